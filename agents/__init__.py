@@ -1,0 +1,1 @@
+"""Learning: MADDPG relays and all else that needs torch."""

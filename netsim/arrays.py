@@ -1,0 +1,42 @@
+"""Lane arrays.
+
+Inside the simulator the lane is the last axis, so that loops over lanes run on contiguous memory.
+Users' parts get transposed views, with one row a lane.
+"""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from netsim.errors import PartError
+
+Array: TypeAlias = NDArray[Any]
+
+
+def frozen(array: Array) -> Array:
+    """A view that cannot be written to."""
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
+def lanes_first(array: Array) -> Array:
+    """A read-only view with the lane axis moved to the front."""
+    return frozen(array.transpose(-1, *range(array.ndim - 1)))
+
+
+def checked(value: object, shape: tuple[int, ...], part: object, method: str) -> Array:
+    """What a part's method returned, as floats; refused unless it has this shape and no NaN."""
+    array = np.asarray(value)
+    if array.dtype.kind not in "biuf":
+        got = f"{type(value).__name__} that does not hold real numbers"
+    elif array.shape != shape:
+        got = f"shape {array.shape}"
+    elif array.dtype.kind == "f" and array.size and np.isnan(array.min()):
+        got = "NaN"
+    else:
+        return array.astype(np.float64, copy=False)
+    raise PartError(
+        f"{type(part).__name__}.{method} returned {got}; expected an array of shape {shape} with no NaN."
+    )

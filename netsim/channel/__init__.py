@@ -1,0 +1,1 @@
+"""The network as lane arrays: nodes, positions, gains, and what a plan does to them."""

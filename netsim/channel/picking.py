@@ -1,0 +1,35 @@
+"""Each lane picks its own nodes. These loops do what `np.take_along_axis` does, several times faster."""
+
+import numpy as np
+
+from netsim.arrays import Array
+from netsim.physics.kernel import kernel
+
+
+@kernel
+def pick_rows(table: Array, rows: Array) -> Array:
+    """out[r, c, lane] = table[rows[r, lane], c, lane]"""
+    _, columns, lanes = table.shape
+    out = np.empty((len(rows), columns, lanes), table.dtype)
+    for r in range(len(rows)):
+        for c in range(columns):
+            for lane in range(lanes):
+                out[r, c, lane] = table[np.uint32(rows[r, lane]), c, lane]
+    return out
+
+
+@kernel
+def pick_columns(table: Array, columns: Array) -> Array:
+    """out[r, c, lane] = table[r, columns[c, lane], lane]"""
+    rows, _, lanes = table.shape
+    out = np.empty((rows, len(columns), lanes), table.dtype)
+    for r in range(rows):
+        for c in range(len(columns)):
+            for lane in range(lanes):
+                out[r, c, lane] = table[r, np.uint32(columns[c, lane]), lane]
+    return out
+
+
+def pick(table: Array, rows: Array) -> Array:
+    """out[..., lane] = table[rows[..., lane], lane]"""
+    return pick_columns(table[None], rows.reshape(-1, rows.shape[-1])).reshape(rows.shape)

@@ -1,0 +1,97 @@
+"""Starts the processes for one batch of lanes, and steps them."""
+
+import copy
+from collections.abc import Iterable
+
+import numpy as np
+import simpy
+
+from netsim.arrays import Array
+from netsim.engine import processes
+from netsim.engine.clock import TICKS_PER_SLOT, Phase, Process, until
+from netsim.engine.lanes import Lanes
+from netsim.engine.medium import Medium
+from netsim.engine.record import Observer, SlotRecord
+from netsim.engine.setup import Setup
+from netsim.policies.base import Actor, Feedback, Planner, Policy
+from netsim.policies.views import BidView, JamView
+from netsim.wardens.base import WardenFeedback
+
+
+class Engine:
+    """Runs whole slots with `run`. With no policy, a slot takes `open_slot`, `send_bids`, `send_jamming`."""
+
+    def __init__(self, setup: Setup, lanes: Lanes, seed: int, observers: Iterable[Observer] = ()) -> None:
+        self.env = env = simpy.Environment()
+        self.medium = medium = Medium(setup.network, lanes, seed)
+        self.observers = list(observers)
+        self.record: SlotRecord
+        self._setup, self._strategy = setup, copy.deepcopy(setup.strategy)
+        self._policies: list[Policy] = []
+        env.process(self._open_and_close())
+        env.process(processes.source(env, medium))
+        env.process(processes.control_channel(env, medium, setup.design))
+        env.process(processes.forwarder(env, medium))
+        env.process(processes.destination(env, medium))
+        if self._strategy is not None:
+            env.process(processes.wardens(env, medium, self._strategy, setup.design))
+        if isinstance(setup.policy, Planner):
+            self._policies.append(planner := copy.deepcopy(setup.policy))
+            env.process(processes.planner(env, medium, planner, setup.design))
+        elif isinstance(setup.policy, Actor):
+            for number in range(setup.network.helpers):
+                self._policies.append(actor := copy.deepcopy(setup.policy))
+                env.process(processes.relay(env, medium, number, actor))
+
+    @property
+    def steps_done(self) -> int:
+        return int(self.env.now) // TICKS_PER_SLOT
+
+    def run(self, steps: int) -> None:
+        self._run_until(self.steps_done + steps, Phase.OPEN)
+
+    def open_slot(self) -> list[BidView]:
+        """Run to just before the bids, and return every helper's view."""
+        self._run_until(self.steps_done, Phase.BID)
+        return [BidView(self.medium.slot.sensing, number) for number in range(self._setup.network.helpers)]
+
+    def send_bids(self, bids: Array) -> list[JamView]:
+        """Take (lanes, relays) bids, run to just before the jamming, and return every helper's view."""
+        self.medium.slot.bids[:] = bids.T
+        self._run_until(self.steps_done, Phase.JAM)
+        return [JamView(self.medium.slot.sensing, number) for number in range(self._setup.network.helpers)]
+
+    def send_jamming(self, jam_dbm: Array) -> SlotRecord:
+        """Take (lanes, helpers) powers, and finish the slot."""
+        self.medium.slot.asked_dbm[:] = jam_dbm.T
+        self.run(1)
+        return self.record
+
+    def _run_until(self, step: int, phase: Phase) -> None:
+        try:
+            self.env.run(until=step * TICKS_PER_SLOT + phase)
+        except BaseException as error:
+            # SimPy raises a copy of a process's error; the original has the traceback into the user's code.
+            if type(error.__cause__) is type(error) and error.__cause__ is not None:
+                raise error.__cause__ from error.__cause__.__cause__
+            raise
+
+    def _open_and_close(self) -> Process:
+        while True:
+            yield until(self.env, Phase.FADING)
+            self.medium.open_slot(self.steps_done)
+            yield until(self.env, Phase.CLOSE)
+            self.record = SlotRecord(self.medium.slot, self._setup.design)
+            for observer in self.observers:
+                observer(self.record)
+            if self._setup.remembers:
+                self._give_feedback(self.record)
+
+    def _give_feedback(self, record: SlotRecord) -> None:
+        replication, slot = record.replication.astype(np.int64), record.slot.astype(np.int64)
+        if self._policies and self._policies[0].remembers:
+            feedback = Feedback(replication, slot, record.forwarder, record.offered_rate)
+            for policy in self._policies:
+                policy.observe(feedback)
+        if self._strategy is not None and self._strategy.remembers:
+            self._strategy.observe(WardenFeedback(replication, slot, record.active))

@@ -1,0 +1,46 @@
+"""Splits a run into batches of lanes."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from netsim.arrays import Array
+from netsim.channel.network import Network
+
+_MEMORY_BYTES = 128 * 2**20
+_MOST_LANES = 8192  # Beyond this, a slot's arrays fall out of the cache and nothing is gained.
+
+
+@dataclass(frozen=True)
+class Lanes:
+    """In step k, lane i runs slot `first_slot[i] + k * stride` of `replication[i]`."""
+
+    replication: Array
+    first_slot: Array
+    stride: int = 1
+
+    @classmethod
+    def of(cls, replications: range, first_slot: int = 0, folds: int = 1) -> "Lanes":
+        """`folds` consecutive slots of each replication at a time."""
+        replication = np.arange(replications.start, replications.stop, dtype=np.uint32).repeat(folds)
+        slot = np.tile(np.arange(first_slot, first_slot + folds, dtype=np.uint32), len(replications))
+        return cls(replication, slot, folds)
+
+
+def lanes_that_fit(network: Network) -> int:
+    bytes_a_lane = 8 * len(network.names) * (40 + 6 * network.wardens)
+    return max(1, min(_MOST_LANES, _MEMORY_BYTES // bytes_a_lane))
+
+
+def batches(replications: range, slots: int, most_lanes: int, fold: bool) -> Iterator[tuple[Lanes, int]]:
+    """Lanes, and how many steps to run them, that together cover each slot once."""
+    count = -(-len(replications) // most_lanes)
+    size = -(-len(replications) // count)
+    for start in range(0, len(replications), size):
+        share = replications[start : start + size]
+        folds = min(most_lanes // len(share), slots) if fold else 1
+        steps, left_over = divmod(slots, folds)
+        yield Lanes.of(share, 0, folds), steps
+        if left_over:
+            yield Lanes.of(share, steps * folds, left_over), 1

@@ -1,0 +1,99 @@
+"""One SimPy process for each party."""
+
+import numpy as np
+import simpy
+
+from netsim.arrays import checked
+from netsim.channel.cover import Cover, Exposure
+from netsim.channel.plan import elect, make_plan
+from netsim.engine.clock import Phase, Process, until
+from netsim.engine.design import Design
+from netsim.engine.medium import Judgement, Medium
+from netsim.errors import PartError
+from netsim.policies.base import Actor, Planner
+from netsim.policies.central_view import CentralView
+from netsim.policies.views import BidView, JamView
+from netsim.wardens.base import WardenStrategy
+from netsim.wardens.watch import Watch
+
+
+def source(env: simpy.Environment, medium: Medium) -> Process:
+    activity = medium.network.scenario.source.activity
+    while True:
+        yield until(env, Phase.HOP1)
+        slot = medium.slot
+        slot.active = slot.links.draws.stream("activity").uniform() < activity
+        medium.transmit(slot.active & slot.has_forwarder)
+
+
+def relay(env: simpy.Environment, medium: Medium, number: int, actor: Actor) -> Process:
+    """A relay or a dedicated jammer, which hosts its own actor."""
+    shape = (medium.layout.lanes,)
+    while True:
+        if number < medium.network.relays:
+            yield until(env, Phase.BID)
+            bid = actor.bid(BidView(medium.slot.sensing, number))
+            medium.slot.bids[number] = checked(bid, shape, actor, "bid")
+        yield until(env, Phase.JAM)
+        jam_dbm = actor.jam(JamView(medium.slot.sensing, number))
+        medium.slot.asked_dbm[number] = checked(jam_dbm, shape, actor, "jam")
+
+
+def planner(env: simpy.Environment, medium: Medium, policy: Planner, design: Design) -> Process:
+    """Hands the relays their bids and powers."""
+    network, lanes = medium.network, medium.layout.lanes
+    while True:
+        yield until(env, Phase.PLAN)
+        slot = medium.slot
+        plan = policy.plan(CentralView(slot.sensing, design.backoff_db))
+        if not (isinstance(plan, tuple) and len(plan) == 2):
+            raise PartError(f"{type(policy).__name__}.plan must return a pair: (forwarder, jam_dbm).")
+        slot.bids[:] = np.arange(network.relays)[:, None] == checked(plan[0], (lanes,), policy, "plan")
+        if not slot.bids.any(axis=0).all():
+            raise PartError(f"{type(policy).__name__}.plan must name forwarders from 0 to {network.relays - 1}.")
+        slot.asked_dbm[:] = checked(plan[1], (lanes, network.helpers), policy, "plan").T
+
+
+def control_channel(env: simpy.Environment, medium: Medium, design: Design) -> Process:
+    """Makes the winner known, and then the plan, from which both senders work out their budgets."""
+    network = medium.network
+    while True:
+        yield until(env, Phase.ELECT)
+        slot = medium.slot
+        slot.forwarder, slot.has_forwarder = elect(slot.bids, slot.available)
+        slot.sensing.forwarder = slot.forwarder
+        yield until(env, Phase.BUDGET)
+        plan = slot.plan = slot.jamming = make_plan(network, slot.forwarder, slot.asked_dbm, slot.available)
+        exposure = Exposure.of(slot.links.layout.to_wardens, plan.forwarder, plan.jammer)
+        slot.cover = slot.true_cover = Cover(network, exposure, plan.jam_mw)
+        slot.power_mw = slot.cover.sender_power_mw(design.backoff_db)
+        slot.watch = Watch(slot.links, slot.jamming, slot.true_cover, slot.log)
+
+
+def forwarder(env: simpy.Environment, medium: Medium) -> Process:
+    """The radio of whichever relay won in each lane: it decodes and forwards."""
+    while True:
+        yield until(env, Phase.HOP1_END)
+        slot = medium.slot
+        medium.receive(1, slot.forwarder, medium.network.relay_noise_mw)
+        yield until(env, Phase.HOP2)
+        medium.transmit(slot.sent[0] & slot.receptions[0].decodable)
+
+
+def destination(env: simpy.Environment, medium: Medium) -> Process:
+    while True:
+        yield until(env, Phase.HOP2_END)
+        medium.receive(2, medium.network.destination, medium.network.destination_noise_mw)
+
+
+def wardens(env: simpy.Environment, medium: Medium, strategy: WardenStrategy, design: Design) -> Process:
+    """The colluding wardens, who pool their measurements and decide once a hop."""
+    shape = (medium.layout.lanes,)
+    while True:
+        for hop, phase in ((1, Phase.HOP1_END), (2, Phase.HOP2_END)):
+            yield until(env, phase)
+            slot = medium.slot
+            heard = slot.watch.heard(strategy, hop, slot.power_mw, slot.sent)
+            score = checked(strategy.score(heard), shape, strategy, "score")
+            threshold = checked(strategy.threshold(heard), shape, strategy, "threshold")
+            slot.judgements.append(Judgement(heard, score, threshold, score > threshold))

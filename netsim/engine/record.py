@@ -1,0 +1,127 @@
+"""The engine's one way out: a read-only record of each slot, for its observers."""
+
+from collections.abc import Callable
+from functools import cached_property
+
+import numpy as np
+
+from netsim.arrays import Array, frozen, lanes_first
+from netsim.channel.logbook import LogEntry
+from netsim.channel.network import Network
+from netsim.engine.design import Design
+from netsim.engine.medium import Slot
+from netsim.physics.units import from_db
+
+
+class SlotRecord:
+    """One slot in every lane. Arrays are (lanes,) unless they say otherwise, and are computed when read."""
+
+    def __init__(self, slot: Slot, design: Design) -> None:
+        self.state, self._design = slot, design
+
+    @property
+    def network(self) -> Network:
+        """Names, counts and linear constants."""
+        return self.state.cover.network
+
+    @property
+    def replication(self) -> Array:
+        """The replication of each lane."""
+        return frozen(self.state.links.draws.replication)
+
+    @property
+    def slot(self) -> Array:
+        """The slot of each lane."""
+        return frozen(self.state.links.draws.slot)
+
+    @property
+    def active(self) -> Array:
+        """Whether the source had a message."""
+        return frozen(self.state.active)
+
+    @property
+    def positions_m(self) -> Array:
+        """(lanes, nodes, 3) in the order of `network.names`."""
+        return lanes_first(self.state.links.layout.positions)
+
+    @property
+    def bids(self) -> Array:
+        """(lanes, relays)"""
+        return lanes_first(self.state.bids)
+
+    @property
+    def forwarder(self) -> Array:
+        """The winner's number, or -1 where no relay was available."""
+        return frozen(np.where(self.state.has_forwarder, self.state.forwarder, -1))
+
+    @property
+    def jam_mw(self) -> Array:
+        """(lanes, helpers) jamming power sent."""
+        return lanes_first(self.state.jamming.by_helper(self.network.helpers))
+
+    @property
+    def total_jam_mw(self) -> Array:
+        """The jammers' total."""
+        return frozen(self.state.jamming.jam_mw.sum(0))
+
+    @property
+    def budget_mw(self) -> Array:
+        """(lanes, 2) each hop's covert budget under the plan."""
+        return lanes_first(self.state.cover.budget_mw(self._design.backoff_db))
+
+    @property
+    def power_mw(self) -> Array:
+        """(lanes, 2) the power at which each hop's sender sends, if it does."""
+        return lanes_first(self.state.power_mw)
+
+    @property
+    def sent(self) -> Array:
+        """(lanes, 2) whether each hop's sender transmitted."""
+        return lanes_first(np.stack(self.state.sent))
+
+    @property
+    def sinr(self) -> Array:
+        """(lanes, 2) each hop's SINR, linear, if its sender transmits."""
+        return lanes_first(np.stack([reception.sinr for reception in self.state.receptions]))
+
+    @property
+    def alarm(self) -> Array:
+        """(lanes, 2) whether the wardens said "sent"."""
+        alarms = [judgement.alarm for judgement in self.state.judgements]
+        return lanes_first(np.stack(alarms) if alarms else np.zeros(self.state.power_mw.shape, bool))
+
+    @cached_property
+    def offered_rate(self) -> Array:
+        """bit/s/Hz that the slot would carry for an active source."""
+        first, second = self.state.receptions
+        return frozen(self.network.rate(np.minimum(first.sinr, second.sinr)))
+
+    @property
+    def rate(self) -> Array:
+        """bit/s/Hz delivered; 0 in idle slots and in outage."""
+        return frozen(self.offered_rate * self.delivered)
+
+    @cached_property
+    def delivered(self) -> Array:
+        """Whether a message reached the destination."""
+        return frozen(self.state.sent[1] & self.state.receptions[1].decodable)
+
+    @property
+    def outage(self) -> Array:
+        """Whether the source had a message that did not arrive."""
+        return frozen(self.active & ~self.delivered)
+
+    @cached_property
+    def exposed(self) -> Array:
+        """Whether either hop's power is above the budget for the jamming really sent."""
+        state = self.state
+        above = state.power_mw > state.true_cover.limits.power_mw * from_db(-self._design.backoff_db)
+        return frozen((above[0] | above[1]) & state.has_forwarder)
+
+    @property
+    def logged(self) -> tuple[LogEntry, ...]:
+        """What users' parts logged."""
+        return tuple(self.state.log)
+
+
+Observer = Callable[[SlotRecord], object]

@@ -1,0 +1,41 @@
+"""A scenario with its parts built: all that the engine needs, besides lanes."""
+
+from dataclasses import dataclass
+
+from netsim.channel.network import Network
+from netsim.engine.design import Design
+from netsim.policies.base import Policy
+from netsim.registry.parts import build_fading, build_policy, build_strategy
+from netsim.scenario import Scenario
+from netsim.topology import build_graph
+from netsim.wardens.base import WardenStrategy
+
+
+@dataclass(frozen=True)
+class Setup:
+    """`policy` and `strategy` are prototypes, which the engine copies.
+
+    With no policy, the engine's caller supplies the actions. With no strategy, no warden decides.
+    """
+
+    network: Network
+    policy: Policy | None = None
+    strategy: WardenStrategy | None = None
+    design: Design = Design()  # noqa: RUF009
+
+    @classmethod
+    def of(cls, scenario: Scenario) -> "Setup":
+        network = compile_network(scenario)
+        policy, strategy = build_policy(scenario.policy), build_strategy(scenario.wardens.strategy)
+        policy.prepare(network)
+        strategy.prepare(network)
+        return cls(network, policy, strategy if network.wardens else None)
+
+    @property
+    def remembers(self) -> bool:
+        """Whether a slot depends on earlier ones, so that a replication must run in order."""
+        return any(part is not None and part.remembers for part in (self.policy, self.strategy))
+
+
+def compile_network(scenario: Scenario) -> Network:
+    return Network(scenario, build_graph(scenario), build_fading(scenario.channel.fading))

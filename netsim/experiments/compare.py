@@ -1,0 +1,32 @@
+"""`netsim.compare`."""
+
+import dataclasses
+from collections.abc import Sequence
+from typing import Any
+
+from netsim.engine.setup import Setup
+from netsim.errors import InputError
+from netsim.registry.scenarios import ScenarioLike, load
+from netsim.results.result import Result
+from netsim.results.summary import paired_difference
+from netsim.running.job import with_parts
+from netsim.running.run import run
+
+DEFAULT_POLICIES = ("rrs", "max-min", "greedy", "rlrs")
+
+
+def compare(
+    scenario: ScenarioLike, policies: Sequence[Any] = DEFAULT_POLICIES, *, warden: Any = None, **options: Any
+) -> list[Result]:
+    """Run each policy on the same layouts, fading and activity. Other options are those of `run`.
+
+    Each result after the first has a `covert_rate_difference` from the first.
+    """
+    if isinstance(policies, str) or not policies:
+        raise InputError('policies: give a list, such as ["rrs", "rlrs"].')
+    base = load(scenario)
+    scenarios = [with_parts(base, policy, warden) for policy in policies]
+    for each in scenarios:
+        Setup.of(each)  # A mistyped last policy should not cost the runs before it.
+    first, *others = (run(each, **options) for each in scenarios)
+    return [first, *(dataclasses.replace(one, covert_rate_difference=paired_difference(one, first)) for one in others)]

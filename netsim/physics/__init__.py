@@ -1,0 +1,1 @@
+"""Plain functions on arrays. Linear inside; decibels only at the edges."""

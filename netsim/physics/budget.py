@@ -1,0 +1,126 @@
+"""The covert budget against equal-gain combining, and that strategy's best threshold.
+
+Powers are mean received powers in units of a warden's noise. Lanes are the last axis.
+"""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+import numpy as np
+
+from netsim.arrays import Array
+from netsim.physics import rayleigh_kernels
+from netsim.physics.detection import best_test, highest_power
+from netsim.physics.energy_sum import GroupSum, Hearing
+from netsim.physics.fading import Rayleigh
+from netsim.physics.shapes import budget_polynomial, threshold_table
+from netsim.physics.units import from_db
+
+
+@dataclass(frozen=True)
+class Limits:
+    """The highest covert power on each hop, before any cap."""
+
+    power_mw: Array  # (2, lanes)
+    group: Array  # (2, lanes): the row of the group that binds.
+    alone_mw: Array  # (2, wardens, lanes): ranks the wardens by how well each would do alone.
+
+
+@dataclass(frozen=True)
+class Budget(ABC):
+    hearing: Hearing
+    groups: Array
+    epsilon: float
+
+    @abstractmethod
+    def limits(self, jamming: Array, gains: Array) -> Limits:
+        """From jamming (jammers, wardens, lanes) and each hop's sender's gain (2, wardens, lanes)."""
+
+    @abstractmethod
+    def threshold(self, jamming: Array, signal: Array, member: Array) -> Array:
+        """The best threshold on the members' summed energy; `signal` and `member` are (wardens, lanes)."""
+
+
+def choose_budget(hearing: Hearing, groups: Array, epsilon: float) -> Budget:
+    """The fitted budget where its error has been bounded, and the exact one elsewhere."""
+    plain = hearing == Hearing(hearing.radiometer, hearing.fading) and type(hearing.fading) is Rayleigh
+    in_range = 0.01 <= epsilon <= 0.5 and hearing.radiometer.samples >= 10
+    fitted = plain and in_range and not hearing.radiometer.gaussian
+    return (FittedBudget if fitted else ExactBudget)(hearing, groups, epsilon)
+
+
+class FittedBudget(Budget):
+    """A polynomial in the numbers of `shapes`, less a margin that covers what they leave out."""
+
+    @property
+    def margin_db(self) -> float:
+        """Just above the worst overshoot that `benchmarks/budget_error.py` can find."""
+        return 0.17 if self.groups.shape[1] <= 2 and self.hearing.radiometer.samples <= 100 else 0.22
+
+    def limits(self, jamming: Array, gains: Array) -> Limits:
+        coefficients = budget_polynomial(self.epsilon, self.groups.shape[1]) * from_db(-self.margin_db)
+        moments = rayleigh_kernels.jamming_moments(jamming)
+        grain = 1 / self.hearing.radiometer.samples
+        # The signal's cross term with the noise spreads it further than the model problem's is spread.
+        widening = 0.3 * np.tanh(self.epsilon / 0.17) * grain
+        return Limits(*rayleigh_kernels.group_limits(moments, gains, self.groups, coefficients, grain, widening))
+
+    def threshold(self, jamming: Array, signal: Array, member: Array) -> Array:
+        weight = member.astype(float)
+        moments = rayleigh_kernels.jamming_moments((jamming * weight).reshape(-1, 1, signal.shape[-1]))[:, 0]
+        heard, grain = signal * weight, 1 / self.hearing.radiometer.samples
+        sums = weight.sum(0), heard.sum(0), np.square(heard).sum(0)
+        return rayleigh_kernels.best_thresholds(moments, *sums, threshold_table(), grain)
+
+
+class ExactBudget(Budget):
+    """Inverts the transform, for each distinct lane and each group that a bound does not rule out."""
+
+    _MARGIN = float(from_db(-0.005))  # Covers the inversion's own error.
+
+    def limits(self, jamming: Array, gains: Array) -> Limits:
+        (jamming, gains), spread = _distinct_lanes(jamming, gains)
+        member = self.groups >= 0
+        variance = self.hearing.variance(jamming)
+        power, group, alone = np.empty((2, gains.shape[-1])), [], np.sqrt(variance) / gains
+        sigma = np.sqrt(self._group_sums(variance))
+        sure_sigma = np.sqrt(self._group_sums(self.hearing.log_concave_variance(jamming)))
+        lanes = np.arange(gains.shape[-1])
+
+        def sums(hop: int, row: Array, lane: Array) -> GroupSum:
+            wardens, inside = self.groups[row].T, member[row].T
+            return GroupSum(self.hearing, jamming[:, wardens, lane] * inside, gains[hop][wardens, lane] * inside, inside)
+
+        for hop in range(2):
+            gain = self._group_sums(gains[hop])
+            binding = (sigma / gain).argmin(0)
+            power[hop] = highest_power(sums(hop, binding, lanes), self.epsilon)
+            # A log-concave density is at most 1 / sigma, so 1 - xi <= power * gain / sigma.
+            doubtful = power[hop] * gain > self.epsilon * sure_sigma
+            doubtful[binding, lanes] = False
+            row, lane = np.nonzero(doubtful)
+            seen = best_test(sums(hop, row, lane), power[hop, lane])[0] > self.epsilon * self._MARGIN
+            row, lane = row[seen], lane[seen]
+            lower = highest_power(sums(hop, row, lane), self.epsilon)
+            np.minimum.at(power[hop], lane, lower)
+            binds = lower == power[hop, lane]
+            binding[lane[binds]] = row[binds]
+            group.append(binding)
+        return Limits(power[:, spread] * self._MARGIN, np.stack(group)[:, spread], alone[..., spread])
+
+    def threshold(self, jamming: Array, signal: Array, member: Array) -> Array:
+        (jamming, signal, member), spread = _distinct_lanes(jamming * member, signal * member, member)
+        law = GroupSum(self.hearing, jamming, signal, member)
+        return np.asarray(best_test(law, np.ones(signal.shape[-1]))[1][spread])
+
+    def _group_sums(self, values: Array) -> Array:
+        padded = np.concatenate([values, np.zeros_like(values[:1])])
+        return np.asarray(sum(padded[column] for column in self.groups.T))
+
+
+def _distinct_lanes(*arrays: Array) -> tuple[list[Array], Array]:
+    """The arrays without repeated lanes, and the index that spreads results back over all lanes."""
+    lanes = arrays[0].shape[-1]
+    rows = np.ascontiguousarray(np.concatenate([array.reshape(-1, lanes) for array in arrays]).T)
+    _, kept, spread = np.unique(rows.view(f"V{rows[0].nbytes}").ravel(), return_index=True, return_inverse=True)
+    return [array[..., kept] for array in arrays], spread

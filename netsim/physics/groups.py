@@ -1,0 +1,42 @@
+"""The groups of wardens that may pool their energies."""
+
+from collections.abc import Iterable, Sequence
+from itertools import combinations
+
+import numpy as np
+
+from netsim.arrays import Array
+from netsim.errors import InputError
+from netsim.scenario import limits
+
+
+def list_groups(wardens: int, colluding: int, coalitions: Iterable[Sequence[int]] | None = None) -> Array:
+    """Every group of at most `colluding` wardens within a coalition, smallest first, singles included.
+
+    Returns:
+        (groups, colluding) warden numbers, padded with -1. Row w is warden w alone.
+    """
+    found: set[tuple[int, ...]] = {(warden,) for warden in range(wardens)}
+    for coalition in [range(wardens)] if coalitions is None else coalitions:
+        for size in range(2, colluding + 1):
+            for group in combinations(sorted(set(coalition)), size):
+                found.add(group)
+                if len(found) > limits.GROUPS:
+                    raise InputError(
+                        f"wardens.colluding = {colluding}: {wardens} wardens form more than {limits.GROUPS} "
+                        "groups. Lower it, or list who may collude, in small sets, in wardens.coalitions."
+                    )
+    table = np.full((len(found), colluding), -1, np.int32)
+    for row, group in enumerate(sorted(found, key=lambda group: (len(group), group))):
+        table[row, : len(group)] = group
+    return table
+
+
+def larger_groups(groups: Array, wardens: int) -> Array:
+    """(groups, wardens): the row of each group with one more warden, or -1 if they may not pool."""
+    rows = {frozenset(group) - {-1}: row for row, group in enumerate(groups.tolist())}
+    table = np.full((len(groups), wardens), -1, np.int32)
+    for group, row in rows.items():
+        for warden in group if len(group) > 1 else ():
+            table[rows[group - {warden}], warden] = row
+    return table

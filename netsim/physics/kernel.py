@@ -1,0 +1,21 @@
+"""Compiles the few loops that numpy cannot run fast enough."""
+
+from collections.abc import Callable
+from typing import TypeVar, cast
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., object])
+
+# Lanes that a kernel works on at a time, so that its scratch rows stay in the first-level cache.
+BLOCK = 256
+
+
+def kernel(function: Function) -> Function:
+    # No fast-math: a lane's result must not depend on whether it fell in a vector or a scalar loop.
+    return cast(Function, numba.njit(cache=True, error_model="numpy", nogil=True)(function))
+
+
+def inlined(function: Function) -> Function:
+    """A piece of a kernel. Keep it in the kernel's file: the cache does not see edits elsewhere."""
+    return cast(Function, numba.njit(inline="always", error_model="numpy")(function))

@@ -1,0 +1,38 @@
+"""Path loss, SINR and rate."""
+
+import numpy as np
+
+from netsim.arrays import Array
+
+
+def mean_gain(distance_squared_m2: Array, exponent: float, reference_gain: float) -> Array:
+    """reference_gain * max(distance, 1 m)^-exponent, linear."""
+    gain: Array = np.maximum(distance_squared_m2, 1.0)
+    np.log(gain, out=gain)
+    gain *= -exponent / 2
+    np.exp(gain, out=gain)
+    gain *= reference_gain
+    return gain
+
+
+def received_mw(power_mw: Array, gain: Array) -> Array:
+    """The total from J transmitters: sum over j of power_mw[j] * gain[j].
+
+    The sum runs in the order of j, so transmitters of zero power change no bit of it.
+    """
+    total = np.zeros(gain.shape[1:])
+    for power, link_gain in zip(power_mw, gain, strict=True):
+        total += power * link_gain
+    return total
+
+
+def sinr(signal_mw: Array, interference_mw: Array, noise_mw: float) -> Array:
+    """signal / (noise + interference), linear."""
+    ratio: Array = signal_mw / (noise_mw + interference_mw)
+    return ratio
+
+
+def shannon_rate(weaker_sinr: Array, threshold: float) -> Array:
+    """log2(1 + SINR) in bit/s/Hz, and 0 below the decoding threshold (both linear)."""
+    rate: Array = np.log2(1 + weaker_sinr) * (weaker_sinr >= threshold)
+    return rate

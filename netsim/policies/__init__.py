@@ -1,0 +1,1 @@
+"""Who forwards and who jams: the actor and planner interfaces, and the policies that need no training."""

@@ -1,0 +1,56 @@
+"""Policies that need neither training nor a planner."""
+
+import numpy as np
+
+from netsim.arrays import Array
+from netsim.policies.base import Actor
+from netsim.policies.views import BidView, JamView, PublicView
+
+
+class RandomSelection(Actor):
+    """A random relay forwards, and one other, also random, jams at the cap."""
+
+    remembers = False
+
+    def bid(self, view: BidView) -> Array:
+        return np.asarray(view.public.once_a_slot(_draw_roles)[0] == view.number)
+
+    def jam(self, view: JamView) -> Array:
+        chosen = view.public.once_a_slot(_draw_roles)[1] == view.number
+        return np.array([-np.inf, view.scenario.jammer_cap_dbm]).take(chosen.view(np.uint8))
+
+
+def _draw_roles(public: PublicView) -> tuple[Array, Array]:
+    """Shared draws let the relays agree on one forwarder and one jammer without talking."""
+    in_order, relays, helpers = public.once_a_layout(_who_is_available)
+    first, second = public.random("roles").uniform_pair()
+    forwarder, jammer = (first * relays).astype(int), (second * (helpers - 1)).astype(int)
+    jammer += jammer >= forwarder
+    if in_order is None:
+        return forwarder, jammer
+    lanes = np.arange(public.lanes)
+    return in_order[lanes, forwarder], in_order[lanes, np.minimum(jammer, in_order.shape[1] - 1)]
+
+
+def _who_is_available(public: PublicView) -> tuple[Array | None, Array | int, Array | int]:
+    network, available = public.network, public.available
+    if available.all():
+        return None, network.relays, network.helpers
+    return np.argsort(~available, axis=1, kind="stable"), available[:, : network.relays].sum(1), available.sum(1)
+
+
+class MaxMin(Actor):
+    """The relay whose weaker hop is strongest forwards. Nobody jams."""
+
+    remembers = False
+
+    def bid(self, view: BidView) -> Array:
+        return weaker_hop(view.gain_from_source, view.gain_to_destination, view.public)
+
+
+def weaker_hop(gain_from_source: Array, gain_to_destination: Array, public: PublicView) -> Array:
+    """The lower of the two hops' gains over noise."""
+    network = public.network
+    return np.asarray(
+        np.minimum(gain_from_source / network.relay_noise_mw, gain_to_destination / network.destination_noise_mw)
+    )

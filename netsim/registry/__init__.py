@@ -1,0 +1,1 @@
+"""Turns names into scenarios and parts, through entry points."""

@@ -1,0 +1,34 @@
+"""What is installed. Our own parts register exactly as a third party's do."""
+
+import importlib.util
+from functools import cache
+from importlib.metadata import EntryPoint, entry_points
+from pathlib import Path
+from typing import Any
+
+from netsim.errors import InputError
+
+_OUR_PACKAGES = ("agents", "scenarios")
+
+
+@cache
+def registered(family: str) -> dict[str, EntryPoint]:
+    """Entry points by name, for "policies", "wardens", "fading" or "scenarios"."""
+    return {point.name.lower(): point for point in entry_points(group=f"netsim.{family}")}
+
+
+def load_registered(family: str, name: str) -> Any:
+    point = registered(family)[name.lower()]
+    refuse_hidden(point.module.partition(".")[0])
+    return point.load()
+
+
+def refuse_hidden(package: str) -> None:
+    """Stop before a user's own file of the same name is imported in place of one of our packages."""
+    if package not in _OUR_PACKAGES:
+        return
+    spec = importlib.util.find_spec(package)
+    ours = Path(__file__).resolve().parents[2] / package
+    found = Path(spec.origin or next(iter(spec.submodule_search_locations or ()))) if spec else ours
+    if ours not in (found.resolve(), found.resolve().parent):
+        raise InputError(f"{found} hides netsim's own `{package}` package. Rename it.")

@@ -1,0 +1,90 @@
+"""Builds a part from its kind, and checks its options against its constructor."""
+
+import copy
+import inspect
+from pathlib import Path
+from typing import Any, TypeVar, get_type_hints
+
+from pydantic import ConfigDict, ValidationError, create_model
+
+from netsim.errors import InputError, suggest
+from netsim.physics.fading import Fading
+from netsim.policies.base import Actor, Planner, Policy
+from netsim.registry.entry_points import load_registered, registered
+from netsim.registry.user_code import load_object, names_code
+from netsim.scenario import Part
+from netsim.scenario.explain import explain
+from netsim.wardens.base import WardenStrategy
+
+Built = TypeVar("Built")
+
+
+def from_argument(value: Any) -> Any:
+    """A part as the user typed or passed it: the one place where `file.py:Name` is run."""
+    return Part(kind=value, instance=load_object(value)) if names_code(value) else value
+
+
+def build_policy(part: Part) -> Policy:
+    if part.instance is None and part.kind.lower() not in registered("policies") and Path(part.kind).exists():
+        part = Part(kind="rlrs", options={**part.options, "path": part.kind})
+    policy = _build(part, "policies", "policy", Policy)
+    if not isinstance(policy, Actor | Planner):
+        raise InputError(f"policy: {part.kind} must derive from netsim.Actor or netsim.Planner.")
+    return policy
+
+
+def build_strategy(part: Part) -> WardenStrategy:
+    return _build(part, "wardens", "wardens.strategy", WardenStrategy)  # type: ignore[type-abstract]
+
+
+def build_fading(part: Part) -> Fading:
+    return _build(part, "fading", "channel.fading", Fading)  # type: ignore[type-abstract]
+
+
+def _build(part: Part, family: str, key: str, base: type[Built]) -> Built:
+    made = part.instance if part.instance is not None else _look_up(part.kind, family, key)
+    if isinstance(made, base):
+        if part.options:
+            raise InputError(f"{key}: an object takes no options. Give them to its constructor.")
+        return copy.deepcopy(made)
+    if not (isinstance(made, type) and issubclass(made, base)):
+        bases = "Actor or netsim.Planner" if base is Policy else base.__name__
+        raise InputError(f"{key}: {part.kind} must derive from netsim.{bases}.")
+    if inspect.isabstract(made):
+        missing = ", ".join(sorted(getattr(made, "__abstractmethods__", ())))
+        raise InputError(f"{key}: {part.kind} must define {missing}.")
+    built: Built = made(**_checked_options(made, part.options, key))
+    return built
+
+
+def _look_up(kind: str, family: str, key: str) -> Any:
+    if kind.lower() in registered(family):
+        return load_registered(family, kind)
+    if names_code(kind):
+        raise InputError(
+            f"{key} = {kind!r}: a scenario never runs code. Pass it with --policy or --warden, or as an object."
+        )
+    folder = " A folder that `netsim train` wrote also serves." if family == "policies" else ""
+    raise InputError(f"{key} = {kind!r}: unknown. {suggest(kind.lower(), registered(family))}{folder}")
+
+
+def _checked_options(part_class: type, options: dict[str, Any], key: str) -> dict[str, Any]:
+    parameters = [
+        parameter
+        for parameter in inspect.signature(part_class).parameters.values()
+        if parameter.kind in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY)
+    ]
+    if not options and all(parameter.default is not parameter.empty for parameter in parameters):
+        return {}
+    hints = get_type_hints(part_class.__init__, include_extras=True)  # type: ignore[misc]
+    fields: dict[str, Any] = {
+        parameter.name: (hints.get(parameter.name, Any), ... if parameter.default is parameter.empty else None)
+        for parameter in parameters
+    }
+    config = ConfigDict(extra="forbid", arbitrary_types_allowed=True, coerce_numbers_to_str=True)
+    model = create_model("Options", __config__=config, **fields)
+    try:
+        checked = model.model_validate(options)
+    except ValidationError as error:
+        raise InputError(explain(error, model, f"{key}.")) from None
+    return {name: getattr(checked, name) for name in options}

@@ -1,0 +1,31 @@
+"""Finds a scenario by name, TOML path or `file.py:name`."""
+
+import os
+from pathlib import Path
+
+from netsim.errors import InputError, suggest
+from netsim.registry.entry_points import load_registered, registered
+from netsim.registry.user_code import load_object, names_code
+from netsim.scenario import Scenario
+from netsim.scenario.toml import read_scenario
+
+ScenarioLike = Scenario | str | os.PathLike[str]
+
+
+def load(scenario: ScenarioLike) -> Scenario:
+    """A scenario from a built-in name, a `.toml` file, or `file.py:name` (a scenario or a function)."""
+    if isinstance(scenario, Scenario):
+        return scenario
+    text = os.fspath(scenario)
+    if text.lower() in registered("scenarios"):
+        found = load_registered("scenarios", text)
+    elif names_code(text):
+        found = load_object(text)
+    elif Path(text).suffix or os.path.exists(text):
+        return read_scenario(Path(text))
+    else:
+        raise InputError(f"{text}: no such scenario or file. {suggest(text, registered('scenarios'))}")
+    found = found() if callable(found) else found
+    if not isinstance(found, Scenario):
+        raise InputError(f"{text} must be a netsim.Scenario, or a function that returns one.")
+    return found

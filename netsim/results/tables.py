@@ -1,0 +1,127 @@
+"""Results as terminal tables. Everything goes through `Text`, so users' words are never read as markup."""
+
+import math
+from collections.abc import Iterable, Sequence
+
+from rich import box
+from rich.console import Group, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from netsim.results.intervals import Estimate
+from netsim.results.result import Result
+
+_VERDICT_STYLES = {True: "green", False: "bold red", None: "yellow"}
+VERDICT_CELLS = {True: "yes", False: "NO", None: "unknown"}
+
+
+def plain_text(words: object, style: str = "") -> Text:
+    """Text in which control characters are shown, not obeyed."""
+    return Text("".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in str(words)), style)
+
+
+def make_table(headers: Sequence[str], rows: Iterable[Sequence[object]], words: int = 1) -> Table:
+    """The first `words` columns hold words, and the rest numbers."""
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
+    for column, header in enumerate(headers):
+        table.add_column(plain_text(header), justify="left" if column < words else "right", overflow="fold")
+    for row in rows:
+        table.add_row(*(cell if isinstance(cell, Text) else plain_text(cell) for cell in row))
+    return table
+
+
+def number(value: float | None, decimals: int = 3) -> str:
+    return "-" if value is None else f"{value:,.{decimals}f}"
+
+
+def with_interval(estimate: Estimate, sign: str = "") -> str:
+    """mean ± the wider side of its interval, to as many digits as the mean's size calls for."""
+    if estimate.mean is None:
+        return "-"
+    size = math.floor(math.log10(abs(estimate.mean))) if estimate.mean else 0
+    decimals = 3 if size == 0 else min(max(2 - size, 0), 6)
+    text = f"{estimate.mean:{sign},.{decimals}f}"
+    if estimate.ci95 is None:
+        return text
+    return f"{text} ±{max(estimate.mean - estimate.ci95[0], estimate.ci95[1] - estimate.mean):,.{decimals}f}"
+
+
+def verdict_cell(covert: bool | None) -> Text:
+    return Text(VERDICT_CELLS[covert], _VERDICT_STYLES[covert])
+
+
+def heading(result: Result, what: str = "") -> Text:
+    size = f"{result.replications:,} replications of {result.slots:,} slots, seed {result.seed}"
+    return plain_text(f"{result.scenario.name}{what}: {size}", "bold")
+
+
+def verdict_line(result: Result, who: str = "Verdict") -> Text:
+    design = f"designed against {result.designed_against}, back-off {result.backoff_db:.1f} dB"
+    return plain_text(f"{who}: {result.verdict} ({design}): {result.reason}.", _VERDICT_STYLES[result.covert])
+
+
+def hop_errors(result: Result) -> tuple[Estimate, Estimate]:
+    error = result.detection_error
+    return Estimate(error.hop1, error.hop1_ci95), Estimate(error.hop2, error.hop2_ci95)
+
+
+def run_report(result: Result) -> RenderableType:
+    error, power = result.detection_error, result.transmit_power_dbm
+    totals = [
+        ("covert rate (bit/s/Hz)", result.covert_rate),
+        ("rate (bit/s/Hz)", result.rate),
+        ("throughput (bit/s)", result.throughput_bps),
+        ("outage", result.outage),
+        ("jamming power (mW)", result.jamming_power_mw),
+    ]
+    hops = [
+        ("detection error", *map(with_interval, hop_errors(result))),
+        ("  false alarm", number(error.hop1_false_alarm), number(error.hop2_false_alarm)),
+        ("  missed detection", number(error.hop1_missed_detection), number(error.hop2_missed_detection)),
+        ("transmit power (dBm)", number(power.hop1, 2), number(power.hop2, 2)),
+    ]
+    return Group(
+        heading(result, f", policy {result.policy}"),
+        "",
+        make_table(["", "mean ± 95%"], [(name, with_interval(estimate)) for name, estimate in totals]),
+        "",
+        make_table(["", "hop 1", "hop 2"], hops),
+        "",
+        verdict_line(result),
+        *footer([result]),
+    )
+
+
+def comparison_report(results: Sequence[Result]) -> RenderableType:
+    first = results[0]
+    rates = [
+        (
+            result.policy,
+            verdict_cell(result.covert),
+            with_interval(result.covert_rate),
+            with_interval(result.covert_rate_difference or Estimate(), "+"),
+            with_interval(result.outage),
+        )
+        for result in results
+    ]
+    costs = [
+        (result.policy, *map(with_interval, (*hop_errors(result), result.jamming_power_mw))) for result in results
+    ]
+    by_verdict: dict[str, list[Result]] = {}
+    for result in results:
+        by_verdict.setdefault(verdict_line(result).plain, []).append(result)
+    return Group(
+        heading(first),
+        "",
+        make_table(["policy", "covert", "covert rate\n(bit/s/Hz)", f"paired gain\nover {first.policy}", "outage"], rates, 2),
+        "",
+        make_table(["policy", "detection error\nhop 1", "detection error\nhop 2", "jamming power\n(mW)"], costs),
+        "",
+        *(verdict_line(same[0], ", ".join(result.policy for result in same)) for same in by_verdict.values()),
+        *footer(results),
+    )
+
+
+def footer(results: Sequence[Result]) -> list[Text]:
+    notes = dict.fromkeys(note for result in results for note in result.notes)
+    return [*(plain_text(f"Note: {note}", "yellow") for note in notes), Text("± gives the 95% interval.", "dim")]

@@ -1,0 +1,116 @@
+"""The observer that adds up a run, for each independent unit.
+
+Sums are whole numbers, so they come out the same to the last bit in whatever order lanes and workers
+deliver their slots.
+"""
+
+import math
+from enum import IntEnum
+
+import numpy as np
+
+from netsim.arrays import Array
+from netsim.channel.network import Network
+from netsim.engine.record import SlotRecord
+from netsim.physics.kernel import kernel
+from netsim.physics.units import to_db
+
+_MOST_BLOCKS = 4096  # More replications than this are pooled into blocks, which keeps memory flat.
+_FEW_REPLICATIONS = 20
+_MOST_BATCHES = 64
+_GRID = 2.0**24
+
+
+class Sum(IntEnum):
+    SLOTS = 0
+    ACTIVE = 1
+    OUTAGES = 2
+    EXPOSED = 3
+    FALSE_ALARMS_HOP1 = 4
+    FALSE_ALARMS_HOP2 = 5
+    MISSES_HOP1 = 6
+    MISSES_HOP2 = 7
+    RATE = 8
+    COVERT_RATE = 9
+    POWER_HOP1_DBM = 10
+    POWER_HOP2_DBM = 11
+    JAMMING_MW = 12
+
+
+class Tally:
+    """A unit is a replication; with a fixed layout and few replications, a batch of its slots."""
+
+    def __init__(self, network: Network, replications: range) -> None:
+        self._first = replications.start
+        self._block = -(-len(replications) // _MOST_BLOCKS)
+        self._batched = not network.random_layout and len(replications) < _FEW_REPLICATIONS
+        self._batch_slots = 1
+        blocks = -(-len(replications) // self._block)
+        self._sums = np.zeros((blocks, _MOST_BATCHES if self._batched else 1, len(Sum)), np.int64)
+        self._steps = np.ones(len(Sum))
+        self._steps[Sum.RATE :] = 1 / _GRID
+        self._steps[Sum.JAMMING_MW] = 2.0 ** (math.ceil(math.log2(network.jammer_cap_mw * network.helpers)) - 32)
+
+    def __call__(self, record: SlotRecord) -> None:
+        unit = record.replication - np.uint32(self._first)
+        if self._block > 1:
+            unit //= np.uint32(self._block)
+        if self._batched:
+            while record.slot.max() >= self._batch_slots * _MOST_BATCHES:
+                self._double_batches()
+            unit = unit * np.uint32(_MOST_BATCHES) + record.slot // np.uint32(self._batch_slots)
+        _add(
+            self._sums.reshape(-1, len(Sum)),
+            unit,
+            record.active,
+            record.delivered,
+            record.exposed,
+            record.alarm.T,
+            record.offered_rate,
+            to_db(record.power_mw.T),
+            record.total_jam_mw / self._steps[Sum.JAMMING_MW],
+        )
+
+    def absorb(self, other: "Tally") -> None:
+        """Add a tally of the same run that saw other replications."""
+        while self._batch_slots < other._batch_slots:
+            self._double_batches()
+        self._sums += other._sums
+
+    def by_unit(self) -> Array:
+        """(len(Sum), units) sums."""
+        rows = self._sums.reshape(-1, len(Sum))
+        return np.asarray((rows[rows[:, Sum.SLOTS] > 0] * self._steps).T)
+
+    def _double_batches(self) -> None:
+        pairs = self._sums[:, ::2] + self._sums[:, 1::2]
+        self._sums = np.concatenate([pairs, np.zeros_like(pairs)], axis=1)
+        self._batch_slots *= 2
+
+
+@kernel
+def _add(
+    sums: Array,
+    unit: Array,
+    active: Array,
+    delivered: Array,
+    exposed: Array,
+    alarm: Array,
+    offered_rate: Array,
+    power_dbm: Array,
+    jamming_steps: Array,
+) -> None:
+    for lane in range(len(unit)):
+        row = unit[lane]
+        rate = np.int64(np.rint(offered_rate[lane] * _GRID)) * delivered[lane]
+        sums[row, Sum.SLOTS.value] += 1
+        sums[row, Sum.ACTIVE.value] += active[lane]
+        sums[row, Sum.OUTAGES.value] += active[lane] > delivered[lane]
+        sums[row, Sum.EXPOSED.value] += exposed[lane]
+        sums[row, Sum.RATE.value] += rate
+        sums[row, Sum.COVERT_RATE.value] += rate * (not exposed[lane])
+        sums[row, Sum.JAMMING_MW.value] += np.int64(np.rint(jamming_steps[lane]))
+        for hop in range(2):
+            sums[row, Sum.FALSE_ALARMS_HOP1.value + hop] += alarm[hop, lane] > active[lane]
+            sums[row, Sum.MISSES_HOP1.value + hop] += alarm[hop, lane] < active[lane]
+            sums[row, Sum.POWER_HOP1_DBM.value + hop] += np.int64(np.rint(power_dbm[hop, lane] * _GRID))

@@ -1,0 +1,1 @@
+"""Runs: `run`, `Simulation`, and the calibration that comes before them."""

@@ -1,0 +1,82 @@
+"""A run's arguments, checked, and the loop that drives the engine over them."""
+
+import numbers
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from netsim.engine.engine import Engine
+from netsim.engine.lanes import batches, lanes_that_fit
+from netsim.engine.record import Observer
+from netsim.engine.setup import Setup
+from netsim.errors import InputError
+from netsim.registry.parts import from_argument
+from netsim.registry.scenarios import ScenarioLike, load
+from netsim.results.result import Result
+from netsim.results.summary import summarise
+from netsim.results.tally import Tally
+from netsim.scenario import Scenario, limits
+
+DEFAULT_REPLICATIONS, DEFAULT_SLOTS = 2000, 50
+
+
+def whole_number(name: str, value: object, least: int, most: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, numbers.Integral) or not least <= int(value) <= most:
+        raise InputError(f"{name} = {value!r}: give a whole number from {least} to {most:,}.")
+    return int(value)
+
+
+def replication_range(replications: int | range) -> range:
+    if not isinstance(replications, range):
+        return range(whole_number("replications", replications, 1, limits.SLOTS))
+    if replications.step != 1 or not 0 <= replications.start < replications.stop <= limits.SLOTS:
+        raise InputError(f"replications = {replications}: give a count, or a range such as range(3, 4).")
+    return replications
+
+
+def with_parts(scenario: ScenarioLike, policy: Any = None, warden: Any = None) -> Scenario:
+    """The scenario with the parts that were given as arguments."""
+    given = {"policy": policy, "wardens.strategy": warden}
+    changes = {key: from_argument(part) for key, part in given.items() if part is not None}
+    return load(scenario).with_changes(changes)
+
+
+@dataclass(frozen=True)
+class Extent:
+    """Which slots to run."""
+
+    replications: range
+    slots: int
+    seed: int
+    lanes: int | None = None
+
+    @classmethod
+    def checked(cls, replications: int | range, slots: int, seed: int, lanes: int | None = None) -> "Extent":
+        extent = cls(
+            replication_range(replications),
+            whole_number("slots", slots, 1, limits.SLOTS),
+            whole_number("seed", seed, 0, limits.SEED),
+            None if lanes is None else whole_number("lanes", lanes, 1, 2**20),
+        )
+        if extent.total > limits.SLOTS:
+            raise InputError(f"replications x slots = {extent.total:,}: the limit is {limits.SLOTS:,}. Lower either.")
+        return extent
+
+    @property
+    def total(self) -> int:
+        return len(self.replications) * self.slots
+
+
+def drive(setup: Setup, extent: Extent, observers: Iterable[Observer]) -> None:
+    """Run every slot of the extent past the observers."""
+    most_lanes = extent.lanes or lanes_that_fit(setup.network)
+    for lanes, steps in batches(extent.replications, extent.slots, most_lanes, fold=not setup.remembers):
+        Engine(setup, lanes, extent.seed, observers).run(steps)
+
+
+def result_of(setup: Setup, tally: Tally, replications: range, seed: int) -> Result:
+    network = setup.network
+    notes = setup.policy.notes(network) if setup.policy else []
+    if network.random_layout and len(replications) == 1:
+        notes = [*notes, "one replication is one random layout, so there are no intervals. Run more."]
+    return summarise(network.scenario, setup.design, tally.by_unit(), len(replications), seed, notes)

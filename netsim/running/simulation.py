@@ -1,0 +1,96 @@
+"""`netsim.Simulation`."""
+
+from typing import Any
+
+import networkx as nx
+import simpy
+
+from netsim.engine.clock import TICKS_PER_SLOT
+from netsim.engine.engine import Engine
+from netsim.engine.lanes import Lanes, lanes_that_fit
+from netsim.engine.record import Observer, SlotRecord
+from netsim.errors import InputError
+from netsim.registry.scenarios import ScenarioLike
+from netsim.results.result import Result
+from netsim.results.tally import Tally
+from netsim.running.calibration import designed
+from netsim.running.job import Extent, result_of, whole_number, with_parts
+from netsim.scenario import limits
+
+
+class Simulation:
+    """A run that steps slot by slot, with one lane a replication. The arguments are those of `run`."""
+
+    def __init__(
+        self,
+        scenario: ScenarioLike,
+        *,
+        policy: Any = None,
+        warden: Any = None,
+        replications: int | range = 1,
+        seed: int = 0,
+    ) -> None:
+        self._extent = extent = Extent.checked(replications, 1, seed)
+        self._setup = setup = designed(with_parts(scenario, policy, warden))
+        most = 8 * lanes_that_fit(setup.network)
+        if len(extent.replications) > most:
+            raise InputError(f"replications: a Simulation of this network holds at most {most:,}. Use netsim.run.")
+        self._tally = Tally(setup.network, extent.replications)
+        self._engine = Engine(setup, Lanes.of(extent.replications), extent.seed, [self._tally])
+
+    @property
+    def env(self) -> simpy.Environment:
+        """The SimPy environment, for your own processes."""
+        return self._engine.env
+
+    @property
+    def graph(self) -> nx.Graph:
+        """The network's nodes, with their kinds and placement; read-only."""
+        return nx.freeze(self._setup.network.graph)
+
+    @property
+    def slot(self) -> int:
+        """The number of the next slot, which is also how many have run."""
+        return self._engine.steps_done
+
+    def at(self, slot: int) -> simpy.Event:
+        """An event that fires before that slot's first phase."""
+        delay = whole_number("slot", slot, 0, limits.SLOTS) * TICKS_PER_SLOT - self.env.now
+        if delay < 0:
+            raise InputError(f"at({slot}): that slot has already begun.")
+        return self.env.timeout(delay)
+
+    def switch_off(self, relay: str) -> None:
+        """Take a relay or jammer out of every replication, from the next slot that begins."""
+        self._switch(relay, on=False)
+
+    def switch_on(self, relay: str) -> None:
+        """Undo `switch_off`."""
+        self._switch(relay, on=True)
+
+    def on_slot(self, callback: Observer) -> Observer:
+        """Call `callback(record)` after each slot. Also works as a decorator."""
+        self._engine.observers.append(callback)
+        return callback
+
+    def step(self) -> SlotRecord:
+        """Run one slot and return its record."""
+        self._engine.run(1)
+        return self._engine.record
+
+    def run(self, slots: int) -> Result:
+        """Run this many more slots, and return the results of all so far."""
+        self._engine.run(whole_number("slots", slots, 1, limits.SLOTS))
+        return self.result()
+
+    def result(self) -> Result:
+        """The results of all slots so far."""
+        if not self.slot:
+            raise InputError("No slot has run yet. Call step() or run(slots) first.")
+        return result_of(self._setup, self._tally, self._extent.replications, self._extent.seed)
+
+    def _switch(self, relay: str, on: bool) -> None:
+        medium = self._engine.medium
+        available = medium.available.copy()
+        available[medium.network.number_of(relay, "switch", "relay", "jammer")] = on
+        medium.set_available(available)

@@ -1,0 +1,38 @@
+"""Turns pydantic's findings into messages that name the key and the mend."""
+
+import reprlib
+from collections.abc import Iterator
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from netsim.errors import suggest
+from netsim.scenario.values import Section
+
+
+def keys_of(model: type[BaseModel], prefix: str = "") -> Iterator[str]:
+    """Every dotted key of a model, tables included."""
+    for name, field in model.model_fields.items():
+        yield prefix + name
+        if isinstance(field.default, Section):
+            yield from keys_of(type(field.default), f"{prefix}{name}.")
+
+
+def explain(error: ValidationError, model: type[BaseModel], prefix: str = "") -> str:
+    known = list(keys_of(model, prefix))
+    return "\n".join(_line(finding, known, prefix) for finding in error.errors()[:10])
+
+
+def _line(finding: ErrorDetails, known: list[str], prefix: str) -> str:
+    key = prefix + ".".join(map(str, finding["loc"]))
+    if finding["type"] == "extra_forbidden":
+        misplaced = [name for name in known if name.endswith(f".{finding['loc'][-1]}")]
+        return f"{key}: unknown key. {suggest(key, misplaced or known)}"
+    if finding["type"] == "missing":
+        return f"{key}: missing. Give it a value."
+    mend = finding["msg"].removeprefix("Value error, ").replace("Input should be", "it must be")
+    if finding["type"] == "model_type":
+        mend = f"it must be a table of keys, [{key}]"
+    if isinstance(finding["input"], dict):
+        return f"{key}: {mend}." if key else f"{mend}."
+    return f"{key} = {reprlib.repr(finding['input'])}: {mend}."

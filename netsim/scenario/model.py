@@ -1,0 +1,131 @@
+"""The scenario: its tables, the checks across them, and how it is changed."""
+
+from collections.abc import Mapping
+from typing import Any, Literal, Self
+
+from pydantic import Field, ValidationError, model_validator
+
+from netsim.errors import InputError
+from netsim.scenario.explain import explain
+from netsim.scenario.sections import Channel, Covertness, Jamming, Radio, Source, Topology, Wardens
+from netsim.scenario.values import AnyPart, Part, Section, count_of, plain
+
+
+class Scenario(Section):
+    """A network, its wardens and its policy. `Scenario()` has the values of `paper`."""
+
+    format_version: Literal[1] = Field(1, description="Version of the scenario format.")
+    name: str = Field("scenario", max_length=200, description="Shown with the results.")
+    radio: Radio = Radio()
+    channel: Channel = Channel()
+    topology: Topology = Topology()
+    source: Source = Source()
+    jamming: Jamming = Jamming()
+    wardens: Wardens = Wardens()
+    covertness: Covertness = Covertness()
+    policy: AnyPart = Field(Part(kind="rlrs"), description="Who forwards and who jams: kind, and its options.")
+
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any]) -> Self:
+        """Validate nested tables; raises `InputError` with the key and the mend."""
+        try:
+            return cls.model_validate(data)
+        except ValidationError as error:
+            raise InputError(explain(error, cls)) from None
+
+    def with_changes(self, changes: Mapping[str, Any]) -> Self:
+        """A copy with dotted keys changed, such as `{"topology.relays": 12}`, validated afresh."""
+        data = _given(self)
+        for key, value in changes.items():
+            _assign(data, [word.strip() for word in key.split(".")], value, key)
+        return self.from_dict(data)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Every value as plain data, with those that default to another key's filled in."""
+        data: dict[str, Any] = _as_data(self)
+        for kind in ("relay", "destination", "warden"):
+            data["radio"][f"{kind}_noise_figure_db"] = self.noise_figure_db(kind)
+        data["source"]["max_power_dbm"] = self.sender_cap_dbm
+        data["jamming"]["max_power_dbm"] = self.jammer_cap_dbm
+        data["wardens"]["colluding"] = self.colluding or None
+        return data
+
+    def noise_figure_db(self, kind: str) -> float:
+        """The noise figure of a "relay", the "destination" or a "warden"."""
+        return _first(getattr(self.radio, f"{kind}_noise_figure_db"), self.radio.noise_figure_db)
+
+    @property
+    def sender_cap_dbm(self) -> float:
+        return _first(self.source.max_power_dbm, self.radio.max_power_dbm)
+
+    @property
+    def jammer_cap_dbm(self) -> float:
+        return _first(self.jamming.max_power_dbm, self.radio.max_power_dbm)
+
+    @property
+    def colluding(self) -> int:
+        """The most wardens in a group, m."""
+        largest = max((len(set(names)) for names in self.wardens.coalitions or ()), default=2)
+        return self.wardens.colluding or min(max(largest, 1), count_of(self.topology.wardens))
+
+    @model_validator(mode="after")
+    def _check_across_tables(self) -> Self:
+        wardens = count_of(self.topology.wardens)
+        if self.colluding > wardens:
+            raise ValueError(
+                f"wardens.colluding = {self.colluding}: there are only {wardens} wardens; "
+                "lower it, or add wardens to topology.wardens"
+            )
+        for table, power_dbm, cap_dbm in (
+            ("source", self.source.power_dbm, self.sender_cap_dbm),
+            ("jamming", self.jamming.power_dbm, self.jammer_cap_dbm),
+        ):
+            if power_dbm is not None and power_dbm > cap_dbm:
+                raise ValueError(
+                    f"{table}.power_dbm = {power_dbm:g}: above the cap of {cap_dbm:g} dBm; "
+                    f"lower it, or raise {table}.max_power_dbm"
+                )
+        return self
+
+
+def _first(special: float | None, general: float) -> float:
+    return general if special is None else special
+
+
+def _as_data(value: Any) -> Any:
+    if isinstance(value, Section):
+        return {name: _as_data(item) for name, item in value}
+    if isinstance(value, Part):
+        return value.to_table() if value.options else value.kind
+    return f"<function {getattr(value, '__name__', '')}>" if callable(value) else plain(value)
+
+
+def _given(section: Section) -> dict[str, Any]:
+    return {name: _given(value) if isinstance(value, Section) else value for name, value in section}
+
+
+def _assign(table: dict[str, Any], path: list[str], value: Any, key: str) -> None:
+    name = next((known for known in table if str(known).lower() == path[0].lower()), path[0])
+    old, rest = table.get(name), path[1:]
+    if isinstance(old, Part):
+        table[name] = _changed_part(old, rest, value, key)
+    elif not rest:
+        table[name] = _given(value) if isinstance(value, Section) else value
+    elif old is None or isinstance(old, Mapping):
+        table[name] = dict(old or {})
+        _assign(table[name], rest, value, key)
+    else:
+        raise InputError(f"{key}: {name} is a value, not a table. Set {name} as a whole.")
+
+
+def _changed_part(old: Part, path: list[str], value: Any, key: str) -> Part:
+    if path and path[0].lower() != "kind":
+        options = plain(old.options)
+        _assign(options, [path[0].lower(), *path[1:]], value, key)
+        return old.model_copy(update={"options": options})
+    try:
+        new = Part.of(value)
+    except ValueError as error:
+        raise InputError(f"{key}: {'give it a name' if value == '' else error}.") from None
+    # Naming the kind that is already there keeps its options; another kind starts afresh.
+    return old if isinstance(value, str) and new.kind.lower() == old.kind.lower() else new

@@ -1,0 +1,115 @@
+"""The tables of a scenario. Each default is that of `paper`; each description goes into the docs."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from netsim.scenario import limits
+from netsim.scenario.values import (
+    AnyPart,
+    Area,
+    Count,
+    Db,
+    Dbm,
+    Number,
+    Part,
+    Placement,
+    Point,
+    Section,
+    Share,
+    lower_case,
+    placement_of,
+)
+
+
+class Radio(Section):
+    """The band, the receivers' noise and the power cap."""
+
+    hop_duration_s: Number = Field(1e-4, gt=0, le=1e6, description="Length of one hop.")
+    bandwidth_hz: Number = Field(1e6, ge=1, le=1e12, description="A hop has duration x bandwidth samples.")
+    noise_psd_dbm_hz: Number = Field(-174.0, ge=-250, le=0, description="Thermal noise density.")
+    noise_figure_db: Db = Field(3.0, description="Noise figure of every receiver.")
+    relay_noise_figure_db: Db | None = Field(None, description="Replaces noise_figure_db at relays.")
+    destination_noise_figure_db: Db | None = Field(None, description="Replaces it at the destination.")
+    warden_noise_figure_db: Db | None = Field(None, description="Replaces it at wardens.")
+    max_power_dbm: Dbm = Field(20.0, description="Power cap of the source, the forwarder and each jammer.")
+    sinr_threshold_db: Number = Field(-10.0, ge=-200, le=200, description="A hop succeeds from this SINR.")
+    waveform: Annotated[Literal["constant-envelope", "gaussian"], BeforeValidator(lower_case)] = Field(
+        "constant-envelope", description='Signals and jamming: "constant-envelope" or "gaussian".'
+    )
+
+    @property
+    def samples(self) -> int:
+        """Complex samples in a hop, N."""
+        return round(self.hop_duration_s * self.bandwidth_hz)
+
+    @model_validator(mode="after")
+    def _check_samples(self) -> Self:
+        if not 1 <= self.samples <= limits.SAMPLES:
+            raise ValueError(
+                f"hop_duration_s x bandwidth_hz gives {self.samples:,} samples a hop; "
+                f"change either so that it gives from 1 to {limits.SAMPLES:,}"
+            )
+        return self
+
+
+class Channel(Section):
+    """Path loss and fading."""
+
+    path_loss_exponent: Number = Field(3.0, ge=0, le=10, description="Mean gain falls as distance^-this.")
+    reference_loss_db: Number = Field(40.0, ge=0, le=200, description="Path loss at 1 m and nearer.")
+    fading: AnyPart = Field(Part(kind="rayleigh"), description="The fading of every link.")
+
+
+class Topology(Section):
+    """Where the nodes stand, in metres. Nodes given as a count are placed afresh in each replication."""
+
+    source: Point = Field((0.0, 0.0), description="[x, y] or [x, y, z] of S.")
+    destination: Point = Field((100.0, 0.0), description="Position of D.")
+    relays: Annotated[Placement, placement_of(1, limits.RELAYS)] = Field(
+        8, description="Positions of R1, R2, ..., or a count to place in relay_area."
+    )
+    relay_area: Area = Field(((-20.0, 120.0), (-100.0, 100.0)), description="[[x_min, x_max], [y_min, y_max]].")
+    jammers: Annotated[Placement, placement_of(0, limits.RELAYS)] = Field(
+        (), description="Positions of J1, J2, ..., which are relays that never bid; or a count."
+    )
+    wardens: Annotated[Placement, placement_of(0, limits.WARDENS)] = Field(
+        ((-30.0, 120.0), (130.0, 120.0), (130.0, -120.0), (-30.0, -120.0)),
+        description="Positions of W1, W2, ..., or a count to place in warden_area.",
+    )
+    warden_area: Area = Field(((-30.0, 130.0), (-120.0, 120.0)), description="As relay_area.")
+
+
+class Source(Section):
+    """When the source sends, and at what power the source and the forwarder do."""
+
+    activity: Share = Field(0.5, description="Chance that the source has a message in a slot.")
+    power_dbm: Dbm | None = Field(None, description="A fixed power for both hops, in place of the budget.")
+    max_power_dbm: Dbm | None = Field(None, description="Replaces radio.max_power_dbm on both hops.")
+
+
+class Jamming(Section):
+    """What relays that do not forward may send."""
+
+    enabled: bool = Field(True, description="false keeps every jammer silent, whatever the policy asks.")
+    power_dbm: Dbm | None = Field(None, description="A fixed power for every relay that jams.")
+    max_power_dbm: Dbm | None = Field(None, description="Replaces radio.max_power_dbm for each jammer.")
+    total_power_dbm: Dbm | None = Field(None, description="A cap on the total, which scales all down.")
+
+
+class Wardens(Section):
+    """How the wardens listen."""
+
+    strategy: AnyPart = Field(Part(kind="egc"), description="How they decide that something was sent.")
+    colluding: Annotated[Count, Field(ge=1)] | None = Field(
+        None, description="Most wardens that pool their measurements, m. Default: 2, or 1 with one warden."
+    )
+    coalitions: tuple[tuple[str, ...], ...] | None = Field(
+        None, description='Only these may pool, such as [["W1", "W2"], ["W3", "W4"]]. Default: any m.'
+    )
+
+
+class Covertness(Section):
+    """How well hidden each hop must be."""
+
+    epsilon: Number = Field(0.1, ge=1e-9, lt=1, description="P_FA + P_MD must be at least 1 - epsilon.")

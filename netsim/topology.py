@@ -1,0 +1,35 @@
+"""A scenario's nodes as a networkx graph, from which the medium is built."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import networkx as nx
+
+from netsim.scenario import Scenario
+from netsim.scenario.values import Area, Placement, count_of
+
+
+def build_graph(scenario: Scenario) -> nx.Graph:
+    """Each node has a `kind`, and one of: a `position`, an `area` to be placed in, a `layout` function."""
+    topology = scenario.topology
+    graph = nx.Graph(name=scenario.name)
+    graph.add_node("S", kind="source", position=topology.source)
+    graph.add_node("D", kind="destination", position=topology.destination)
+    graph.add_nodes_from(_nodes("relay", topology.relays, topology.relay_area))
+    graph.add_nodes_from(_nodes("jammer", topology.jammers, topology.relay_area))
+    graph.add_nodes_from(_nodes("warden", topology.wardens, topology.warden_area))
+    return graph
+
+
+def nodes_of_kind(graph: nx.Graph, kind: str) -> list[str]:
+    return [name for name, node_kind in graph.nodes(data="kind") if node_kind == kind]
+
+
+def _nodes(kind: str, placement: Placement, area: Area) -> Iterator[tuple[str, dict[str, Any]]]:
+    for index in range(count_of(placement)):
+        rule: dict[str, Any]
+        if isinstance(placement, tuple):
+            rule = {"position": placement[index]}
+        else:
+            rule = {"layout": placement} if callable(placement) else {"area": area}
+        yield f"{kind[0].upper()}{index + 1}", {"kind": kind, **rule}

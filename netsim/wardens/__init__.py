@@ -1,0 +1,1 @@
+"""How wardens decide that something was sent: the strategy interface, and one strategy a file."""

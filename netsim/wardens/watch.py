@@ -1,0 +1,108 @@
+"""The wardens' side of one slot: who listens, and what they hear."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from netsim.arrays import Array
+from netsim.channel.cover import Cover
+from netsim.channel.links import Links
+from netsim.channel.listening import Listening
+from netsim.channel.logbook import LogEntry
+from netsim.channel.network import Network
+from netsim.channel.plan import Plan
+from netsim.errors import PartError
+from netsim.physics.kernel import kernel
+from netsim.wardens.base import WardenStrategy
+from netsim.wardens.heard import Group, Heard, Outlook
+
+
+class Watch:
+    """Fading and noise are drawn once, so the slot can be heard again at other powers or activity."""
+
+    def __init__(self, links: Links, plan: Plan, cover: Cover, log: list[LogEntry]) -> None:
+        self._links, self._plan, self._cover, self._log = links, plan, cover, log
+        self._network = cover.network
+        self._default_groups: dict[int, Group] = {}
+        self._listenings: dict[tuple[int, str], Listening] = {}
+
+    def heard(self, strategy: WardenStrategy, hop: int, power_mw: Array, sent: Sequence[Array]) -> Heard:
+        """What a strategy gets on hop 1 or 2, given each hop's power and where its sender transmitted."""
+        group = self._chosen_group(strategy, hop, power_mw)
+
+        def hear(on_hop: int) -> Heard:
+            outlook = self._outlook(on_hop, f"group of hop {hop}", group, power_mw)
+            return Heard(outlook, sent[on_hop - 1], strategy.knows_fading, (lambda: hear(1)) if on_hop == 2 else None)
+
+        return hear(hop)
+
+    def everyone(self, hop: int) -> tuple[Listening, Group]:
+        """Every warden's ear, and which of them bind the budget."""
+        warden = np.arange(self._network.wardens)[:, None].repeat(len(self._plan.forwarder), axis=1)
+        return self._listening(hop, "all", warden), Group(warden, self._engaged(hop, warden))
+
+    def _outlook(self, hop: int, use: str, group: Group, power_mw: Array) -> Outlook:
+        return Outlook(self._listening(hop, use, group.warden), group, power_mw[hop - 1], self._log)
+
+    def _listening(self, hop: int, use: str, warden: Array) -> Listening:
+        kept = self._listenings.get((hop, use))
+        if kept is None or not (kept.warden is warden or np.array_equal(kept.warden, warden)):
+            kept = self._listenings[hop, use] = Listening(self._links, self._plan, self._cover, hop, warden)
+        return kept
+
+    def _engaged(self, hop: int, warden: Array) -> Array:
+        binding = self._network.groups[self._cover.limits.group[hop - 1]].T
+        return np.asarray((warden[:, None] == binding).any(axis=1))
+
+    def _chosen_group(self, strategy: WardenStrategy, hop: int, power_mw: Array) -> Group:
+        if type(strategy).choose_group is not WardenStrategy.choose_group:
+            chosen = strategy.choose_group(self._outlook(hop, "all", self.everyone(hop)[1], power_mw))
+            if chosen is not None:
+                warden = _checked_group(chosen, self._network, len(self._plan.forwarder), strategy)
+                return Group(warden, self._engaged(hop, warden))
+        if hop not in self._default_groups:
+            network, limits = self._network, self._cover.limits
+            binding, alone_mw = limits.group[hop - 1], limits.alone_mw[hop - 1]
+            warden, engaged = _fill_up(binding, alone_mw, network.groups, network.larger_groups)
+            present = warden >= 0
+            whole = present.all()
+            group = Group(warden, engaged) if whole else Group(warden * present, engaged, present)
+            self._default_groups[hop] = group
+        return self._default_groups[hop]
+
+
+def _checked_group(chosen: object, network: Network, lanes: int, strategy: WardenStrategy) -> Array:
+    warden = np.asarray(chosen)
+    allowed = warden.dtype.kind in "iu" and warden.ndim == 2 and len(warden) == lanes and warden.size > 0
+    if allowed and ((warden >= 0) & (warden < network.wardens)).all():
+        row = warden[:, 0]
+        for column in warden.T[1:]:
+            row = np.where(row >= 0, network.larger_groups[row, column], -1)
+        if (row >= 0).all():
+            return np.array(warden.T, np.int64, order="C")
+    raise PartError(
+        f"{type(strategy).__name__}.choose_group must return whole numbers from 0 to {network.wardens - 1} of "
+        f"shape ({lanes}, at most {network.colluding}): different wardens that may collude."
+    )
+
+
+@kernel
+def _fill_up(binding: Array, alone_mw: Array, groups: Array, larger: Array) -> tuple[Array, Array]:
+    """The binding group, filled up with the wardens that would do best alone and may join it."""
+    wardens, lanes = alone_mw.shape
+    most = groups.shape[1]
+    chosen, engaged = np.empty((most, lanes), np.int64), np.empty((most, lanes), np.bool_)
+    for lane in range(lanes):
+        first = row = np.uint32(binding[lane])
+        chosen[0, lane], engaged[0, lane] = groups[first, 0], True
+        for place in range(1, most):
+            best, best_mw, best_row = -1, np.inf, row
+            for warden in range(wardens):
+                better = (larger[row, warden] >= 0) & (alone_mw[warden, lane] < best_mw)
+                best = warden if better else best
+                best_mw = alone_mw[warden, lane] if better else best_mw
+                best_row = np.uint32(larger[row, warden]) if better else best_row
+            binds = groups[first, place] >= 0
+            chosen[place, lane], engaged[place, lane] = groups[first, place] if binds else best, binds
+            row = row if binds else best_row
+    return chosen, engaged

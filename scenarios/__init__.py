@@ -1,0 +1,1 @@
+"""Built-in scenarios, written as users would write theirs."""

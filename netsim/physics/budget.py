@@ -55,7 +55,7 @@ class FittedBudget(Budget):
     @property
     def margin_db(self) -> float:
         """Just above the worst overshoot that `benchmarks/budget_error.py` can find."""
-        return 0.17 if self.groups.shape[1] <= 2 and self.hearing.radiometer.samples <= 100 else 0.22
+        return 0.045 if self.groups.shape[1] <= 2 else 0.1
 
     def limits(self, jamming: Array, gains: Array) -> Limits:
         coefficients = budget_polynomial(self.epsilon, self.groups.shape[1]) * from_db(-self.margin_db)

@@ -4,8 +4,9 @@
     skew           half the skewness of that remainder
     concentration  sum(g^2) / sum(g)^2 of the sender's gains to the group
 
-Each lies in [0, 1]. The model problem has sigma = 1: one exponential term, a gamma remainder and a
-gamma signal. Solved exactly on a grid, it gives the fast budget and the fast threshold.
+Each lies in [0, 1]. The model problem has sigma = 1: two exponential terms and a normal one, and a signal
+that is loud at one warden and even at the rest. Of the problems with these numbers it is about the easiest
+for the wardens, so it errs on the safe side. Solved exactly on a grid, it gives the fast budget and the fast threshold.
 """
 
 from dataclasses import dataclass
@@ -19,9 +20,9 @@ from netsim.physics.detection import best_test, highest_power
 from netsim.physics.energy_sum import TAIL_SIGMAS
 from netsim.physics.fading import complex_log1p
 
-TERMS = (7, 3, 3)  # Of the polynomial, in rest, skew and concentration.
+TERMS = (8, 4, 3)  # Of the polynomial, in rest, skew and concentration.
 THRESHOLD_GRID = (13, 3, 4, 17)
-_LEAST_CONCENTRATION = 1 / 12  # A larger group has more subsets than the limit on groups.
+_LARGEST_GROUP = 12  # A larger group has more subsets than the limit on groups.
 
 
 @dataclass(frozen=True)
@@ -29,18 +30,17 @@ class ModelSum:
     rest: Array
     skew: Array
     concentration: Array
+    wardens: int
 
     @cached_property
-    def _largest(self) -> Array:
-        return np.asarray(np.sqrt(1 - self.rest**4))
-
-    @cached_property
-    def _remainder_mean(self) -> Array:
-        return np.asarray(self.rest**2 / self.skew)
+    def _terms(self) -> tuple[Array, Array, Array]:
+        """The means of the two exponential terms, and the normal term's standard deviation."""
+        share = np.cbrt(self.skew)
+        return np.sqrt(1 - self.rest**4), self.rest**2 * share, self.rest**2 * np.sqrt(1 - share**2)
 
     @cached_property
     def mean(self) -> Array:
-        return np.asarray(self._largest + self._remainder_mean)
+        return np.asarray(self._terms[0] + self._terms[1])
 
     @cached_property
     def sigma(self) -> Array:
@@ -52,21 +52,24 @@ class ModelSum:
 
     @cached_property
     def lowest(self) -> Array:
-        return np.asarray(np.maximum(self._remainder_mean - TAIL_SIGMAS * self.rest**2, 0))
+        return np.asarray(-TAIL_SIGMAS * self._terms[2])
 
     def log_transforms(self, rows: Array, s: Array, power: Array) -> tuple[Array, Array]:
-        rest, skew, concentration = self.rest[rows, None], self.skew[rows, None], self.concentration[rows, None]
-        silent = -complex_log1p(s * self._largest[rows, None]) - complex_log1p(s * rest**2 * skew) / skew**2
-        return silent, -complex_log1p(s * power[:, None] * concentration) / concentration
+        largest, second, spread = (term[rows, None] * s for term in self._terms)
+        silent = spread**2 / 2 - complex_log1p(largest) - complex_log1p(second)
+        others, signal = self.wardens - 1, s * power[:, None]
+        loudest = (1 + np.sqrt(others * (self.wardens * self.concentration[rows, None] - 1).clip(0))) / self.wardens
+        return silent, -complex_log1p(signal * loudest) - others * complex_log1p(signal * (1 - loudest) / others)
 
 
 @lru_cache(maxsize=1024)
 def budget_polynomial(epsilon: float, largest_group: int) -> Array:
     """Coefficients, of shape TERMS, of the covert mean signal power in units of sigma."""
-    least = max(1 / max(largest_group, 2), _LEAST_CONCENTRATION)
+    wardens = max(largest_group, 2)
+    least = 1 / wardens
     rest, skew, spread = ((1 + chebyshev.chebpts1(terms + 2)) / 2 for terms in TERMS)
     points = [axis.ravel() for axis in np.meshgrid(rest, skew, least + (1 - least) * spread)]
-    power = highest_power(ModelSum(*points), epsilon)
+    power = highest_power(ModelSum(points[0], points[1], points[2], wardens), epsilon)
     basis = polynomial.polyvander3d(*points, [terms - 1 for terms in TERMS])  # type: ignore[call-arg]
     return np.asarray(np.linalg.lstsq(basis / power[:, None], np.ones_like(power))[0].reshape(TERMS))
 
@@ -79,6 +82,6 @@ def threshold_table() -> Array:
     """
     axes = np.meshgrid(*(np.linspace(0, 1, points) for points in THRESHOLD_GRID), indexing="ij")
     rest, skew, concentration, strength = (axis.ravel() for axis in axes)
-    law = ModelSum(rest, skew.clip(0.01, 1), concentration.clip(_LEAST_CONCENTRATION, 1))
+    law = ModelSum(rest, skew, concentration, _LARGEST_GROUP)
     strength = strength.clip(0.1, 0.9)
     return np.asarray((best_test(law, (strength / (1 - strength)) ** 4)[1] - law.mean).reshape(THRESHOLD_GRID))

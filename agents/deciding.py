@@ -1,0 +1,60 @@
+"""How one relay turns its view into actions, whatever runs its networks."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+
+from agents.actions import absolute_jam_dbm, relative_jam_dbm
+from agents.actors import Actors
+from agents.features import bid_features, jam_inputs
+from agents.networks import StackedMlp
+from netsim.arrays import Array
+from netsim.policies.views import BidView, JamView
+
+Net = Callable[[Array, int], Array]
+"""Maps (features, lanes) and a relay's number to (outputs, lanes), before squashing."""
+
+
+@dataclass(frozen=True)
+class Mind:
+    """With no `jam_net`, the second output of `bid_net` is the jamming action, as in the paper."""
+
+    bid_net: Net
+    jam_net: Net | None
+
+    def __deepcopy__(self, memo: object) -> "Mind":
+        return self  # Weights are only read, so every relay's copy of an actor may share them.
+
+    def bid(self, view: BidView) -> Array:
+        bid: Array = self.bid_net(bid_features(view), view.number)[0]
+        return bid if self.jam_net else np.tanh(bid)
+
+    def jam_dbm(self, view: JamView) -> Array:
+        if self.jam_net is None:
+            return absolute_jam_dbm(np.tanh(self.bid_net(bid_features(view), view.number)[1]), view.scenario)
+        inputs = jam_inputs(view)
+        return relative_jam_dbm(np.tanh(self.jam_net(inputs.features, view.number)[0]), inputs.unit_mw, view.scenario)
+
+
+class TorchNet:
+    """A snapshot of a stacked perceptron's weights, on the CPU."""
+
+    def __init__(self, mlp: StackedMlp) -> None:
+        self.layers = [
+            [(weight.cpu().contiguous().clone(), bias.cpu().clone()) for weight, bias in mlp.layers(agent)]
+            for agent in range(mlp.copies)
+        ]
+
+    def __call__(self, features: Array, number: int) -> Array:
+        *hidden, (last_weight, last_bias) = self.layers[number % len(self.layers)]
+        values = torch.from_numpy(features)
+        for weight, bias in hidden:
+            values = torch.addmm(bias, weight, values).relu_()
+        return torch.addmm(last_bias, last_weight, values).numpy()
+
+
+def mind_of(actors: Actors) -> Mind:
+    nets = {name: TorchNet(mlp) for name, mlp in actors.named_children() if isinstance(mlp, StackedMlp)}
+    return Mind(nets["bid"], nets.get("jam"))

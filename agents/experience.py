@@ -1,0 +1,94 @@
+"""Runs the engine with exploring actors, and turns its slots into transitions."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+
+from agents.actions import absolute_jam_dbm, relative_jam_dbm
+from agents.actors import Batch
+from agents.deciding import Mind, Net
+from agents.features import bid_features, jam_inputs, slot_outlook
+from agents.maddpg import NEXT
+from agents.presets import Preset
+from netsim.arrays import Array
+from netsim.engine.engine import Engine
+from netsim.engine.lanes import Lanes
+from netsim.engine.setup import Setup
+from netsim.physics.units import from_db
+from netsim.policies.views import BidView, JamView
+
+Fields = dict[str, Array]  # The lane is the last axis.
+_RANDOM_FORWARDER_SHARE = 0.05
+_ABSENT_WARDEN = 60.0  # A log power that never binds.
+
+
+def collect(
+    setup: Setup, mind: Mind, preset: Preset, replications: range, seed: int, padded_to: tuple[int, int]
+) -> Batch:
+    """One transition from each replication, padded to (helpers, wardens) so that networks can share a replay."""
+    engine = Engine(setup, Lanes.of(replications), seed)
+    fields = _explore(engine, mind, preset, padded_to)
+    if preset.discount:
+        following = _explore(engine, mind, preset, padded_to)
+        fields |= {NEXT + name: values for name, values in following.items() if name not in ("action", "reward")}
+    return {name: torch.from_numpy(values.astype(np.float32)).movedim(-1, 0) for name, values in fields.items()}
+
+
+def _explore(engine: Engine, mind: Mind, preset: Preset, padded_to: tuple[int, int]) -> Fields:
+    views = engine.open_slot()
+    network = views[0].public.network
+    features = np.stack([bid_features(view) for view in views])
+    outputs = _outputs(mind.bid_net, features)
+    if mind.jam_net is None:
+        noise = np.stack([preset.bid_noise * _noise(views, "bid"), preset.jam_noise * _noise(views, "jam")], axis=1)
+        action = (np.tanh(outputs) + noise).clip(-1, 1)
+        engine.send_bids(action[: network.relays, 0].T)
+        jam_dbm = absolute_jam_dbm(action[:, 1], network.scenario)
+        fields = {"bid_features": features, "action": action}
+    else:
+        # Now and then any relay wins, so that poor ones learn to bid low too.
+        anyone = views[0].public.random("explore").uniform() < _RANDOM_FORWARDER_SHARE
+        bids = outputs[:, 0] * ~anyone + preset.bid_noise * _noise(views, "bid")
+        jam_views = engine.send_bids(bids[: network.relays].T)
+        jam_dbm, fields = _jam(jam_views, mind.jam_net, preset, padded_to)
+        fields["forwarder_features"] = features[jam_views[0].forwarder, :, np.arange(views[0].lanes)].T
+    record = engine.send_jamming(jam_dbm.T)
+    return {**fields, "reward": record.offered_rate * ~record.exposed}
+
+
+def _jam(views: Sequence[JamView], net: Net, preset: Preset, padded_to: tuple[int, int]) -> tuple[Array, Fields]:
+    inputs, outlook = [jam_inputs(view) for view in views], slot_outlook(views[0])
+    terrain, network = outlook.terrain, outlook.terrain.network
+    features, unit_mw = np.stack([own.features for own in inputs]), np.stack([own.unit_mw for own in inputs])
+    action = (np.tanh(_outputs(net, features)) + preset.jam_noise * _noise(views, "jam")[:, None]).clip(-1, 1)
+    total_dbm = network.scenario.jamming.total_power_dbm
+    caps_mw = [network.sender_cap_mw, terrain.jam_cap_mw, 1e30 if total_dbm is None else from_db(total_dbm)]
+    helpers, wardens = padded_to
+    every_lane = np.ones(views[0].lanes)
+    fields = {
+        "jam_features": _padded(features, (helpers,)),
+        "action": _padded(action, (helpers,)),
+        "unit_mw": _padded(unit_mw * outlook.may_jam, (helpers,)),
+        "cost": _padded(np.stack([own.cost for own in inputs], axis=1), (2, helpers)),
+        "to_wardens": _padded(terrain.to_wardens.swapaxes(0, 1), (wardens, helpers)),
+        "log_power_per_spread": _padded(np.log(terrain.signal_per_spread / outlook.senders), (2, wardens), _ABSENT_WARDEN),
+        "log_signal": np.log(outlook.signal),
+        "caps_mw": np.outer(caps_mw, every_lane),
+        "grain": every_lane[None] / network.radiometer.samples,
+    }
+    return relative_jam_dbm(action[:, 0], unit_mw, network.scenario), fields
+
+
+def _outputs(net: Net, features: Array) -> Array:
+    return np.stack([net(own, number) for number, own in enumerate(features)])
+
+
+def _noise(views: Sequence[BidView], name: str) -> Array:
+    return np.stack([view.random(f"explore/{name}").normal() for view in views])
+
+
+def _padded(values: Array, leading: tuple[int, ...], fill: float = 0.0) -> Array:
+    padded = np.full(leading + values.shape[len(leading) :], fill, np.float32)
+    padded[tuple(map(slice, values.shape))] = values
+    return padded

@@ -1,0 +1,126 @@
+"""A learner with its replay and its scenarios: everything that a resumed training must get back."""
+
+import dataclasses
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from agents.actors import Batch
+from agents.checkpoint import CurvePoint, Manifest, load_weights, read_manifest, read_tensors, with_prefix, write_checkpoint
+from agents.deciding import mind_of
+from agents.experience import collect
+from agents.policy import MindActor
+from agents.replay import Replay
+from agents.variety import coverage_of, variants_of
+from netsim.engine.setup import Setup, compile_network
+from netsim.errors import InputError
+from netsim.physics.keyed import derived_seed, stream_key
+from netsim.results.tally import Sum, Tally
+from netsim.running.job import Extent, drive
+from netsim.scenario import Scenario
+
+_EVALUATION_SLOTS = 16384
+_SCENARIOS_A_ROUND = 4
+_MOST_REPLAY_NUMBERS = 2**27
+
+
+class Trainer:
+    """Every draw follows from the seed and the update's number, so a resumed training is an unbroken one."""
+
+    def __init__(self, scenario: Scenario, manifest: Manifest, device: torch.device) -> None:
+        self.manifest, self.preset = manifest, manifest.preset
+        self.setup = Setup(compile_network(scenario))
+        variants = variants_of(scenario, np.random.default_rng(self._key("variants"))) if manifest.varied else []
+        self._variants = [Setup(compile_network(variant)) for variant in variants]
+        networks = [setup.network for setup in (self.setup, *self._variants)]
+        manifest.trained_on = coverage_of(networks)
+        self._padded_to = max(network.helpers for network in networks), max(network.wardens for network in networks)
+        with torch.random.fork_rng(devices=[]):
+            torch.manual_seed(self._key("weights"))
+            self.learner = self.preset.make_learner(manifest.helpers).to(device)
+        numbers_a_slot = self._padded_to[0] * (40 + self._padded_to[1]) * (2 if self.preset.discount else 1)
+        slots = self.preset.replay_slots * (4 if manifest.varied else 1)
+        self.replay = Replay(max(min(slots, _MOST_REPLAY_NUMBERS // numbers_a_slot), self.preset.batch), device)
+        self._slots_a_round = min(self.preset.slots_a_round, self.replay.capacity // 8)
+        self._best: Batch = {}
+
+    def update(self) -> None:
+        """One update of the learner, after a round of new slots when one is due."""
+        preset, count = self.preset, self.manifest.updates
+        if count % preset.updates_a_round == 0:
+            self._collect(count // preset.updates_a_round)
+        slowed = 1 / (1 + count / preset.rate_halves_after)
+        self.learner.set_learning_rates(preset.actor_rate * slowed, preset.critic_rate * slowed)
+        # The generator reads only 32 bits of a seed; consecutive ones cannot collide.
+        generator = torch.Generator().manual_seed((self._key("batches") + count) % 2**32)
+        self.learner.update(self.replay.sample(preset.batch, generator))
+        self.manifest.updates += 1
+
+    def evaluate(self) -> CurvePoint:
+        """Run the target actors, a running mean of the trained ones, on held-out layouts and fading."""
+        manifest = self.manifest
+        setup = dataclasses.replace(self.setup, policy=MindActor(mind_of(self.learner.target_actors)))
+        replications = range(min(_EVALUATION_SLOTS, self.replay.capacity) // 4)
+        tally = Tally(setup.network, replications)
+        drive(setup, Extent(replications, 4, derived_seed(manifest.seed, "evaluation")), [tally])
+        sums = tally.by_unit().sum(axis=1)
+        point = CurvePoint(
+            updates=manifest.updates,
+            slots=self.replay.added,
+            seconds=round(manifest.seconds, 2),
+            covert_rate=sums[Sum.COVERT_RATE] / sums[Sum.ACTIVE],
+            outage=sums[Sum.OUTAGES] / sums[Sum.ACTIVE],
+        )
+        if all(point.covert_rate > earlier.covert_rate for earlier in manifest.curve):
+            targets = with_prefix(self.learner.state_dict(), "target_")
+            self._best = {name: values.clone() for name, values in targets.items()}
+        manifest.curve.append(point)
+        return point
+
+    def start_from(self, folder: Path) -> None:
+        """Take another policy's best actors and critics."""
+        manifest = read_manifest(folder)
+        sizes_differ = self.preset.name == "paper" and manifest.helpers != self.manifest.helpers
+        if manifest.preset.name != self.preset.name or sizes_differ:
+            raise InputError(
+                f"--from {folder}: it has the {manifest.preset.name} preset for {manifest.helpers} relays, which does "
+                "not fit this training. Use the same preset, and for the paper preset the same number of relays."
+            )
+        tensors = read_tensors(folder, manifest, "best")
+        for name, module in self.learner.named_children():
+            load_weights(module, tensors, name.removeprefix("target_") + ".", folder)
+
+    def save(self, folder: Path) -> None:
+        tensors = {f"networks.{name}": values for name, values in self.learner.state_dict().items()}
+        tensors |= {f"replay.{name}": values[: len(self.replay)] for name, values in self.replay.fields.items()}
+        for owner, optimiser in self.learner.optimisers.items():
+            for index, moments in optimiser.state_dict()["state"].items():
+                tensors |= {f"adam.{owner}.{index}.{name}": values for name, values in moments.items()}
+        self.manifest.replay_added = self.replay.added
+        write_checkpoint(folder, self.manifest, self._best, tensors)
+
+    def restore(self, folder: Path) -> None:
+        self._best = read_tensors(folder, self.manifest, "best")
+        tensors = read_tensors(folder, self.manifest, "learner")
+        load_weights(self.learner, tensors, "networks.", folder)
+        if self.manifest.replay_added:
+            self.replay.add(with_prefix(tensors, "replay."))
+            self.replay.added = self.manifest.replay_added
+        for owner, optimiser in self.learner.optimisers.items():
+            saved = optimiser.state_dict()
+            moments = {index: with_prefix(tensors, f"adam.{owner}.{index}.") for index in saved["param_groups"][0]["params"]}
+            optimiser.load_state_dict({**saved, "state": {index: own for index, own in moments.items() if own}})
+
+    def _collect(self, round_number: int) -> None:
+        setups = [self.setup]
+        if self._variants:
+            rng = np.random.default_rng([self._key("scenarios"), round_number])
+            setups += [self._variants[index] for index in rng.integers(len(self._variants), size=_SCENARIOS_A_ROUND - 1)]
+        mind, size = mind_of(self.learner.actors), self._slots_a_round // len(setups)
+        seed = derived_seed(self.manifest.seed, f"training/{round_number}")
+        for place, setup in enumerate(setups):
+            self.replay.add(collect(setup, mind, self.preset, range(place * size, (place + 1) * size), seed, self._padded_to))
+
+    def _key(self, purpose: str) -> int:
+        return int(stream_key(self.manifest.seed, f"trainer/{purpose}"))

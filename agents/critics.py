@@ -44,7 +44,9 @@ class JointCritics(Critics):
         with torch.no_grad():
             hidden = self._first_layer(state, taken)
             own_weights = self.net.weights[0][:, -2 * agents :].unflatten(1, (agents, 2)).diagonal(0, 0, 1)
-        return self.net.after_first_layer(hidden.baddbmm_(proposed - taken, own_weights.permute(2, 0, 1)))[..., 0]
+        return self.net.after_first_layer(hidden.baddbmm_(proposed - taken, own_weights.permute(2, 0, 1)))[
+            ..., 0
+        ]
 
     def _first_layer(self, state: Batch, actions: Tensor) -> Tensor:
         joint = torch.cat([state["bid_features"].flatten(1), actions.transpose(0, 1).flatten(1)], dim=1)
@@ -93,7 +95,9 @@ class PooledCritic(Critics):
 
         log_sinr = log_power + state["log_signal"] - torch.log1p((power_mw[:, None] * state["cost"]).sum(2))
         weaker = _soft_minimum(log_sinr, 8)[:, None]
-        shift, future = self.worth(torch.cat([weaker / 2, (log_sinr - weaker).clamp(max=3), features], 1)).unbind(1)
+        shift, future = self.worth(
+            torch.cat([weaker / 2, (log_sinr - weaker).clamp(max=3), features], 1)
+        ).unbind(1)
         rate = softplus(weaker[:, 0] + shift) / math.log(2)
         return (rate + future if self.discounted else rate)[None]
 

@@ -31,8 +31,12 @@ def collect(
     fields = _explore(engine, mind, preset, padded_to)
     if preset.discount:
         following = _explore(engine, mind, preset, padded_to)
-        fields |= {NEXT + name: values for name, values in following.items() if name not in ("action", "reward")}
-    return {name: torch.from_numpy(values.astype(np.float32)).movedim(-1, 0) for name, values in fields.items()}
+        fields |= {
+            NEXT + name: values for name, values in following.items() if name not in ("action", "reward")
+        }
+    return {
+        name: torch.from_numpy(values.astype(np.float32)).movedim(-1, 0) for name, values in fields.items()
+    }
 
 
 def _explore(engine: Engine, mind: Mind, preset: Preset, padded_to: tuple[int, int]) -> Fields:
@@ -41,7 +45,9 @@ def _explore(engine: Engine, mind: Mind, preset: Preset, padded_to: tuple[int, i
     features = np.stack([bid_features(view) for view in views])
     outputs = _outputs(mind.bid_net, features)
     if mind.jam_net is None:
-        noise = np.stack([preset.bid_noise * _noise(views, "bid"), preset.jam_noise * _noise(views, "jam")], axis=1)
+        noise = np.stack(
+            [preset.bid_noise * _noise(views, "bid"), preset.jam_noise * _noise(views, "jam")], axis=1
+        )
         action = (np.tanh(outputs) + noise).clip(-1, 1)
         engine.send_bids(action[: network.relays, 0].T)
         jam_dbm = absolute_jam_dbm(action[:, 1], network.scenario)
@@ -57,13 +63,19 @@ def _explore(engine: Engine, mind: Mind, preset: Preset, padded_to: tuple[int, i
     return {**fields, "reward": record.offered_rate * ~record.exposed}
 
 
-def _jam(views: Sequence[JamView], net: Net, preset: Preset, padded_to: tuple[int, int]) -> tuple[Array, Fields]:
+def _jam(
+    views: Sequence[JamView], net: Net, preset: Preset, padded_to: tuple[int, int]
+) -> tuple[Array, Fields]:
     inputs, outlook = [jam_inputs(view) for view in views], slot_outlook(views[0])
     terrain, network = outlook.terrain, outlook.terrain.network
     features, unit_mw = np.stack([own.features for own in inputs]), np.stack([own.unit_mw for own in inputs])
     action = (np.tanh(_outputs(net, features)) + preset.jam_noise * _noise(views, "jam")[:, None]).clip(-1, 1)
     total_dbm = network.scenario.jamming.total_power_dbm
-    caps_mw = [network.sender_cap_mw, terrain.jam_cap_mw, 1e30 if total_dbm is None else from_db(total_dbm)]
+    caps_mw = [
+        network.sender_cap_mw,
+        terrain.jam_cap_mw,
+        1e30 if total_dbm is None else float(from_db(total_dbm)),
+    ]
     helpers, wardens = padded_to
     every_lane = np.ones(views[0].lanes)
     fields = {
@@ -72,7 +84,9 @@ def _jam(views: Sequence[JamView], net: Net, preset: Preset, padded_to: tuple[in
         "unit_mw": _padded(unit_mw * outlook.may_jam, (helpers,)),
         "cost": _padded(np.stack([own.cost for own in inputs], axis=1), (2, helpers)),
         "to_wardens": _padded(terrain.to_wardens.swapaxes(0, 1), (wardens, helpers)),
-        "log_power_per_spread": _padded(np.log(terrain.signal_per_spread / outlook.senders), (2, wardens), _ABSENT_WARDEN),
+        "log_power_per_spread": _padded(
+            np.log(terrain.signal_per_spread / outlook.senders), (2, wardens), _ABSENT_WARDEN
+        ),
         "log_signal": np.log(outlook.signal),
         "caps_mw": np.outer(caps_mw, every_lane),
         "grain": every_lane[None] / network.radiometer.samples,

@@ -17,7 +17,9 @@ _ONE, _TINY = np.float32(1), np.float32(1e-12)
 
 
 @inlined
-def _cover(gain: float, cost1: float, cost2: float, need1: float, need2: float, idle_cost: np.float32) -> np.float32:
+def _cover(
+    gain: float, cost1: float, cost2: float, need1: float, need2: float, idle_cost: np.float32
+) -> np.float32:
     return np.float32(gain / ((cost1 + idle_cost) * need1 + (cost2 + idle_cost) * need2) + _TINY)
 
 
@@ -77,7 +79,14 @@ def rough_split(cover: Array, best: Array) -> tuple[Array, Array]:
 
 @kernel
 def own_rows(
-    to_wardens: Array, cost: Array, expected: Array, share: Array, public: Array, level: Array, cap_mw: float, out: Array
+    to_wardens: Array,
+    cost: Array,
+    expected: Array,
+    share: Array,
+    public: Array,
+    level: Array,
+    cap_mw: float,
+    out: Array,
 ) -> None:
     """Fill `out` with the `POOLED` rows, then three rows for each warden that this helper serves most.
 
@@ -91,11 +100,24 @@ def own_rows(
     keys, entry = np.zeros((SERVED_WARDENS, lanes), np.float32), np.empty((5, lanes), np.float32)
     key, advantage, cover, balance, ratio = entry[0], entry[1], entry[2], entry[3], entry[4]
     out[: _POOLED_ROWS + 3 * SERVED_WARDENS] = 0
-    expected_use, use, squared, inverse, saturated, worst, reliance = out[0], out[1], out[2], out[3], out[4], out[5], out[6]
+    expected_use, use, squared, inverse, saturated, worst, reliance = (
+        out[0],
+        out[1],
+        out[2],
+        out[3],
+        out[4],
+        out[5],
+        out[6],
+    )
     worst[:] = np.inf
     for warden in range(wardens):
         gain, mean, need1, need2 = to_wardens[warden], expected[warden], public[0, warden], public[1, warden]
-        top, runner_up, covered, price = public[2, warden], public[3, warden], public[4, warden], public[5, warden]
+        top, runner_up, covered, price = (
+            public[2, warden],
+            public[3, warden],
+            public[4, warden],
+            public[5, warden],
+        )
         for i in range(lanes):
             cover[i] = _cover(gain[i], cost1[i], cost2[i], need1[i], need2[i], idle_cost)
         for i in range(lanes):

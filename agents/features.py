@@ -35,7 +35,11 @@ BID_FEATURES = (
 )
 _OWN = (
     *POOLED,
-    *(f"warden{n + 1}_{name}" for n in range(SERVED_WARDENS) for name in ("advantage", "cover", "hop_balance")),
+    *(
+        f"warden{n + 1}_{name}"
+        for n in range(SERVED_WARDENS)
+        for name in ("advantage", "cover", "hop_balance")
+    ),
     "rough_share",
     "fade_to_forwarder",
     "fade_to_destination",
@@ -55,7 +59,13 @@ def constants(network: Network) -> Array:
     """The scenario's constants as ratios to those of `paper`. Caps and noise enter through the SNRs."""
     epsilon, samples = network.scenario.covertness.epsilon, network.radiometer.samples
     return np.array(
-        [(epsilon / 0.1) ** 2, (samples / 100) ** 0.5, (network.colluding / 2) ** 2, (network.helpers / 8) ** 2, (network.wardens / 4) ** 2]
+        [
+            (epsilon / 0.1) ** 2,
+            (samples / 100) ** 0.5,
+            (network.colluding / 2) ** 2,
+            (network.helpers / 8) ** 2,
+            (network.wardens / 4) ** 2,
+        ]
     )
 
 
@@ -88,7 +98,9 @@ class Outlook:
 
     def __init__(self, terrain: Terrain, forwarder: Array, to_forwarder: Array, signal: Array) -> None:
         self.terrain, self.to_forwarder, self.signal = terrain, to_forwarder, signal
-        self.senders = np.stack([terrain.source_to_wardens, pick_rows(terrain.to_wardens, forwarder[None])[0]])
+        self.senders = np.stack(
+            [terrain.source_to_wardens, pick_rows(terrain.to_wardens, forwarder[None])[0]]
+        )
         self.need = single(self.senders / (terrain.signal_per_spread * signal[:, None]))
         jamming = terrain.network.scenario.jamming.enabled
         self.may_jam = terrain.available & (np.arange(len(to_forwarder))[:, None] != forwarder) & jamming
@@ -176,7 +188,12 @@ def jam_inputs(view: JamView) -> JamInputs:
     outlook, network, number = slot_outlook(view), view.public.network, view.number
     terrain = outlook.terrain
     cost = single(
-        np.stack([view.gain_to_forwarder / network.relay_noise_mw, view.gain_to_destination / network.destination_noise_mw])
+        np.stack(
+            [
+                view.gain_to_forwarder / network.relay_noise_mw,
+                view.gain_to_destination / network.destination_noise_mw,
+            ]
+        )
     )
     rows, share = np.empty((len(JAM_FEATURES), view.lanes), np.float32), outlook.share[number]
     gains, expected = terrain.to_wardens[number], outlook.cover[number]

@@ -33,7 +33,9 @@ class StackedMlp(nn.Module):
     def layers(self, agent: int) -> list[tuple[Tensor, Tensor]]:
         """One agent's (out, in) weight and (out, 1) bias for each layer."""
         copy = agent % self.copies
-        return [(w[copy].detach().T, b[copy].detach().T) for w, b in zip(self.weights, self.biases, strict=True)]
+        return [
+            (w[copy].detach().T, b[copy].detach().T) for w, b in zip(self.weights, self.biases, strict=True)
+        ]
 
 
 def _affine(bias: Tensor, inputs: Tensor, weight: Tensor) -> Tensor:

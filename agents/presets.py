@@ -29,7 +29,7 @@ class Preset(BaseModel):
     def make_actors(self, helpers: int) -> Actors:
         if self.name == "paper":
             return OneStepActors(helpers, [len(BID_FEATURES), 64, 64])
-        return TwoStepActors([len(BID_FEATURES), 32, 16], [len(JAM_FEATURES), 48, 48])
+        return TwoStepActors([len(BID_FEATURES), 32, 16], [len(JAM_FEATURES), 64, 48])
 
     def make_learner(self, helpers: int) -> Maddpg:
         critics: Critics

@@ -7,7 +7,15 @@ import numpy as np
 import torch
 
 from agents.actors import Batch
-from agents.checkpoint import CurvePoint, Manifest, load_weights, read_manifest, read_tensors, with_prefix, write_checkpoint
+from agents.checkpoint import (
+    CurvePoint,
+    Manifest,
+    load_weights,
+    read_manifest,
+    read_tensors,
+    with_prefix,
+    write_checkpoint,
+)
 from agents.deciding import mind_of
 from agents.experience import collect
 from agents.policy import MindActor
@@ -31,17 +39,24 @@ class Trainer:
     def __init__(self, scenario: Scenario, manifest: Manifest, device: torch.device) -> None:
         self.manifest, self.preset = manifest, manifest.preset
         self.setup = Setup(compile_network(scenario))
-        variants = variants_of(scenario, np.random.default_rng(self._key("variants"))) if manifest.varied else []
+        variants = (
+            variants_of(scenario, np.random.default_rng(self._key("variants"))) if manifest.varied else []
+        )
         self._variants = [Setup(compile_network(variant)) for variant in variants]
         networks = [setup.network for setup in (self.setup, *self._variants)]
         manifest.trained_on = coverage_of(networks)
-        self._padded_to = max(network.helpers for network in networks), max(network.wardens for network in networks)
+        self._padded_to = (
+            max(network.helpers for network in networks),
+            max(network.wardens for network in networks),
+        )
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(self._key("weights"))
             self.learner = self.preset.make_learner(manifest.helpers).to(device)
         numbers_a_slot = self._padded_to[0] * (40 + self._padded_to[1]) * (2 if self.preset.discount else 1)
         slots = self.preset.replay_slots * (4 if manifest.varied else 1)
-        self.replay = Replay(max(min(slots, _MOST_REPLAY_NUMBERS // numbers_a_slot), self.preset.batch), device)
+        self.replay = Replay(
+            max(min(slots, _MOST_REPLAY_NUMBERS // numbers_a_slot), self.preset.batch), device
+        )
         self._slots_a_round = min(self.preset.slots_a_round, self.replay.capacity // 8)
         self._best: Batch = {}
 
@@ -93,7 +108,9 @@ class Trainer:
 
     def save(self, folder: Path) -> None:
         tensors = {f"networks.{name}": values for name, values in self.learner.state_dict().items()}
-        tensors |= {f"replay.{name}": values[: len(self.replay)] for name, values in self.replay.fields.items()}
+        tensors |= {
+            f"replay.{name}": values[: len(self.replay)] for name, values in self.replay.fields.items()
+        }
         for owner, optimiser in self.learner.optimisers.items():
             for index, moments in optimiser.state_dict()["state"].items():
                 tensors |= {f"adam.{owner}.{index}.{name}": values for name, values in moments.items()}
@@ -109,18 +126,30 @@ class Trainer:
             self.replay.added = self.manifest.replay_added
         for owner, optimiser in self.learner.optimisers.items():
             saved = optimiser.state_dict()
-            moments = {index: with_prefix(tensors, f"adam.{owner}.{index}.") for index in saved["param_groups"][0]["params"]}
-            optimiser.load_state_dict({**saved, "state": {index: own for index, own in moments.items() if own}})
+            moments = {
+                index: with_prefix(tensors, f"adam.{owner}.{index}.")
+                for index in saved["param_groups"][0]["params"]
+            }
+            optimiser.load_state_dict(
+                {**saved, "state": {index: own for index, own in moments.items() if own}}
+            )
 
     def _collect(self, round_number: int) -> None:
         setups = [self.setup]
         if self._variants:
             rng = np.random.default_rng([self._key("scenarios"), round_number])
-            setups += [self._variants[index] for index in rng.integers(len(self._variants), size=_SCENARIOS_A_ROUND - 1)]
+            setups += [
+                self._variants[index]
+                for index in rng.integers(len(self._variants), size=_SCENARIOS_A_ROUND - 1)
+            ]
         mind, size = mind_of(self.learner.actors), self._slots_a_round // len(setups)
         seed = derived_seed(self.manifest.seed, f"training/{round_number}")
         for place, setup in enumerate(setups):
-            self.replay.add(collect(setup, mind, self.preset, range(place * size, (place + 1) * size), seed, self._padded_to))
+            self.replay.add(
+                collect(
+                    setup, mind, self.preset, range(place * size, (place + 1) * size), seed, self._padded_to
+                )
+            )
 
     def _key(self, purpose: str) -> int:
         return int(stream_key(self.manifest.seed, f"trainer/{purpose}"))

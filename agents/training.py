@@ -1,4 +1,4 @@
-"""`agents.train`: the loop around the trainer, with its stopping, evaluation and saving."""
+"""`train`: the loop around the trainer, with its stopping, evaluation and saving."""
 
 import json
 import math
@@ -15,7 +15,7 @@ from typing import Any
 import torch
 
 from agents import curve
-from agents.checkpoint import SHIPPED, CurvePoint, Manifest, read_manifest
+from agents.checkpoint import CurvePoint, Manifest, policy_folder, read_manifest
 from agents.presets import PRESETS
 from agents.trainer import Trainer
 from netsim.engine.setup import compile_network
@@ -24,6 +24,7 @@ from netsim.files import make_empty_folder
 from netsim.registry.scenarios import ScenarioLike, load
 from netsim.running.job import whole_number
 from netsim.scenario import Scenario, limits
+from netsim.terminal import progress_bar
 
 DEFAULT_SECONDS = 60.0
 _SAVE_EVERY_S = 30.0
@@ -56,7 +57,7 @@ def train(
     start_from: PathLike | None = None,
     resume: bool = False,
     device: str = "cpu",
-    on_progress: Callable[[float, CurvePoint], object] | None = None,
+    progress: bool = False,
 ) -> Training:
     """Train relays with MADDPG. Ctrl-C stops it and keeps the work.
 
@@ -70,7 +71,7 @@ def train(
         varied: train across numbers of nodes, warden layouts and constants around the scenario.
         start_from: "rlrs" or a trained folder, to fine-tune.
         device: "cpu" or "cuda".
-        on_progress: gets the share that is done and the latest evaluation.
+        progress: show the evaluated rate on standard error.
     """
     folder, share_done = Path(out), _stopping_rule(seconds, updates)
     # The reward is the rate that a plan offers, so every training slot is active.
@@ -84,11 +85,11 @@ def train(
         trainer.restore(folder)
     else:
         if start_from is not None:
-            trainer.start_from(SHIPPED if str(start_from).lower() == "rlrs" else Path(start_from))
+            trainer.start_from(policy_folder(start_from))
         make_empty_folder(folder, "Add --resume to go on training there, or choose another folder.")
 
-    with _deferred_interrupt() as interrupt, _one_thread():
-        _run(trainer, folder, share_done, interrupt, on_progress or (lambda *_: None))
+    with _deferred_interrupt() as interrupt, _one_thread(), progress_bar("training", 1, progress) as advance:
+        _run(trainer, folder, share_done, interrupt, advance)
         curve.write_plot(folder, manifest.curve)
     return Training(folder, manifest.curve, interrupt.is_set())
 
@@ -98,23 +99,23 @@ def _run(
     folder: Path,
     share_done: Callable[[float, int], float],
     interrupt: threading.Event,
-    on_progress: Callable[[float, CurvePoint], object],
+    advance: Callable[[float, str], None],
 ) -> None:
     manifest = trainer.manifest
     started = saved = time.monotonic()
     first_update, earlier_s = manifest.updates, manifest.seconds
     latest = manifest.curve[-1] if manifest.curve else trainer.evaluate()
-    finished = False
+    finished, share = False, 0.0
     while not finished:
         trainer.update()
         now = time.monotonic()
         manifest.seconds = earlier_s + now - started
-        share = share_done(now - started, manifest.updates - first_update)
+        earlier_share, share = share, share_done(now - started, manifest.updates - first_update)
         finished = share >= 1 or interrupt.is_set()
         # Evaluations thin out as training goes on: about ten for each doubling of the updates.
         if finished or manifest.updates % (100 * 2 ** max(int(math.log2(manifest.updates / 1000)), 0)) == 0:
             latest = trainer.evaluate()
-        on_progress(min(share, 1), latest)
+        advance(share - earlier_share, f"update {manifest.updates:,}: {latest.covert_rate:.3f} bit/s/Hz")
         if finished or now - saved > _SAVE_EVERY_S:
             trainer.save(folder)
             curve.write_table(folder, manifest.curve)
@@ -143,9 +144,13 @@ def _new_manifest(scenario: Scenario, asked: dict[str, Any]) -> Manifest:
             raise InputError(f"discount = {asked['discount']}: give at least 0 and less than 1.")
         preset = preset.model_copy(update={"discount": float(asked["discount"])})
     if not network.wardens:
-        raise InputError("topology.wardens: with no warden there is nothing to learn. Add one, or use max-min.")
+        raise InputError(
+            "topology.wardens: with no warden there is nothing to learn. Add one, or use max-min."
+        )
     if name == "paper" and (asked["varied"] or network.helpers > 64):
-        raise InputError("The paper preset needs a fixed number of relays, at most 64. Use the default preset.")
+        raise InputError(
+            "The paper preset needs a fixed number of relays, at most 64. Use the default preset."
+        )
     return Manifest(
         preset=preset,
         helpers=network.helpers,
@@ -159,7 +164,12 @@ def _new_manifest(scenario: Scenario, asked: dict[str, Any]) -> Manifest:
 def _resumed_manifest(folder: Path, scenario: Scenario, asked: dict[str, Any]) -> Manifest:
     manifest = read_manifest(folder)
     preset = manifest.preset
-    stored = {"preset": preset.name, "seed": manifest.seed, "discount": preset.discount, "varied": manifest.varied}
+    stored = {
+        "preset": preset.name,
+        "seed": manifest.seed,
+        "discount": preset.discount,
+        "varied": manifest.varied,
+    }
     differences = [name for name, value in asked.items() if value not in (None, stored[name])]
     now = _as_stored(scenario)
     for table, keys in manifest.scenario.items():
@@ -182,7 +192,9 @@ def _device(name: str) -> torch.device:
     known = ["cpu", *(["cuda"] if torch.cuda.is_available() else [])]
     known += [f"cuda:{index}" for index in range(torch.cuda.device_count())]
     if name.lower() not in known:
-        raise InputError(f"device = {name!r}: this torch has no such device. Choose from: {', '.join(known)}.")
+        raise InputError(
+            f"device = {name!r}: this torch has no such device. Choose from: {', '.join(known)}."
+        )
     return torch.device(name.lower())
 
 

@@ -15,7 +15,7 @@ class PartError(InputError):
 def suggest(word: str, known: Iterable[str]) -> str:
     """The mend for a name that is not among `known`."""
     names = list(known)
-    nearest = get_close_matches(word, names, n=1)
+    nearest = get_close_matches(word, names, n=1) or (names if len(names) == 1 else [])
     if nearest:
         return f"Did you mean {nearest[0]}?"
     if not names:

@@ -49,7 +49,9 @@ class Layout:
 
     def _between(self, a: Nodes, b: Nodes) -> Array:
         shape = np.broadcast(a, b, self.positions[0, 0]).shape
-        first, second = (np.broadcast_to(nodes, shape).astype(np.uint32).reshape(-1, self.lanes) for nodes in (a, b))
+        first, second = (
+            np.broadcast_to(nodes, shape).astype(np.uint32).reshape(-1, self.lanes) for nodes in (a, b)
+        )
         exponent = self.network.scenario.channel.path_loss_exponent
         distance_squared = _distance_squared(self.positions, first, second).reshape(shape)
         return mean_gain(distance_squared, exponent, self._reference_gain)

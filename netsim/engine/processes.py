@@ -50,7 +50,9 @@ def planner(env: simpy.Environment, medium: Medium, policy: Planner, design: Des
             raise PartError(f"{type(policy).__name__}.plan must return a pair: (forwarder, jam_dbm).")
         slot.bids[:] = np.arange(network.relays)[:, None] == checked(plan[0], (lanes,), policy, "plan")
         if not slot.bids.any(axis=0).all():
-            raise PartError(f"{type(policy).__name__}.plan must name forwarders from 0 to {network.relays - 1}.")
+            raise PartError(
+                f"{type(policy).__name__}.plan must name forwarders from 0 to {network.relays - 1}."
+            )
         slot.asked_dbm[:] = checked(plan[1], (lanes, network.helpers), policy, "plan").T
 
 

@@ -39,3 +39,9 @@ class Setup:
 
 def compile_network(scenario: Scenario) -> Network:
     return Network(scenario, build_graph(scenario), build_fading(scenario.channel.fading))
+
+
+def check_scenario(scenario: Scenario) -> Network:
+    """Refuse what a run would refuse, but load no trained weights."""
+    shipped = scenario.policy == Scenario().policy
+    return Setup.of(scenario.with_changes({"policy": "rrs"} if shipped else {})).network

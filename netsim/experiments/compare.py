@@ -6,10 +6,9 @@ from typing import Any
 
 from netsim.engine.setup import Setup
 from netsim.errors import InputError
-from netsim.registry.scenarios import ScenarioLike, load
+from netsim.registry.scenarios import ScenarioLike, load, with_parts
 from netsim.results.result import Result
 from netsim.results.summary import paired_difference
-from netsim.running.job import with_parts
 from netsim.running.run import run
 
 DEFAULT_POLICIES = ("rrs", "max-min", "greedy", "rlrs")
@@ -29,4 +28,7 @@ def compare(
     for each in scenarios:
         Setup.of(each)  # A mistyped last policy should not cost the runs before it.
     first, *others = (run(each, **options) for each in scenarios)
-    return [first, *(dataclasses.replace(one, covert_rate_difference=paired_difference(one, first)) for one in others)]
+    return [
+        first,
+        *(dataclasses.replace(one, covert_rate_difference=paired_difference(one, first)) for one in others),
+    ]

@@ -63,7 +63,9 @@ class FittedBudget(Budget):
         grain = 1 / self.hearing.radiometer.samples
         # The signal's cross term with the noise spreads it further than the model problem's is spread.
         widening = 0.3 * np.tanh(self.epsilon / 0.17) * grain
-        return Limits(*rayleigh_kernels.group_limits(moments, gains, self.groups, coefficients, grain, widening))
+        return Limits(
+            *rayleigh_kernels.group_limits(moments, gains, self.groups, coefficients, grain, widening)
+        )
 
     def threshold(self, jamming: Array, signal: Array, member: Array) -> Array:
         weight = member.astype(float)
@@ -89,7 +91,9 @@ class ExactBudget(Budget):
 
         def sums(hop: int, row: Array, lane: Array) -> GroupSum:
             wardens, inside = self.groups[row].T, member[row].T
-            return GroupSum(self.hearing, jamming[:, wardens, lane] * inside, gains[hop][wardens, lane] * inside, inside)
+            return GroupSum(
+                self.hearing, jamming[:, wardens, lane] * inside, gains[hop][wardens, lane] * inside, inside
+            )
 
         for hop in range(2):
             gain = self._group_sums(gains[hop])
@@ -122,5 +126,7 @@ def _distinct_lanes(*arrays: Array) -> tuple[list[Array], Array]:
     """The arrays without repeated lanes, and the index that spreads results back over all lanes."""
     lanes = arrays[0].shape[-1]
     rows = np.ascontiguousarray(np.concatenate([array.reshape(-1, lanes) for array in arrays]).T)
-    _, kept, spread = np.unique(rows.view(f"V{rows[0].nbytes}").ravel(), return_index=True, return_inverse=True)
+    _, kept, spread = np.unique(
+        rows.view(f"V{rows[0].nbytes}").ravel(), return_index=True, return_inverse=True
+    )
     return [array[..., kept] for array in arrays], spread

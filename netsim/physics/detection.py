@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from netsim.arrays import Array
-from netsim.physics.energy_sum import GroupSum, Hearing, SumLaw
+from netsim.physics.energy_sum import TAIL_SIGMAS, GroupSum, Hearing, SumLaw
 from netsim.physics.fading import Rayleigh, TransformableFading
 from netsim.physics.radiometer import Radiometer
 
@@ -48,10 +48,11 @@ def detection_error(
     law = GroupSum(hearing, np.asarray(jamming, float).reshape(-1, len(gain), 1), gain, gain >= 0)
     if threshold is None:
         return np.asarray(1 - best_test(law, np.ones(1))[0][0])
-    reach = np.asarray(threshold, float) - law.lowest[0]
-    window = np.where(reach > 0, reach, law.sigma[0]).ravel()
+    levels = np.asarray(threshold, float)
+    matters = levels > law.floor(TAIL_SIGMAS - 1)[0]
+    window = np.where(matters, levels - law.lowest[0], law.mean[0] - law.lowest[0]).ravel()
     gap = _gap_on_grid(law, np.zeros(window.size, int), window, np.ones(window.size))[:, -1]
-    return np.asarray(1 - np.where(reach > 0, gap.reshape(reach.shape).clip(0, 1), 0))
+    return np.asarray(1 - np.where(matters, gap.reshape(levels.shape).clip(0, 1), 0))
 
 
 def best_test(law: SumLaw, power: Array) -> tuple[Array, Array]:

@@ -106,8 +106,12 @@ class GroupSum:
 
     @cached_property
     def lowest(self) -> Array:
-        noise_floor = self.size - TAIL_SIGMAS * np.sqrt(self.size / self.hearing.radiometer.samples)
-        return np.asarray(np.maximum(np.maximum(noise_floor, self.mean - TAIL_SIGMAS * self.sigma), 0))
+        return self.floor(TAIL_SIGMAS)
+
+    def floor(self, sigmas: float) -> Array:
+        """A level that the silent sum falls below with a chance of at most exp(-sigmas^2 / 2)."""
+        noise_floor = self.size - sigmas * np.sqrt(self.size / self.hearing.radiometer.samples)
+        return np.asarray(np.maximum(np.maximum(noise_floor, self.mean - sigmas * self.sigma), 0))
 
     def log_transforms(self, rows: Array, s: Array, power: Array) -> tuple[Array, Array]:
         samples, log_laplace = self.hearing.radiometer.samples, self.hearing.fading.log_laplace

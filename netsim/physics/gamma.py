@@ -22,7 +22,9 @@ def _quantiles(shape: float) -> Array:
     normal = np.linspace(-_REACH, _REACH, _STEPS + 1)
     tail = special.ndtr(-np.abs(normal))
     lower = normal < 0
-    return np.concatenate([special.gammaincinv(shape, tail[lower]), special.gammainccinv(shape, tail[~lower])])
+    return np.concatenate(
+        [special.gammaincinv(shape, tail[lower]), special.gammainccinv(shape, tail[~lower])]
+    )
 
 
 @kernel

@@ -13,8 +13,8 @@ from netsim.physics.keyed import Stream
 class Radiometer:
     """Given a received power p, the energy T has mean 1 + p, and
 
-        T = chi2(df = 2N, noncentrality = 2Np) / (2N)    for a constant envelope,
-        T = (1 + p) Gamma(N) / N                         for Gaussian signals.
+    T = chi2(df = 2N, noncentrality = 2Np) / (2N)    for a constant envelope,
+    T = (1 + p) Gamma(N) / N                         for Gaussian signals.
     """
 
     samples: int
@@ -54,9 +54,6 @@ class Reading:
     elsewhere: Array
 
     def energy(self, power: Array) -> Array:
-        energy: Array
         if self.along_signal is None:
-            energy = (1 + power) * self.elsewhere
-        else:
-            energy = np.square(np.sqrt(power) + self.along_signal) + self.elsewhere
-        return energy
+            return np.asarray((1 + power) * self.elsewhere)
+        return np.asarray(np.square(np.sqrt(power) + self.along_signal) + self.elsewhere)

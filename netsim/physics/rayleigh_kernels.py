@@ -20,7 +20,12 @@ def jamming_moments(jamming: Array) -> Array:
     jammers, wardens, lanes = jamming.shape
     moments = np.zeros((4, wardens, lanes))
     for warden in range(wardens):
-        top, first, second, third = moments[0, warden], moments[1, warden], moments[2, warden], moments[3, warden]
+        top, first, second, third = (
+            moments[0, warden],
+            moments[1, warden],
+            moments[2, warden],
+            moments[3, warden],
+        )
         for jammer in range(jammers):
             power = jamming[jammer, warden]
             for lane in range(lanes):
@@ -93,7 +98,7 @@ def group_limits(
     limit, binding = np.full((2, lanes), np.inf), np.zeros((2, lanes), np.int64)
     alone = np.empty_like(gains)
     sums, work = np.empty((8, BLOCK)), np.empty((7, BLOCK))
-    sigma, rest, skew, power = work[0], work[1], work[2], work[6]
+    sigma, rest, skew = work[0], work[1], work[2]
     constant, linear, square = work[3], work[4], work[5]
     top, first, second, third = sums[0], sums[1], sums[2], sums[3]
     for start in range(0, lanes, BLOCK):
@@ -114,14 +119,13 @@ def group_limits(
             for hop in range(2):
                 total, squares = sums[4 + 2 * hop], sums[5 + 2 * hop]
                 lowest, binds = limit[hop, start:], binding[hop, start:]
-                if group < wardens:
-                    power = alone[hop, group, start:]
-                else:
-                    power = work[6]
+                power = alone[hop, group, start:] if group < wardens else work[6]
                 for i in range(width):
                     inverse = 1 / total[i]
                     concentration = squares[i] * inverse * inverse
-                    power[i] = (constant[i] + concentration * (linear[i] + concentration * square[i])) * inverse
+                    power[i] = (
+                        constant[i] + concentration * (linear[i] + concentration * square[i])
+                    ) * inverse
                 for i in range(width):
                     binds[i] = group if power[i] < lowest[i] else binds[i]
                     lowest[i] = min(power[i], lowest[i])
@@ -136,7 +140,9 @@ def _cell(place: float, points: int) -> tuple[int, float]:
 
 
 @kernel
-def best_thresholds(moments: Array, size: Array, signal: Array, squares: Array, table: Array, grain: float) -> Array:
+def best_thresholds(
+    moments: Array, size: Array, signal: Array, squares: Array, table: Array, grain: float
+) -> Array:
     """Thresholds on one group's summed energy in each lane.
 
     Args:
@@ -163,7 +169,9 @@ def best_thresholds(moments: Array, size: Array, signal: Array, squares: Array, 
         for up_a in range(2):
             for up_b in range(2):
                 weight = (along_a if up_a else 1 - along_a) * (along_b if up_b else 1 - along_b)
-                row = (((a + up_a) * _SKEW_POINTS + b + up_b) * _CONCENTRATION_POINTS + c) * _STRENGTH_POINTS + d
+                row = (
+                    ((a + up_a) * _SKEW_POINTS + b + up_b) * _CONCENTRATION_POINTS + c
+                ) * _STRENGTH_POINTS + d
                 low = _between(flat, row, along_d)
                 offset += weight * (low + along_c * (_between(flat, row + _STRENGTH_POINTS, along_d) - low))
         out[i] = size[i] + top[i] + first[i] + grain + sigma[i] * offset

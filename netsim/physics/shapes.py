@@ -6,7 +6,8 @@
 
 Each lies in [0, 1]. The model problem has sigma = 1: two exponential terms and a normal one, and a signal
 that is loud at one warden and even at the rest. Of the problems with these numbers it is about the easiest
-for the wardens, so it errs on the safe side. Solved exactly on a grid, it gives the fast budget and the fast threshold.
+for the wardens, so it errs on the safe side.
+Solved exactly on a grid, it gives the fast budget and the fast threshold.
 """
 
 from dataclasses import dataclass
@@ -58,8 +59,12 @@ class ModelSum:
         largest, second, spread = (term[rows, None] * s for term in self._terms)
         silent = spread**2 / 2 - complex_log1p(largest) - complex_log1p(second)
         others, signal = self.wardens - 1, s * power[:, None]
-        loudest = (1 + np.sqrt(others * (self.wardens * self.concentration[rows, None] - 1).clip(0))) / self.wardens
-        return silent, -complex_log1p(signal * loudest) - others * complex_log1p(signal * (1 - loudest) / others)
+        loudest = (
+            1 + np.sqrt(others * (self.wardens * self.concentration[rows, None] - 1).clip(0))
+        ) / self.wardens
+        return silent, -complex_log1p(signal * loudest) - others * complex_log1p(
+            signal * (1 - loudest) / others
+        )
 
 
 @lru_cache(maxsize=1024)
@@ -68,9 +73,9 @@ def budget_polynomial(epsilon: float, largest_group: int) -> Array:
     wardens = max(largest_group, 2)
     least = 1 / wardens
     rest, skew, spread = ((1 + chebyshev.chebpts1(terms + 2)) / 2 for terms in TERMS)
-    points = [axis.ravel() for axis in np.meshgrid(rest, skew, least + (1 - least) * spread)]
-    power = highest_power(ModelSum(points[0], points[1], points[2], wardens), epsilon)
-    basis = polynomial.polyvander3d(*points, [terms - 1 for terms in TERMS])  # type: ignore[call-arg]
+    x, y, z = [axis.ravel() for axis in np.meshgrid(rest, skew, least + (1 - least) * spread)]
+    power = highest_power(ModelSum(x, y, z, wardens), epsilon)
+    basis = polynomial.polyvander3d(x, y, z, [terms - 1 for terms in TERMS])
     return np.asarray(np.linalg.lstsq(basis / power[:, None], np.ones_like(power))[0].reshape(TERMS))
 
 
@@ -84,4 +89,6 @@ def threshold_table() -> Array:
     rest, skew, concentration, strength = (axis.ravel() for axis in axes)
     law = ModelSum(rest, skew, concentration, _LARGEST_GROUP)
     strength = strength.clip(0.1, 0.9)
-    return np.asarray((best_test(law, (strength / (1 - strength)) ** 4)[1] - law.mean).reshape(THRESHOLD_GRID))
+    return np.asarray(
+        (best_test(law, (strength / (1 - strength)) ** 4)[1] - law.mean).reshape(THRESHOLD_GRID)
+    )

@@ -17,7 +17,7 @@ class RandomSelection(Actor):
 
     def jam(self, view: JamView) -> Array:
         chosen = view.public.once_a_slot(_draw_roles)[1] == view.number
-        return np.array([-np.inf, view.scenario.jammer_cap_dbm]).take(chosen.view(np.uint8))
+        return np.asarray(np.take([-np.inf, view.scenario.jammer_cap_dbm], chosen.view(np.uint8)))
 
 
 def _draw_roles(public: PublicView) -> tuple[Array, Array]:
@@ -36,7 +36,11 @@ def _who_is_available(public: PublicView) -> tuple[Array | None, Array | int, Ar
     network, available = public.network, public.available
     if available.all():
         return None, network.relays, network.helpers
-    return np.argsort(~available, axis=1, kind="stable"), available[:, : network.relays].sum(1), available.sum(1)
+    return (
+        np.argsort(~available, axis=1, kind="stable"),
+        available[:, : network.relays].sum(1),
+        available.sum(1),
+    )
 
 
 class MaxMin(Actor):
@@ -52,5 +56,7 @@ def weaker_hop(gain_from_source: Array, gain_to_destination: Array, public: Publ
     """The lower of the two hops' gains over noise."""
     network = public.network
     return np.asarray(
-        np.minimum(gain_from_source / network.relay_noise_mw, gain_to_destination / network.destination_noise_mw)
+        np.minimum(
+            gain_from_source / network.relay_noise_mw, gain_to_destination / network.destination_noise_mw
+        )
     )

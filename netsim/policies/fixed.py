@@ -36,7 +36,9 @@ class Fixed(Actor):
         for name, power_dbm in self.jammers.items():
             number = network.number_of(name, "policy.jammers", "relay", "jammer")
             if number == self._forwarder:
-                raise InputError(f"policy.jammers.{name}: the forwarder cannot jam. Remove it from the jammers.")
+                raise InputError(
+                    f"policy.jammers.{name}: the forwarder cannot jam. Remove it from the jammers."
+                )
             if number in self._jam_dbm:
                 raise InputError(f"policy.jammers.{name}: given twice, in different letter case. Keep one.")
             if not power_dbm <= cap_dbm:

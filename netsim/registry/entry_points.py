@@ -23,6 +23,12 @@ def load_registered(family: str, name: str) -> Any:
     return point.load()
 
 
+def summaries(family: str) -> dict[str, str]:
+    """The first line of each registered part's docstring."""
+    parts = {name: load_registered(family, name) for name in sorted(registered(family))}
+    return {name: (part.__doc__ or "").strip().partition("\n")[0] for name, part in parts.items()}
+
+
 def refuse_hidden(package: str) -> None:
     """Stop before a user's own file of the same name is imported in place of one of our packages."""
     if package not in _OUR_PACKAGES:

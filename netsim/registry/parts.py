@@ -78,7 +78,10 @@ def _checked_options(part_class: type, options: dict[str, Any], key: str) -> dic
         return {}
     hints = get_type_hints(part_class.__init__, include_extras=True)  # type: ignore[misc]
     fields: dict[str, Any] = {
-        parameter.name: (hints.get(parameter.name, Any), ... if parameter.default is parameter.empty else None)
+        parameter.name: (
+            hints.get(parameter.name, Any),
+            ... if parameter.default is parameter.empty else None,
+        )
         for parameter in parameters
     }
     config = ConfigDict(extra="forbid", arbitrary_types_allowed=True, coerce_numbers_to_str=True)

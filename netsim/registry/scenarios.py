@@ -2,9 +2,11 @@
 
 import os
 from pathlib import Path
+from typing import Any
 
 from netsim.errors import InputError, suggest
 from netsim.registry.entry_points import load_registered, registered
+from netsim.registry.parts import from_argument
 from netsim.registry.user_code import load_object, names_code
 from netsim.scenario import Scenario
 from netsim.scenario.toml import read_scenario
@@ -29,3 +31,10 @@ def load(scenario: ScenarioLike) -> Scenario:
     if not isinstance(found, Scenario):
         raise InputError(f"{text} must be a netsim.Scenario, or a function that returns one.")
     return found
+
+
+def with_parts(scenario: ScenarioLike, policy: Any = None, warden: Any = None) -> Scenario:
+    """The scenario with the parts that were given as arguments."""
+    given = {"policy": policy, "wardens.strategy": warden}
+    changes = {key: from_argument(part) for key, part in given.items() if part is not None}
+    return load(scenario).with_changes(changes)

@@ -13,7 +13,9 @@ from netsim.scenario import Scenario
 _AT_LEAST_ZERO = (0.0, float("inf"))
 
 
-def summarise(scenario: Scenario, design: Design, sums: Array, replications: int, seed: int, notes: Sequence[str]) -> Result:
+def summarise(
+    scenario: Scenario, design: Design, sums: Array, replications: int, seed: int, notes: Sequence[str]
+) -> Result:
     slots, active = sums[Sum.SLOTS], sums[Sum.ACTIVE]
     covert, reason, keeps_rate = _judge(scenario, sums)
     covert_rate = ratio_sum((sums[Sum.COVERT_RATE] * keeps_rate, active), within=_AT_LEAST_ZERO)
@@ -73,9 +75,13 @@ def _judge(scenario: Scenario, sums: Array) -> tuple[bool | None, str, bool]:
         return True, "there is no warden", True
     for hop in range(2):
         (false_alarms, idle), (misses, active) = _error_parts(sums, hop)
-        if contradicts(*(int(counts.sum()) for counts in (false_alarms, idle, misses, active)), promised=promised):
+        if contradicts(false_alarms.sum(), idle.sum(), misses.sum(), active.sum(), promised):
             return False, f"the measured detection error on hop {hop + 1} is below {promised:g}", False
     exposed, slots = int(sums[Sum.EXPOSED].sum()), int(sums[Sum.SLOTS].sum())
     if exposed:
-        return False, f"{exposed:,} of {slots:,} slots were exposed: a power was above the covert budget", True
+        return (
+            False,
+            f"{exposed:,} of {slots:,} slots were exposed: a power was above the covert budget",
+            True,
+        )
     return True, "no slot was exposed", True

@@ -1,33 +1,17 @@
 """Results as terminal tables. Everything goes through `Text`, so users' words are never read as markup."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
-from rich import box
 from rich.console import Group, RenderableType
-from rich.table import Table
 from rich.text import Text
 
 from netsim.results.intervals import Estimate
 from netsim.results.result import Result
+from netsim.terminal import make_table, plain_text
 
 _VERDICT_STYLES = {True: "green", False: "bold red", None: "yellow"}
 VERDICT_CELLS = {True: "yes", False: "NO", None: "unknown"}
-
-
-def plain_text(words: object, style: str = "") -> Text:
-    """Text in which control characters are shown, not obeyed."""
-    return Text("".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in str(words)), style)
-
-
-def make_table(headers: Sequence[str], rows: Iterable[Sequence[object]], words: int = 1) -> Table:
-    """The first `words` columns hold words, and the rest numbers."""
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
-    for column, header in enumerate(headers):
-        table.add_column(plain_text(header), justify="left" if column < words else "right", overflow="fold")
-    for row in rows:
-        table.add_row(*(cell if isinstance(cell, Text) else plain_text(cell) for cell in row))
-    return table
 
 
 def number(value: float | None, decimals: int = 3) -> str:
@@ -105,7 +89,8 @@ def comparison_report(results: Sequence[Result]) -> RenderableType:
         for result in results
     ]
     costs = [
-        (result.policy, *map(with_interval, (*hop_errors(result), result.jamming_power_mw))) for result in results
+        (result.policy, *map(with_interval, (*hop_errors(result), result.jamming_power_mw)))
+        for result in results
     ]
     by_verdict: dict[str, list[Result]] = {}
     for result in results:
@@ -113,9 +98,15 @@ def comparison_report(results: Sequence[Result]) -> RenderableType:
     return Group(
         heading(first),
         "",
-        make_table(["policy", "covert", "covert rate\n(bit/s/Hz)", f"paired gain\nover {first.policy}", "outage"], rates, 2),
+        make_table(
+            ["policy", "covert", "covert rate\n(bit/s/Hz)", f"paired gain\nover {first.policy}", "outage"],
+            rates,
+            2,
+        ),
         "",
-        make_table(["policy", "detection error\nhop 1", "detection error\nhop 2", "jamming power\n(mW)"], costs),
+        make_table(
+            ["policy", "detection error\nhop 1", "detection error\nhop 2", "jamming power\n(mW)"], costs
+        ),
         "",
         *(verdict_line(same[0], ", ".join(result.policy for result in same)) for same in by_verdict.values()),
         *footer(results),
@@ -124,4 +115,7 @@ def comparison_report(results: Sequence[Result]) -> RenderableType:
 
 def footer(results: Sequence[Result]) -> list[Text]:
     notes = dict.fromkeys(note for result in results for note in result.notes)
-    return [*(plain_text(f"Note: {note}", "yellow") for note in notes), Text("± gives the 95% interval.", "dim")]
+    return [
+        *(plain_text(f"Note: {note}", "yellow") for note in notes),
+        Text("± gives the 95% interval.", "dim"),
+    ]

@@ -49,7 +49,9 @@ class Tally:
         self._sums = np.zeros((blocks, _MOST_BATCHES if self._batched else 1, len(Sum)), np.int64)
         self._steps = np.ones(len(Sum))
         self._steps[Sum.RATE :] = 1 / _GRID
-        self._steps[Sum.JAMMING_MW] = 2.0 ** (math.ceil(math.log2(network.jammer_cap_mw * network.helpers)) - 32)
+        self._steps[Sum.JAMMING_MW] = 2.0 ** (
+            math.ceil(math.log2(network.jammer_cap_mw * network.helpers)) - 32
+        )
 
     def __call__(self, record: SlotRecord) -> None:
         unit = record.replication - np.uint32(self._first)

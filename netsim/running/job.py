@@ -3,21 +3,16 @@
 import numbers
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
 
 from netsim.engine.engine import Engine
 from netsim.engine.lanes import batches, lanes_that_fit
 from netsim.engine.record import Observer
 from netsim.engine.setup import Setup
 from netsim.errors import InputError
-from netsim.registry.parts import from_argument
-from netsim.registry.scenarios import ScenarioLike, load
 from netsim.results.result import Result
 from netsim.results.summary import summarise
 from netsim.results.tally import Tally
-from netsim.scenario import Scenario, limits
-
-DEFAULT_REPLICATIONS, DEFAULT_SLOTS = 2000, 50
+from netsim.scenario import limits
 
 
 def whole_number(name: str, value: object, least: int, most: int) -> int:
@@ -32,13 +27,6 @@ def replication_range(replications: int | range) -> range:
     if replications.step != 1 or not 0 <= replications.start < replications.stop <= limits.SLOTS:
         raise InputError(f"replications = {replications}: give a count, or a range such as range(3, 4).")
     return replications
-
-
-def with_parts(scenario: ScenarioLike, policy: Any = None, warden: Any = None) -> Scenario:
-    """The scenario with the parts that were given as arguments."""
-    given = {"policy": policy, "wardens.strategy": warden}
-    changes = {key: from_argument(part) for key, part in given.items() if part is not None}
-    return load(scenario).with_changes(changes)
 
 
 @dataclass(frozen=True)
@@ -59,7 +47,9 @@ class Extent:
             None if lanes is None else whole_number("lanes", lanes, 1, 2**20),
         )
         if extent.total > limits.SLOTS:
-            raise InputError(f"replications x slots = {extent.total:,}: the limit is {limits.SLOTS:,}. Lower either.")
+            raise InputError(
+                f"replications x slots = {extent.total:,}: the limit is {limits.SLOTS:,}. Lower either."
+            )
         return extent
 
     @property

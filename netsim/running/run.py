@@ -2,12 +2,13 @@
 
 from typing import Any
 
-from netsim.progress import progress_bar
-from netsim.registry.scenarios import ScenarioLike
+from netsim.defaults import REPLICATIONS, SLOTS
+from netsim.registry.scenarios import ScenarioLike, with_parts
 from netsim.results.result import Result
 from netsim.results.tally import Tally
 from netsim.running.calibration import designed
-from netsim.running.job import DEFAULT_REPLICATIONS, DEFAULT_SLOTS, Extent, drive, result_of, with_parts
+from netsim.running.job import Extent, drive, result_of
+from netsim.terminal import progress_bar
 
 
 def run(
@@ -15,8 +16,8 @@ def run(
     *,
     policy: Any = None,
     warden: Any = None,
-    replications: int | range = DEFAULT_REPLICATIONS,
-    slots: int = DEFAULT_SLOTS,
+    replications: int | range = REPLICATIONS,
+    slots: int = SLOTS,
     seed: int = 0,
     lanes: int | None = None,
     progress: bool = False,

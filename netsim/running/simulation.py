@@ -10,11 +10,11 @@ from netsim.engine.engine import Engine
 from netsim.engine.lanes import Lanes, lanes_that_fit
 from netsim.engine.record import Observer, SlotRecord
 from netsim.errors import InputError
-from netsim.registry.scenarios import ScenarioLike
+from netsim.registry.scenarios import ScenarioLike, with_parts
 from netsim.results.result import Result
 from netsim.results.tally import Tally
 from netsim.running.calibration import designed
-from netsim.running.job import Extent, result_of, whole_number, with_parts
+from netsim.running.job import Extent, result_of, whole_number
 from netsim.scenario import limits
 
 
@@ -34,7 +34,9 @@ class Simulation:
         self._setup = setup = designed(with_parts(scenario, policy, warden))
         most = 8 * lanes_that_fit(setup.network)
         if len(extent.replications) > most:
-            raise InputError(f"replications: a Simulation of this network holds at most {most:,}. Use netsim.run.")
+            raise InputError(
+                f"replications: a Simulation of this network holds at most {most:,}. Use netsim.run."
+            )
         self._tally = Tally(setup.network, extent.replications)
         self._engine = Engine(setup, Lanes.of(extent.replications), extent.seed, [self._tally])
 

@@ -23,7 +23,9 @@ class Scenario(Section):
     jamming: Jamming = Jamming()
     wardens: Wardens = Wardens()
     covertness: Covertness = Covertness()
-    policy: AnyPart = Field(Part(kind="rlrs"), description="Who forwards and who jams: kind, and its options.")
+    policy: AnyPart = Field(
+        Part(kind="rlrs"), description="Who forwards and who jams: kind, and its options."
+    )
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Self:

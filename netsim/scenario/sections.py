@@ -69,7 +69,9 @@ class Topology(Section):
     relays: Annotated[Placement, placement_of(1, limits.RELAYS)] = Field(
         8, description="Positions of R1, R2, ..., or a count to place in relay_area."
     )
-    relay_area: Area = Field(((-20.0, 120.0), (-100.0, 100.0)), description="[[x_min, x_max], [y_min, y_max]].")
+    relay_area: Area = Field(
+        ((-20.0, 120.0), (-100.0, 100.0)), description="[[x_min, x_max], [y_min, y_max]]."
+    )
     jammers: Annotated[Placement, placement_of(0, limits.RELAYS)] = Field(
         (), description="Positions of J1, J2, ..., which are relays that never bid; or a count."
     )

@@ -20,7 +20,9 @@ def read_scenario(path: Path) -> Scenario:
         named = any(key.lower() == "name" for key in data)
         return Scenario.from_dict(data if named else {"name": path.stem, **data})
     except OSError as error:
-        raise InputError(f"{path}: {error.strerror}. Check the path, or start one with `netsim new`.") from None
+        raise InputError(
+            f"{path}: {error.strerror}. Check the path, or start one with `netsim new`."
+        ) from None
     except UnicodeDecodeError:
         raise InputError(f"{path}: not UTF-8 text. Save it as UTF-8.") from None
     except (tomllib.TOMLDecodeError, RecursionError) as error:

@@ -136,5 +136,7 @@ class Heard(Outlook):
 
     def _privileged(self, values: Array) -> Array:
         if not self._knows_fading:
-            raise PartError("Wardens do not know the fading. Set knows_fading = True on a strategy that does.")
+            raise PartError(
+                "Wardens do not know the fading. Set knows_fading = True on a strategy that does."
+            )
         return self._shown(values, 0)

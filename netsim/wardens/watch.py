@@ -32,7 +32,9 @@ class Watch:
 
         def hear(on_hop: int) -> Heard:
             outlook = self._outlook(on_hop, f"group of hop {hop}", group, power_mw)
-            return Heard(outlook, sent[on_hop - 1], strategy.knows_fading, (lambda: hear(1)) if on_hop == 2 else None)
+            return Heard(
+                outlook, sent[on_hop - 1], strategy.knows_fading, (lambda: hear(1)) if on_hop == 2 else None
+            )
 
         return hear(hop)
 

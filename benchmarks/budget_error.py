@@ -1,0 +1,47 @@
+"""Searches for the problems on which the fitted budget is furthest above and below the exact one."""
+
+import timing
+
+import numpy as np
+
+from netsim.physics.budget import FittedBudget
+from netsim.physics.detection import highest_power
+from netsim.physics.energy_sum import GroupSum, Hearing
+from netsim.physics.radiometer import Radiometer
+from netsim.physics.units import to_db
+
+EPSILONS = (0.01, 0.05, 0.1, 0.2, 0.35, 0.5)
+KEPT, CHILDREN, GENERATIONS = 12, 8, 20
+
+
+def error_db(budget, logs):
+    """`logs` is (jammers + 1, wardens, problems): log10 of the jamming over the noise's spread, then of the gains."""
+    jamming, gain = 10 ** logs[:-1] / budget.hearing.radiometer.samples**0.5, 10 ** logs[-1]
+    exact = highest_power(GroupSum(budget.hearing, jamming, gain, gain > 0), budget.epsilon)
+    return to_db(budget.limits(jamming, np.stack([gain, gain])).power_mw[0] / exact)
+
+
+def extremes(wardens, samples, epsilon, rng):
+    whole_group = np.tile(np.arange(wardens, dtype=np.int32), (wardens, 1))
+    budget = FittedBudget(Hearing(Radiometer(samples)), whole_group, epsilon)
+    start = rng.normal(size=(max(16 // wardens, 2) + 1, wardens, 600)) * rng.uniform(0, 2, 600)
+    start[:-1] += rng.uniform(-3, 3, 600) - 9 * (rng.random(start[:-1].shape) < rng.random(600))
+    for sign in (-1, 1):
+        logs = start
+        for _ in range(GENERATIONS):
+            errors = sign * error_db(budget, logs)
+            logs = logs[..., np.argsort(-errors)[:KEPT]].repeat(CHILDREN, axis=-1)
+            step = rng.choice([0.05, 0.2, 0.6], KEPT * CHILDREN) * (np.arange(KEPT * CHILDREN) % CHILDREN > 0)
+            logs = np.ascontiguousarray(
+                logs + rng.normal(size=logs.shape) * step * (rng.random(logs.shape) < 0.3)
+            )
+        yield sign * errors.max()
+
+
+if __name__ == "__main__":
+    rng = np.random.default_rng(0)
+    timing.header("Wardens", "N", "Furthest below (dB)", "Nearest (dB)")
+    for wardens in (1, 2, 4, 12):
+        for samples in (10, 100, 100_000):
+            found = np.array([list(extremes(wardens, samples, epsilon, rng)) for epsilon in EPSILONS])
+            timing.row(wardens, samples, f"{found.min():.3f}", f"{found.max():.3f}")

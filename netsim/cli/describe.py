@@ -1,0 +1,65 @@
+"""`list`, `show` and `new`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from netsim.cli import options
+from netsim.cli.output import say, show, show_json
+
+
+def list_parts(as_json: options.Json = False) -> None:
+    """List the scenarios, policies, warden strategies and fading models."""
+    from netsim.registry.entry_points import summaries
+    from netsim.terminal import make_table
+
+    families = {family: summaries(family) for family in ("scenarios", "policies", "wardens", "fading")}
+    if as_json:
+        return show_json(families)
+    for family, parts in families.items():
+        show(make_table([family.ljust(14), ""], parts.items(), words=2))
+        say("")
+
+
+def show_scenario(
+    scenario: options.ScenarioName, settings: options.Settings = None, as_json: options.Json = False
+) -> None:
+    """Print every resolved value of a scenario, as TOML that runs."""
+    from netsim.engine.setup import check_scenario
+    from netsim.physics.units import to_db
+    from netsim.scenario.toml import to_toml
+
+    resolved = options.resolve(scenario, settings)
+    network = check_scenario(resolved)
+    if as_json:
+        return show_json(resolved.to_dict())
+    say(to_toml(resolved))
+    noise = (network.relay_noise_mw, network.destination_noise_mw, network.warden_noise_mw)
+    say(
+        f"# These give {network.radiometer.samples:,} samples a hop and {len(network.groups):,} groups of wardens."
+    )
+    say(
+        "# Noise power: {:.1f} dBm at relays, {:.1f} at the destination, {:.1f} at wardens.".format(
+            *to_db(noise)
+        )
+    )
+
+
+def new(
+    file: Annotated[Path, Argument(help="The .toml file to write.", show_default=False)],
+    start: Annotated[str, Option("--from", help="The scenario to start from.")] = "paper",
+    settings: options.Settings = None,
+) -> None:
+    """Write a commented scenario file to start from."""
+    from netsim.errors import InputError
+    from netsim.files import refuse_existing, write_text
+    from netsim.scenario.toml import to_toml
+
+    if file.suffix.lower() != ".toml":
+        raise InputError(f"{file}: a scenario file's name must end in .toml.")
+    refuse_existing(file)
+    write_text(
+        file, to_toml(options.resolve(start, settings).with_changes({"name": file.stem}), template=True)
+    )
+    say(f"Wrote {file}. Edit it, then: netsim run {file}", stderr=True)

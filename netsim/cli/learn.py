@@ -1,0 +1,100 @@
+"""`train` and `export`."""
+
+import dataclasses
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from netsim.cli import options
+from netsim.cli.output import say, show, show_json
+
+
+def train(
+    scenario: options.ScenarioName,
+    out: Annotated[Path, Option(help="The folder to write; it runs as a policy.", show_default=False)],
+    seconds: Annotated[float | None, Option(help="Train this much longer. Default: 60.")] = None,
+    updates: Annotated[int | None, Option(help="Train this many more updates.")] = None,
+    preset: Annotated[str | None, Option(help="shared (default), or paper for its Algorithm 1.")] = None,
+    varied: Annotated[
+        bool, Option("--varied", help="Also vary nodes, warden layouts and constants.")
+    ] = False,
+    discount: Annotated[float | None, Option(help="Replaces the preset's discount.")] = None,
+    resume: Annotated[bool, Option("--resume", help="Go on with the training in --out.")] = False,
+    start_from: Annotated[str | None, Option("--from", help="Fine-tune rlrs or a trained folder.")] = None,
+    device: Annotated[str, Option(help="cpu or cuda.")] = "cpu",
+    seed: Annotated[int | None, Option(help="Fixes every random draw. Default: 0.")] = None,
+    settings: options.Settings = None,
+    as_json: options.Json = False,
+) -> None:
+    """Train relays with MADDPG. Ctrl-C stops and keeps the work."""
+    from netsim.registry.entry_points import refuse_hidden
+
+    refuse_hidden("agents")
+    from agents.training import train
+
+    training = train(
+        options.resolve(scenario, settings),
+        out,
+        seconds=seconds,
+        updates=updates,
+        preset=preset,
+        varied=varied or None,
+        discount=discount,
+        resume=resume,
+        start_from=start_from,
+        device=device,
+        seed=seed,
+        progress=True,
+    )
+    best, last = training.best, training.curve[-1]
+    if as_json:
+        show_json(
+            {"folder": out, "interrupted": training.interrupted, "best": dict(best), "last": dict(last)}
+        )
+    else:
+        say(
+            f"{'Stopped' if training.interrupted else 'Trained'} after {last.updates:,} updates in {last.seconds:.0f} s."
+        )
+        say(f"Kept the actors of update {best.updates:,}: {best.covert_rate:.3f} bit/s/Hz on held-out slots.")
+        say(f"Use them with --policy {out}, or train on with --resume. The curve is in {out / 'curve.png'}.")
+    if training.interrupted:
+        raise Exit(130)
+
+
+def export(
+    policy: Annotated[str, Argument(help="rlrs, or a trained folder.", show_default=False)],
+    out: Annotated[Path, Option(help="The folder to write.")] = Path("exported"),
+    scenario: Annotated[str, Option(help="The scenario to calibrate and measure on.")] = "paper",
+    prune: Annotated[float, Option(help="Share of hidden units that the pruned actor loses.")] = 0.25,
+    replications: options.Replications = 2000,
+    slots: options.Slots = 20,
+    seed: options.Seed = 0,
+    settings: options.Settings = None,
+    as_json: options.Json = False,
+) -> None:
+    """Write the actor as ONNX: whole, pruned and in int8, with what each costs."""
+    from netsim.registry.entry_points import refuse_hidden
+    from netsim.terminal import make_table
+
+    refuse_hidden("agents")
+    from agents.export import export
+
+    resolved = options.resolve(scenario, settings)
+    files = export(
+        policy, out, scenario=resolved, prune=prune, replications=replications, slots=slots, seed=seed
+    )
+    if as_json:
+        return show_json([dataclasses.asdict(file) for file in files])
+    rows = [
+        (
+            file.path,
+            f"{file.size_bytes:,}",
+            f"{file.decision_s * 1e6:.1f}",
+            f"{file.covert_rate:.3f}",
+            f"{file.rate_lost:.1%}",
+        )
+        for file in files
+    ]
+    show(make_table(["file", "bytes", "µs a decision", "covert rate", "rate lost"], rows))
+    say(f"Run one with --policy {files[-1].path}")

@@ -19,10 +19,9 @@ class Critics(nn.Module, ABC):
     def forward(self, state: Batch, actions: Tensor) -> Tensor:
         """(critics, batch) values of the (agents, batch, actions) joint action."""
 
-    def of_own_actions(self, state: Batch, taken: Tensor, proposed: Tensor) -> Tensor:
-        """The values that the actors climb. A shared critic judges all their proposals together."""
-        value: Tensor = self(state, proposed)
-        return value
+    def judge(self, state: Batch, taken: Tensor, proposed: Tensor) -> tuple[Tensor, Tensor]:
+        """The values of the actions taken, and of the actors' proposals, all together."""
+        return self(state, taken), self(state, proposed)
 
 
 class JointCritics(Critics):
@@ -35,18 +34,17 @@ class JointCritics(Critics):
     def forward(self, state: Batch, actions: Tensor) -> Tensor:
         return self.net.after_first_layer(self._first_layer(state, actions))[..., 0]
 
-    def of_own_actions(self, state: Batch, taken: Tensor, proposed: Tensor) -> Tensor:
+    def judge(self, state: Batch, taken: Tensor, proposed: Tensor) -> tuple[Tensor, Tensor]:
         """Critic i judges agent i's proposal, with the others' actions as they were taken."""
+        agents, hidden = len(taken), self._first_layer(state, taken)
+        # The first layer is linear, so a proposal only adds its change of action to it.
+        change, weights = proposed - taken, self.net.weights[0].detach()[:, -2 * agents :]
         if self.net.copies == 1:
-            return super().of_own_actions(state, taken, proposed)
-        agents = len(taken)
-        # The first layer is linear, so only the change of each agent's own action has to be added.
-        with torch.no_grad():
-            hidden = self._first_layer(state, taken)
-            own_weights = self.net.weights[0][:, -2 * agents :].unflatten(1, (agents, 2)).diagonal(0, 0, 1)
-        return self.net.after_first_layer(hidden.baddbmm_(proposed - taken, own_weights.permute(2, 0, 1)))[
-            ..., 0
-        ]
+            change = change.transpose(0, 1).flatten(1)[None]
+        else:
+            weights = weights.unflatten(1, (agents, 2)).diagonal(0, 0, 1).permute(2, 0, 1).contiguous()
+        changed = torch.baddbmm(hidden.detach(), change, weights)
+        return self.net.after_first_layer(hidden)[..., 0], self.net.after_first_layer(changed)[..., 0]
 
     def _first_layer(self, state: Batch, actions: Tensor) -> Tensor:
         joint = torch.cat([state["bid_features"].flatten(1), actions.transpose(0, 1).flatten(1)], dim=1)

@@ -7,6 +7,7 @@ from torch import Tensor, nn
 
 from agents.actors import Actors, Batch, relative_error
 from agents.critics import Critics
+from netsim.arrays import keep_freed_memory
 
 NEXT = "next."  # Prefix of the fields that describe the following slot.
 
@@ -14,6 +15,7 @@ NEXT = "next."  # Prefix of the fields that describe the following slot.
 class Maddpg(nn.Module):
     def __init__(self, actors: Actors, critics: Critics, discount: float, soft_update: float) -> None:
         super().__init__()
+        keep_freed_memory()
         self.actors, self.critics = actors, critics
         self.target_actors = copy.deepcopy(actors).requires_grad_(False)
         self.target_critics = copy.deepcopy(critics).requires_grad_(False)
@@ -23,27 +25,29 @@ class Maddpg(nn.Module):
             *self.target_actors.parameters(),
             *self.target_critics.parameters(),
         ]
-        self.optimisers = {
-            "actors": torch.optim.Adam(self._actor_weights, fused=True),
-            "critics": torch.optim.Adam(self._critic_weights, fused=True),
-        }
+        self.optimiser = torch.optim.Adam(
+            [{"params": self._actor_weights}, {"params": self._critic_weights}], fused=True
+        )
 
     def set_learning_rates(self, actors: float, critics: float) -> None:
-        for optimiser, rate in zip(self.optimisers.values(), (actors, critics), strict=True):
-            optimiser.param_groups[0]["lr"] = rate
+        for group, rate in zip(self.optimiser.param_groups, (actors, critics), strict=True):
+            group["lr"] = rate
 
     def update(self, batch: Batch) -> None:
         """One step for every critic, every actor and every target."""
-        taken = batch["action"].transpose(0, 1)
-        critic_loss = relative_error(self.critics(batch, taken), self.target_value(batch))
-        self._descend("critics", critic_loss, self._critic_weights)
-
         proposed, unsquashed = self.actors(batch)
-        value = self.critics.of_own_actions(batch, taken, proposed)
+        value, proposed_value = self.critics.judge(batch, batch["action"].transpose(0, 1), proposed)
+        critic_loss = relative_error(value, self.target_value(batch))
         # An action pushed far into tanh's flat tails would never come back.
         saturation = (unsquashed.abs() - 1.5).relu().square().mean()
-        actor_loss = -value.mean() + 0.05 * saturation + self.actors.bid_loss(batch, value.detach())
-        self._descend("actors", actor_loss, self._actor_weights)
+        actor_loss = (
+            -proposed_value.mean() + 0.05 * saturation + self.actors.bid_loss(batch, proposed_value.detach())
+        )
+
+        for loss, weights in ((critic_loss, self._critic_weights), (actor_loss, self._actor_weights)):
+            for weight, gradient in zip(weights, torch.autograd.grad(loss, weights), strict=True):
+                weight.grad = gradient
+        self.optimiser.step()
 
         with torch.no_grad():
             torch._foreach_lerp_(
@@ -63,8 +67,3 @@ class Maddpg(nn.Module):
         }
         future: Tensor = self.target_critics(following, self.target_actors(following)[0])
         return batch["reward"] + self.discount * future
-
-    def _descend(self, name: str, loss: Tensor, weights: list[nn.Parameter]) -> None:
-        for weight, gradient in zip(weights, torch.autograd.grad(loss, weights), strict=True):
-            weight.grad = gradient
-        self.optimisers[name].step()

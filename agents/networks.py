@@ -1,6 +1,7 @@
 """Several perceptrons of one shape, evaluated as batched matrix products."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import pairwise
 
 import torch
@@ -19,24 +20,28 @@ class StackedMlp(nn.Module):
             self.weights.append(nn.Parameter(torch.empty(copies, inputs, outputs).uniform_(-bound, bound)))
             self.biases.append(nn.Parameter(torch.empty(copies, 1, outputs).uniform_(-bound, bound)))
 
+    @cached_property
+    def _layers(self) -> list[tuple[Tensor, Tensor]]:
+        # Indexing a ParameterList takes longer than a small layer does.
+        return list(zip(self.weights, self.biases, strict=True))
+
     def forward(self, inputs: Tensor) -> Tensor:
         return self.after_first_layer(self.first_layer(inputs)).reshape(*inputs.shape[:-1], -1)
 
     def first_layer(self, inputs: Tensor) -> Tensor:
-        return _affine(self.biases[0], inputs.reshape(self.copies, -1, inputs.shape[-1]), self.weights[0])
+        weight, bias = self._layers[0]
+        return torch.baddbmm(bias, inputs.reshape(self.copies, -1, inputs.shape[-1]), weight)
 
     def after_first_layer(self, hidden: Tensor) -> Tensor:
-        for layer in range(1, len(self.weights)):
-            hidden = _affine(self.biases[layer], hidden.relu_(), self.weights[layer])
+        for weight, bias in self._layers[1:]:
+            hidden = hidden.relu_()
+            if weight.shape[2] == 1:  # Matrix products are slow on a single column.
+                hidden = (hidden * weight.mT).sum(2, keepdim=True).add_(bias)
+            else:
+                hidden = torch.baddbmm(bias, hidden, weight)
         return hidden
 
     def layers(self, agent: int) -> list[tuple[Tensor, Tensor]]:
         """One agent's (out, in) weight and (out, 1) bias for each layer."""
         copy = agent % self.copies
-        return [
-            (w[copy].detach().T, b[copy].detach().T) for w, b in zip(self.weights, self.biases, strict=True)
-        ]
-
-
-def _affine(bias: Tensor, inputs: Tensor, weight: Tensor) -> Tensor:
-    return torch.baddbmm(bias, inputs, weight)
+        return [(w[copy].detach().T, b[copy].detach().T) for w, b in self._layers]

@@ -111,9 +111,8 @@ class Trainer:
         tensors |= {
             f"replay.{name}": values[: len(self.replay)] for name, values in self.replay.fields.items()
         }
-        for owner, optimiser in self.learner.optimisers.items():
-            for index, moments in optimiser.state_dict()["state"].items():
-                tensors |= {f"adam.{owner}.{index}.{name}": values for name, values in moments.items()}
+        for index, moments in self.learner.optimiser.state_dict()["state"].items():
+            tensors |= {f"adam.{index}.{name}": values for name, values in moments.items()}
         self.manifest.replay_added = self.replay.added
         write_checkpoint(folder, self.manifest, self._best, tensors)
 
@@ -121,18 +120,12 @@ class Trainer:
         self._best = read_tensors(folder, self.manifest, "best")
         tensors = read_tensors(folder, self.manifest, "learner")
         load_weights(self.learner, tensors, "networks.", folder)
-        if self.manifest.replay_added:
-            self.replay.add(with_prefix(tensors, "replay."))
-            self.replay.added = self.manifest.replay_added
-        for owner, optimiser in self.learner.optimisers.items():
-            saved = optimiser.state_dict()
-            moments = {
-                index: with_prefix(tensors, f"adam.{owner}.{index}.")
-                for index in saved["param_groups"][0]["params"]
-            }
-            optimiser.load_state_dict(
-                {**saved, "state": {index: own for index, own in moments.items() if own}}
-            )
+        self.replay.add(with_prefix(tensors, "replay."))
+        self.replay.added = self.manifest.replay_added
+        fresh = self.learner.optimiser.state_dict()
+        indices = [index for group in fresh["param_groups"] for index in group["params"]]
+        moments = {index: with_prefix(tensors, f"adam.{index}.") for index in indices}
+        self.learner.optimiser.load_state_dict({**fresh, "state": moments})
 
     def _collect(self, round_number: int) -> None:
         setups = [self.setup]

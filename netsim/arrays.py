@@ -40,3 +40,11 @@ def checked(value: object, shape: tuple[int, ...], part: object, method: str) ->
     raise PartError(
         f"{type(part).__name__}.{method} returned {got}; expected an array of shape {shape} with no NaN."
     )
+
+
+def keep_freed_memory() -> None:
+    """Stop glibc from handing each step's scratch arrays back to the system, only to fault them in again.
+
+    It raises its thresholds for that to the size of the largest block freed so far, up to 32 MiB.
+    """
+    np.empty(31 * 2**20, np.uint8)

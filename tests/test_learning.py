@@ -176,12 +176,14 @@ def toy_learner(discount, soft_update):
 
 
 def test_a_cut_off_episode_is_bootstrapped():
-    learner, batch = toy_learner(discount=0.8, soft_update=0.2)
-    learner.set_learning_rates(0, 0.02)
+    learner, batch = toy_learner(discount=0.5, soft_update=0.2)
+    learner.set_learning_rates(0, 0.01)
     for _ in range(400):
-        learner.update({**batch, "action": torch.rand(128, 3, 2) * 2 - 1, "reward": torch.ones(128)})
+        learner.update(
+            {**batch, "action": learner.actors(batch)[0].detach().transpose(0, 1), "reward": torch.ones(128)}
+        )
     value = learner.critics(batch, learner.actors(batch)[0])
-    assert value.mean().item() == pytest.approx(1 / (1 - 0.8), rel=0.05)
+    assert value.mean().item() == pytest.approx(1 / (1 - 0.5), rel=0.05)
 
 
 def test_targets_move_by_the_soft_update():
@@ -196,7 +198,7 @@ def test_targets_move_by_the_soft_update():
 def test_each_critic_judges_only_its_own_agents_proposal():
     learner, batch = toy_learner(0.9, 0.1)
     taken, proposed = batch["action"].transpose(0, 1), learner.actors(batch)[0]
-    fast = learner.critics.of_own_actions(batch, taken, proposed)
+    fast = learner.critics.judge(batch, taken, proposed)[1]
     for agent in range(3):
         joint = torch.where(torch.arange(3)[:, None, None] == agent, proposed, taken)
         assert torch.allclose(fast[agent], learner.critics(batch, joint)[agent], atol=1e-6)

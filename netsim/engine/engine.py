@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 import simpy
 
-from netsim.arrays import Array
+from netsim.arrays import Array, keep_freed_memory
 from netsim.engine import processes
 from netsim.engine.clock import TICKS_PER_SLOT, Phase, Process, until
 from netsim.engine.lanes import Lanes
@@ -22,6 +22,7 @@ class Engine:
     """Runs whole slots with `run`. With no policy, a slot takes `open_slot`, `send_bids`, `send_jamming`."""
 
     def __init__(self, setup: Setup, lanes: Lanes, seed: int, observers: Iterable[Observer] = ()) -> None:
+        keep_freed_memory()
         self.env = env = simpy.Environment()
         self.medium = medium = Medium(setup.network, lanes, seed)
         self.observers = list(observers)

@@ -53,12 +53,16 @@ class FittedBudget(Budget):
     """A polynomial in the numbers of `shapes`, less a margin that covers what they leave out."""
 
     @property
+    def _wardens(self) -> int:
+        return max(int(self.groups.shape[1]), 2)
+
+    @property
     def margin_db(self) -> float:
         """Just above the worst overshoot that `benchmarks/budget_error.py` can find."""
-        return 0.045 if self.groups.shape[1] <= 2 else 0.1
+        return 0.045 if self._wardens == 2 else 0.1
 
     def limits(self, jamming: Array, gains: Array) -> Limits:
-        coefficients = budget_polynomial(self.epsilon, self.groups.shape[1]) * from_db(-self.margin_db)
+        coefficients = budget_polynomial(self.epsilon, self._wardens) * from_db(-self.margin_db)
         moments = rayleigh_kernels.jamming_moments(jamming)
         grain = 1 / self.hearing.radiometer.samples
         # The signal's cross term with the noise spreads it further than the model problem's is spread.
@@ -72,7 +76,9 @@ class FittedBudget(Budget):
         moments = rayleigh_kernels.jamming_moments((jamming * weight).reshape(-1, 1, signal.shape[-1]))[:, 0]
         heard, grain = signal * weight, 1 / self.hearing.radiometer.samples
         sums = weight.sum(0), heard.sum(0), np.square(heard).sum(0)
-        return rayleigh_kernels.best_thresholds(moments, *sums, threshold_table(), grain)
+        return rayleigh_kernels.best_thresholds(
+            moments, *sums, threshold_table(self._wardens), grain, self._wardens
+        )
 
 
 class ExactBudget(Budget):

@@ -141,13 +141,14 @@ def _cell(place: float, points: int) -> tuple[int, float]:
 
 @kernel
 def best_thresholds(
-    moments: Array, size: Array, signal: Array, squares: Array, table: Array, grain: float
+    moments: Array, size: Array, signal: Array, squares: Array, table: Array, grain: float, most: int
 ) -> Array:
     """Thresholds on one group's summed energy in each lane.
 
     Args:
         moments: (4, lanes) of the group's jamming.
         size, signal, squares: (lanes,) its wardens; their mean signal powers summed, and summed squared.
+        most: the group size that the table was made for.
     """
     lanes = len(size)
     top, first, second, third = moments[0], moments[1], moments[2], moments[3]
@@ -157,7 +158,9 @@ def best_thresholds(
     for i in range(lanes):
         sigma[i], rest[i], skew[i] = _shape(top[i], first[i], second[i], third[i], size[i], grain)
     for i in range(lanes):
-        concentration[i] = min(squares[i] / (signal[i] * signal[i] + 1e-300), 1.0)
+        concentration[i] = min(
+            max((most * squares[i] / (signal[i] * signal[i] + 1e-300) - 1) / (most - 1), 0.0), 1.0
+        )
         root = np.sqrt(np.sqrt(signal[i] / sigma[i]))
         strength[i] = root / (1 + root)
     for i in range(lanes):
@@ -174,7 +177,9 @@ def best_thresholds(
                 ) * _STRENGTH_POINTS + d
                 low = _between(flat, row, along_d)
                 offset += weight * (low + along_c * (_between(flat, row + _STRENGTH_POINTS, along_d) - low))
-        out[i] = size[i] + top[i] + first[i] + grain + sigma[i] * offset
+        # The sample that `_shape` adds stands for a faint signal's jumps, which a strong signal outgrows.
+        extra_sample = grain * (1 - strength[i])
+        out[i] = size[i] + top[i] + first[i] + extra_sample + sigma[i] * offset
     return out
 
 

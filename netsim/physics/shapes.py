@@ -22,8 +22,7 @@ from netsim.physics.energy_sum import TAIL_SIGMAS
 from netsim.physics.fading import complex_log1p
 
 TERMS = (8, 4, 3)  # Of the polynomial, in rest, skew and concentration.
-THRESHOLD_GRID = (13, 3, 4, 17)
-_LARGEST_GROUP = 12  # A larger group has more subsets than the limit on groups.
+THRESHOLD_GRID = (13, 3, 4, 21)
 
 
 @dataclass(frozen=True)
@@ -68,27 +67,30 @@ class ModelSum:
 
 
 @lru_cache(maxsize=1024)
-def budget_polynomial(epsilon: float, largest_group: int) -> Array:
+def budget_polynomial(epsilon: float, wardens: int) -> Array:
     """Coefficients, of shape TERMS, of the covert mean signal power in units of sigma."""
-    wardens = max(largest_group, 2)
-    least = 1 / wardens
     rest, skew, spread = ((1 + chebyshev.chebpts1(terms + 2)) / 2 for terms in TERMS)
-    x, y, z = [axis.ravel() for axis in np.meshgrid(rest, skew, least + (1 - least) * spread)]
+    x, y, z = [axis.ravel() for axis in np.meshgrid(rest, skew, _concentration(spread, wardens))]
     power = highest_power(ModelSum(x, y, z, wardens), epsilon)
     basis = polynomial.polyvander3d(x, y, z, [terms - 1 for terms in TERMS])
     return np.asarray(np.linalg.lstsq(basis / power[:, None], np.ones_like(power))[0].reshape(TERMS))
 
 
 @cache
-def threshold_table() -> Array:
+def threshold_table(wardens: int) -> Array:
     """(best threshold - silent mean) / sigma, on an even grid over [0, 1]^4.
 
-    The last axis is u^(1/4) / (1 + u^(1/4)), with u the mean signal power over sigma.
+    The third axis runs over the concentrations that so many wardens allow.
+    The last is u^(1/4) / (1 + u^(1/4)), with u the mean signal power over sigma.
     """
     axes = np.meshgrid(*(np.linspace(0, 1, points) for points in THRESHOLD_GRID), indexing="ij")
-    rest, skew, concentration, strength = (axis.ravel() for axis in axes)
-    law = ModelSum(rest, skew, concentration, _LARGEST_GROUP)
+    rest, skew, spread, strength = (axis.ravel() for axis in axes)
+    law = ModelSum(rest, skew, _concentration(spread, wardens), wardens)
     strength = strength.clip(0.1, 0.9)
     return np.asarray(
         (best_test(law, (strength / (1 - strength)) ** 4)[1] - law.mean).reshape(THRESHOLD_GRID)
     )
+
+
+def _concentration(spread: Array, wardens: int) -> Array:
+    return np.asarray((1 + (wardens - 1) * spread) / wardens)

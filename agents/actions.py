@@ -9,6 +9,7 @@ from netsim.scenario import Scenario
 CENTRE_DB, HALF_RANGE_DB = 5.0, 35.0
 _PAPER_RANGE_DB = 50.0
 _IDLE_BELOW = -0.75
+_ROUND_UP_DB = 12.0
 
 
 def relative_jam_dbm(action: Array, unit_mw: Array, scenario: Scenario) -> Array:
@@ -24,6 +25,6 @@ def absolute_jam_dbm(action: Array, scenario: Scenario) -> Array:
 def _or_idle(power_dbm: Array, action: Array, scenario: Scenario) -> Array:
     jams = action > _IDLE_BELOW
     if scenario.jamming.power_dbm is not None:
-        # With one power on offer, round what the actor wants to the nearer of that power and none.
-        jams &= power_dbm > scenario.jamming.power_dbm - 3
+        # With one power on offer, those jam that want nearly that much: the ratios matter, not the level.
+        jams &= power_dbm > scenario.jamming.power_dbm - _ROUND_UP_DB
     return np.where(jams, power_dbm, -np.inf)

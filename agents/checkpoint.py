@@ -15,6 +15,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from agents.actors import Actors, Batch
 from agents.features import BID_FEATURES, JAM_FEATURES
+from agents.networks import seeded
 from agents.presets import Preset
 from agents.variety import Coverage
 from netsim.errors import InputError
@@ -111,7 +112,7 @@ def with_prefix(tensors: Batch, prefix: str) -> Batch:
 
 def read_actors(folder: Path) -> tuple[Manifest, Actors]:
     manifest = read_manifest(folder)
-    with torch.random.fork_rng(devices=[]):
+    with seeded(0):
         actors = manifest.preset.make_actors(manifest.helpers)
     load_weights(actors, read_tensors(folder, manifest, "best"), "actors.", folder)
     return manifest, actors

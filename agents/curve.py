@@ -18,6 +18,6 @@ def write_plot(folder: Path, curve: Sequence[CurvePoint]) -> None:
     axes.plot([point.updates for point in curve], [point.covert_rate for point in curve], marker=".")
     best = max(curve, key=lambda point: point.covert_rate)
     axes.plot(best.updates, best.covert_rate, "*", markersize=12, label=f"kept: {best.covert_rate:.3f}")
-    axes.set_ylim(bottom=0)
+    axes.set_ylim(0, 1.1 * best.covert_rate or 1)
     axes.legend(loc="lower right")
     save_figure(axes, folder / "curve.png")

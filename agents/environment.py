@@ -20,7 +20,7 @@ try:
     from pettingzoo import ParallelEnv
 except ImportError:
     raise InputError(
-        'PettingZoo needs an extra. In the project\'s folder: pip install ".[pettingzoo]"'
+        'PettingZoo needs an extra. In the project\'s folder: python -m pip install -e ".[pettingzoo]"'
     ) from None
 
 OBSERVATION = (

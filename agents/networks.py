@@ -1,6 +1,7 @@
 """Several perceptrons of one shape, evaluated as batched matrix products."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from itertools import pairwise
 
@@ -45,3 +46,22 @@ class StackedMlp(nn.Module):
         """One agent's (out, in) weight and (out, 1) bias for each layer."""
         copy = agent % self.copies
         return [(w[copy].detach().T, b[copy].detach().T) for w, b in self._layers]
+
+
+@contextmanager
+def single_threaded() -> Iterator[None]:
+    """The networks are too small to gain from threads, and a seed then gives the same weights on any core count."""
+    previous = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(previous)
+
+
+@contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """Seed torch for a block, and leave the caller's random state as it was."""
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(seed)
+        yield

@@ -23,7 +23,9 @@ try:
     from google.protobuf.message import DecodeError
     from onnx import helper, numpy_helper
 except ImportError:
-    raise InputError('ONNX needs an extra. In the project\'s folder: pip install ".[export]"') from None
+    raise InputError(
+        'ONNX needs an extra. In the project\'s folder: python -m pip install -e ".[export]"'
+    ) from None
 
 Layers = list[tuple[Array, Array]]  # Each layer's (in, out) weights and (out,) biases.
 _CARD_KEY = "netsim"

@@ -64,5 +64,5 @@ class LearnedRelay(MindActor):
             return []
         return [
             f"this scenario lies outside what {self._name} was trained on: {'; '.join(ways)}. The verdict holds, "
-            f"but `netsim train --from {self._name}` may raise the rate."
+            f"but `netsim train SCENARIO --from {self._name} --out DIR` may raise the rate."
         ]

@@ -18,6 +18,7 @@ from agents.checkpoint import (
 )
 from agents.deciding import mind_of
 from agents.experience import collect
+from agents.networks import seeded
 from agents.policy import MindActor
 from agents.replay import Replay
 from agents.variety import coverage_of, variants_of
@@ -49,8 +50,7 @@ class Trainer:
             max(network.helpers for network in networks),
             max(network.wardens for network in networks),
         )
-        with torch.random.fork_rng(devices=[]):
-            torch.manual_seed(self._key("weights"))
+        with seeded(self._key("weights")):
             self.learner = self.preset.make_learner(manifest.helpers).to(device)
         numbers_a_slot = self._padded_to[0] * (40 + self._padded_to[1]) * (2 if self.preset.discount else 1)
         slots = self.preset.replay_slots * (4 if manifest.varied else 1)

@@ -16,6 +16,7 @@ import torch
 
 from agents import curve
 from agents.checkpoint import CurvePoint, Manifest, policy_folder, read_manifest
+from agents.networks import single_threaded
 from agents.presets import PRESETS
 from agents.trainer import Trainer
 from netsim.engine.setup import compile_network
@@ -88,7 +89,11 @@ def train(
             trainer.start_from(policy_folder(start_from))
         make_empty_folder(folder, "Add --resume to go on training there, or choose another folder.")
 
-    with _deferred_interrupt() as interrupt, _one_thread(), progress_bar("training", 1, progress) as advance:
+    with (
+        _deferred_interrupt() as interrupt,
+        single_threaded(),
+        progress_bar("training", 1, progress) as advance,
+    ):
         _run(trainer, folder, share_done, interrupt, advance)
         curve.write_plot(folder, manifest.curve)
     return Training(folder, manifest.curve, interrupt.is_set())
@@ -170,11 +175,15 @@ def _resumed_manifest(folder: Path, scenario: Scenario, asked: dict[str, Any]) -
         "discount": preset.discount,
         "varied": manifest.varied,
     }
-    differences = [name for name, value in asked.items() if value not in (None, stored[name])]
+    differences = [
+        f"{name} ({stored[name]})" for name, value in asked.items() if value not in (None, stored[name])
+    ]
     now = _as_stored(scenario)
     for table, keys in manifest.scenario.items():
         if isinstance(keys, dict):
-            differences += [f"{table}.{key}" for key, value in keys.items() if now[table].get(key) != value]
+            differences += [
+                f"{table}.{key} ({value})" for key, value in keys.items() if now[table].get(key) != value
+            ]
     if differences:
         raise InputError(
             f"{folder} was trained with another {', '.join(differences)}. Resume with the same, or fine-tune "
@@ -210,14 +219,3 @@ def _deferred_interrupt() -> Iterator[threading.Event]:
         yield pressed
     finally:
         signal.signal(signal.SIGINT, previous)
-
-
-@contextmanager
-def _one_thread() -> Iterator[None]:
-    """The networks are too small to gain from threads, and a seed then gives the same weights on any core count."""
-    previous = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(previous)

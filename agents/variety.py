@@ -83,7 +83,6 @@ def _traits(network: Network) -> dict[str, float | str]:
         "warden noise in dBm": 10 * math.log10(network.warden_noise_mw),
         "channel.fading": scenario.channel.fading.kind.lower(),
         "radio.waveform": scenario.radio.waveform,
-        "wardens.strategy": scenario.wardens.strategy.kind.lower(),
         "source power": "the budget" if scenario.source.power_dbm is None else "fixed",
         "jamming power": "chosen" if scenario.jamming.power_dbm is None else "fixed",
     }

@@ -26,7 +26,9 @@ class AgentsAsEnvs(VecEnv):
         self.actions = dict(zip(self.names, actions, strict=True))
 
     def step_wait(self):
-        observations, rewards, _, cut_off, _ = (np.stack(list(part.values())) for part in self.env.step(self.actions))
+        observations, rewards, _, cut_off, _ = (
+            np.stack(list(part.values())) for part in self.env.step(self.actions)
+        )
         infos = [{"terminal_observation": row, "TimeLimit.truncated": cut_off[0]} for row in observations]
         return self.reset() if cut_off[0] else observations, rewards, cut_off, infos
 
@@ -50,7 +52,13 @@ def mean_rate(model, slots=400):
 
 
 steps = int(sys.argv[1]) if len(sys.argv) > 1 else 80_000
-options = {"n_steps": 256, "batch_size": 256, "gamma": 0.5, "learning_rate": 1e-3, "policy_kwargs": {"log_std_init": -1}}
+options = {
+    "n_steps": 256,
+    "batch_size": 256,
+    "gamma": 0.5,
+    "learning_rate": 1e-3,
+    "policy_kwargs": {"log_std_init": -1},
+}
 model = PPO("MlpPolicy", AgentsAsEnvs(RelayEnv("paper", slots=5)), **options)
 print(f"before: {mean_rate(model):.2f} bit/s/Hz")
 print(f"after:  {mean_rate(model.learn(steps)):.2f} bit/s/Hz")

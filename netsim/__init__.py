@@ -21,6 +21,8 @@ _HOMES = {
     "Simulation": "running.simulation",
     "SlotRecord": "engine.record",
     "WardenStrategy": "wardens.base",
+    "Outlook": "wardens.heard",
+    "audit": "experiments.audit",
     "compare": "experiments.compare",
     "load": "registry.scenarios",
     "run": "running.run",
@@ -31,6 +33,7 @@ if TYPE_CHECKING:
     from netsim.engine.record import SlotRecord as SlotRecord
     from netsim.errors import InputError as InputError
     from netsim.errors import PartError as PartError
+    from netsim.experiments.audit import audit as audit
     from netsim.experiments.compare import compare as compare
     from netsim.policies.base import Actor as Actor
     from netsim.policies.base import Planner as Planner
@@ -45,9 +48,12 @@ if TYPE_CHECKING:
     from netsim.scenario import Scenario as Scenario
     from netsim.wardens.base import WardenStrategy as WardenStrategy
     from netsim.wardens.heard import Heard as Heard
+    from netsim.wardens.heard import Outlook as Outlook
 
 
 def __getattr__(name: str) -> Any:
+    if name == "testing":
+        return import_module("netsim.testing")
     if name not in _HOMES:
         raise AttributeError(f"module 'netsim' has no attribute {name!r}")
     return getattr(import_module(f"netsim.{_HOMES[name]}"), name)

@@ -4,7 +4,8 @@ Inside the simulator the lane is the last axis, so that loops over lanes run on 
 Users' parts get transposed views, with one row a lane.
 """
 
-from typing import Any, TypeAlias
+import dataclasses
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +13,7 @@ from numpy.typing import NDArray
 from netsim.errors import PartError
 
 Array: TypeAlias = NDArray[Any]
+Holder = TypeVar("Holder")
 
 
 def frozen(array: Array) -> Array:
@@ -48,3 +50,10 @@ def keep_freed_memory() -> None:
     It raises its thresholds for that to the size of the largest block freed so far, up to 32 MiB.
     """
     np.empty(31 * 2**20, np.uint8)
+
+
+def in_lanes(holder: Holder, lanes: Array) -> Holder:
+    """A copy of a dataclass of lane arrays, cut down or repeated to these lanes."""
+    return type(holder)(
+        *(getattr(holder, field.name).take(lanes, axis=-1) for field in dataclasses.fields(holder))
+    )  # type: ignore[arg-type]

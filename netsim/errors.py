@@ -15,7 +15,9 @@ class PartError(InputError):
 def suggest(word: str, known: Iterable[str]) -> str:
     """The mend for a name that is not among `known`."""
     names = list(known)
-    nearest = get_close_matches(word, names, n=1) or (names if len(names) == 1 else [])
+    nearest = get_close_matches(word, names, n=1)
+    if "," in word:
+        return "Give one name at a time, and repeat the option for each."
     if nearest:
         return f"Did you mean {nearest[0]}?"
     if not names:

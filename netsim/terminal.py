@@ -25,7 +25,7 @@ def make_table(headers: Sequence[str], rows: Iterable[Sequence[object]], words: 
 
 
 @contextmanager
-def progress_bar(label: str, total: float, wanted: bool) -> Iterator[Callable[..., None]]:
+def progress_bar(label: str, total: float | None, wanted: bool) -> Iterator[Callable[..., None]]:
     """Yield `advance(amount, label=None)`. The bar goes to standard error, and only to a terminal."""
     console = Console(stderr=True) if wanted else None
     if console is None or not console.is_terminal:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,6 +11,13 @@ from netsim.channel.network import Network
 from netsim.channel.picking import pick_rows
 from netsim.physics.budget import Limits
 from netsim.physics.units import from_db
+
+
+class Trim(NamedTuple):
+    """What a design does to the calculated limit: an offset before the cap, and a back-off after it."""
+
+    backoff_db: float = 0.0
+    offset_db: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -32,6 +40,7 @@ class Cover:
     network: Network
     exposure: Exposure
     jam_mw: Array  # (rows, lanes)
+    known_limits: Limits | None = None
 
     @cached_property
     def jamming(self) -> Array:
@@ -41,18 +50,21 @@ class Cover:
 
     @cached_property
     def limits(self) -> Limits:
+        if self.known_limits is not None:
+            return self.known_limits
         if not self.network.wardens:
             shape = (2, self.jam_mw.shape[-1])
             return Limits(np.full(shape, np.inf), np.zeros(shape, int), self.exposure.senders)
         return self.network.budget.limits(self.jamming, self.exposure.senders)
 
-    def budget_mw(self, backoff_db: float) -> Array:
+    def budget_mw(self, trim: Trim) -> Array:
         """(2, lanes) highest covert power on each hop, up to the cap."""
-        return np.asarray(np.minimum(self.limits.power_mw * from_db(-backoff_db), self.network.sender_cap_mw))
+        capped = np.minimum(self.limits.power_mw * from_db(trim.offset_db), self.network.sender_cap_mw)
+        return np.asarray(capped * from_db(-trim.backoff_db) if trim.backoff_db else capped)
 
-    def sender_power_mw(self, backoff_db: float) -> Array:
+    def sender_power_mw(self, trim: Trim) -> Array:
         """(2, lanes) power at which the source and the forwarder send."""
         fixed_dbm = self.network.scenario.source.power_dbm
         if fixed_dbm is None:
-            return self.budget_mw(backoff_db)
+            return self.budget_mw(trim)
         return np.full((2, self.jam_mw.shape[-1]), from_db(fixed_dbm))

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from netsim.arrays import Array
 from netsim.channel.layout import Layout, Nodes
 from netsim.physics.keyed import Draws
@@ -21,3 +23,12 @@ class Links:
     def gain(self, helper: Nodes, node: Nodes) -> Array:
         gain: Array = self.layout.mean_gain(helper, node) * self.fade(helper, node)
         return gain
+
+    def redrawn(self, hop: int, jammer: Array, power: Array) -> Array:
+        """What each jammer makes of its planned power in this hop."""
+        network = self.layout.network
+        if not network.redraw.range_db:
+            return power
+        return np.asarray(
+            power * network.redraw.factor(self.draws.stream(f"redraw/{hop}", network.keys[jammer]).uniform())
+        )

@@ -3,12 +3,14 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
+
 from netsim.arrays import Array
 from netsim.channel.cover import Cover
 from netsim.channel.links import Links
 from netsim.channel.picking import pick, pick_columns
 from netsim.channel.plan import Plan
-from netsim.physics.link import received_mw
+from netsim.physics.link import in_order_sum
 from netsim.physics.radiometer import Reading
 
 
@@ -32,8 +34,13 @@ class Listening:
         return pick(self.cover.exposure.senders[self.hop - 1], self.warden)
 
     @cached_property
+    def faded_by_jammer(self) -> Array:
+        """(rows, listeners, lanes), before any redraw."""
+        return np.asarray(self.mean_jamming * self.links.fade(self.plan.jammer[:, None], self._node))
+
+    @cached_property
     def faded_jamming(self) -> Array:
-        return received_mw(self.mean_jamming, self.links.fade(self.plan.jammer[:, None], self._node))
+        return in_order_sum(self.links.redrawn(self.hop, self.plan.jammer[:, None], self.faded_by_jammer))
 
     @cached_property
     def faded_sender_gain(self) -> Array:

@@ -14,6 +14,7 @@ from netsim.physics.fading import Fading, Rayleigh, TransformableFading
 from netsim.physics.groups import larger_groups, list_groups
 from netsim.physics.link import shannon_rate
 from netsim.physics.radiometer import Radiometer
+from netsim.physics.redraw import Redraw
 from netsim.physics.units import from_db, noise_power_mw
 from netsim.scenario import Scenario
 from netsim.topology import nodes_of_kind
@@ -50,7 +51,10 @@ class Network:
 
         self.colluding = scenario.colluding
         self.groups = list_groups(self.wardens, self.colluding, self._coalitions())
-        hearing = Hearing(self.radiometer, fading if isinstance(fading, TransformableFading) else Rayleigh())
+        self.redraw = Redraw(scenario.jamming.redraw_range_db)
+        hearing = Hearing(
+            self.radiometer, fading if isinstance(fading, TransformableFading) else Rayleigh(), self.redraw
+        )
         self.budget = choose_budget(hearing, self.groups, scenario.covertness.epsilon)
 
     def number_of(self, name: object, key: str, *kinds: str) -> int:

@@ -10,7 +10,7 @@ from netsim.cli.output import say, show, show_json
 
 
 def list_parts(as_json: options.Json = False) -> None:
-    """List the scenarios, policies, warden strategies and fading models."""
+    """List scenarios, policies, wardens and fading models."""
     from netsim.registry.entry_points import summaries
     from netsim.terminal import make_table
 

@@ -56,7 +56,9 @@ def train(
         say(
             f"{'Stopped' if training.interrupted else 'Trained'} after {last.updates:,} updates in {last.seconds:.0f} s."
         )
-        say(f"Kept the actors of update {best.updates:,}: {best.covert_rate:.3f} bit/s/Hz on held-out slots.")
+        say(
+            f"Kept the actors of update {best.updates:,}: {best.covert_rate:.3f} bit/s/Hz on held-out slots, from {training.curve[0].covert_rate:.3f} at the start."
+        )
         say(f"Use them with --policy {out}, or train on with --resume. The curve is in {out / 'curve.png'}.")
     if training.interrupted:
         raise Exit(130)
@@ -68,12 +70,12 @@ def export(
     scenario: Annotated[str, Option(help="The scenario to calibrate and measure on.")] = "paper",
     prune: Annotated[float, Option(help="Share of hidden units that the pruned actor loses.")] = 0.25,
     replications: options.Replications = 2000,
-    slots: options.Slots = 20,
+    slots: Annotated[int, Option(help="Slots in each replication.")] = 20,
     seed: options.Seed = 0,
     settings: options.Settings = None,
     as_json: options.Json = False,
 ) -> None:
-    """Write the actor as ONNX: whole, pruned and in int8, with what each costs."""
+    """Write the actor as ONNX: whole, pruned and in int8."""
     from netsim.registry.entry_points import refuse_hidden
     from netsim.terminal import make_table
 

@@ -18,6 +18,7 @@ app = Typer(
 )
 app.command()(simulate.run)
 app.command()(simulate.compare)
+app.command()(simulate.audit)
 app.command()(learn.train)
 app.command()(learn.export)
 app.command("list")(describe.list_parts)

@@ -20,7 +20,15 @@ Policy = Annotated[str | None, Option("--policy", help=f"{_POLICY_HELP} Default:
 Policies = Annotated[list[str] | None, Option("--policy", help=f"{_POLICY_HELP} Repeat it for each.")]
 Warden = Annotated[str | None, Option("--warden", help="The wardens' strategy: a name, or file.py:Name.")]
 Replications = Annotated[int, Option("--replications", help="Independent repeats, each with its own layout.")]
-Slots = Annotated[int, Option("--slots", help="Slots in each replication.")]
+Slots = Annotated[
+    int | None, Option("--slots", help="Slots in each replication. Default: 50, or whole messages.")
+]
+Wardens = Annotated[
+    list[str] | None, Option("--warden", help="A strategy's name, or file.py:Name. Repeat it for each.")
+]
+DesignAgainst = Annotated[
+    str | None, Option("--design-against", help="The strategy that the network backs off for.")
+]
 Seed = Annotated[int, Option("--seed", help="Fixes every random draw.")]
 Json = Annotated[bool, Option("--json", help="Print JSON in place of tables.")]
 

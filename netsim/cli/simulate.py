@@ -1,26 +1,39 @@
-"""`run` and `compare`."""
+"""`run`, `compare` and `audit`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
 
 from netsim.cli import options
 from netsim.cli.output import show, show_json
-from netsim.defaults import REPLICATIONS, SLOTS
+from netsim.defaults import REPLICATIONS
 
 
 def run(
     scenario: options.ScenarioName,
     policy: options.Policy = None,
     warden: options.Warden = None,
+    design_against: options.DesignAgainst = None,
     replications: options.Replications = REPLICATIONS,
-    slots: options.Slots = SLOTS,
+    slots: options.Slots = None,
     seed: options.Seed = 0,
     settings: options.Settings = None,
     as_json: options.Json = False,
 ) -> None:
-    """Simulate one policy: rate, outage, detection error and the verdict."""
+    """Simulate one policy, and judge whether it is covert."""
     from netsim.results.tables import run_report
     from netsim.running.run import run
 
     resolved = options.resolve(scenario, settings, policy, warden)
-    result = run(resolved, replications=replications, slots=slots, seed=seed, progress=True)
+    result = run(
+        resolved,
+        design_against=design_against,
+        replications=replications,
+        slots=slots,
+        seed=seed,
+        progress=True,
+    )
     show_json(result.to_dict()) if as_json else show(run_report(result))
 
 
@@ -28,8 +41,9 @@ def compare(
     scenario: options.ScenarioName,
     policies: options.Policies = None,
     warden: options.Warden = None,
+    design_against: options.DesignAgainst = None,
     replications: options.Replications = REPLICATIONS,
-    slots: options.Slots = SLOTS,
+    slots: options.Slots = None,
     seed: options.Seed = 0,
     settings: options.Settings = None,
     as_json: options.Json = False,
@@ -42,9 +56,42 @@ def compare(
     results = compare(
         resolved,
         policies or DEFAULT_POLICIES,
+        design_against=design_against,
         replications=replications,
         slots=slots,
         seed=seed,
         progress=True,
     )
     show_json([result.to_dict() for result in results]) if as_json else show(comparison_report(results))
+
+
+def audit(
+    scenario: options.ScenarioName,
+    policy: options.Policy = None,
+    wardens: options.Wardens = None,
+    design_against: options.DesignAgainst = None,
+    plot: Annotated[
+        Path | None, Option(help="Write the ROC curves to this new .png, .pdf or .svg file.")
+    ] = None,
+    replications: options.Replications = REPLICATIONS,
+    slots: options.Slots = None,
+    seed: options.Seed = 0,
+    settings: options.Settings = None,
+    as_json: options.Json = False,
+) -> None:
+    """Find out which wardens would catch a policy. It is designed against egc, and faces all by default."""
+    from netsim.experiments.audit import audit
+    from netsim.results.tables import audit_report
+
+    resolved = options.resolve(scenario, settings, policy)
+    results = audit(
+        resolved,
+        wardens,
+        design_against=design_against,
+        replications=replications,
+        slots=slots,
+        seed=seed,
+        plot=plot,
+        progress=True,
+    )
+    show_json([result.to_dict() for result in results]) if as_json else show(audit_report(results))

@@ -1,12 +1,41 @@
-"""What the network has settled on before a run. The engine never calibrates."""
+"""What has been settled before a run. The engine never calibrates."""
 
 from pydantic import BaseModel, ConfigDict
 
+from netsim.channel.cover import Trim
+from netsim.wardens.strata import Thresholds
+
+
+class Probed(BaseModel):
+    """The detection error that a probe found on one hop, for the plans that are easiest to detect."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    detection_error: float
+    ci95: tuple[float, float]
+
 
 class Design(BaseModel):
-    """Plain data, made once and given to every worker."""
+    """Plain data, made once and given to every worker.
+
+    Attributes:
+        designed_against: the strategy that the back-off was found for.
+        backoff_db: taken off both hops' budgets.
+        offset_db: added to the Rayleigh budget, on a channel that has no exact one.
+        probe, probe_before: each hop's probe of the strategy faced, with the back-off and without.
+        thresholds, fitted: for that strategy, each hop's fitted thresholds and what its `fit` returned.
+    """
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     designed_against: str = "egc"
     backoff_db: float = 0.0
+    offset_db: float = 0.0
+    probe: tuple[Probed, Probed] | None = None
+    probe_before: tuple[Probed, Probed] | None = None
+    thresholds: tuple[Thresholds | None, Thresholds | None] = (None, None)
+    fitted: dict[str, tuple[tuple[int, ...], tuple[float, ...]]] = {}  # Each array's shape and values.
+
+    @property
+    def trim(self) -> Trim:
+        return Trim(self.backoff_db, self.offset_db)

@@ -82,7 +82,7 @@ class Engine:
             yield until(self.env, Phase.FADING)
             self.medium.open_slot(self.steps_done)
             yield until(self.env, Phase.CLOSE)
-            self.record = SlotRecord(self.medium.slot, self._setup.design)
+            self.record = SlotRecord(self.medium.slot, self._setup)
             for observer in self.observers:
                 observer(self.record)
             if self._setup.remembers:
@@ -94,5 +94,5 @@ class Engine:
             feedback = Feedback(replication, slot, record.forwarder, record.offered_rate)
             for policy in self._policies:
                 policy.observe(feedback)
-        if self._strategy is not None and self._strategy.remembers:
+        if self._strategy is not None and self._strategy.remembers and record.ends_message[0]:
             self._strategy.observe(WardenFeedback(replication, slot, record.active))

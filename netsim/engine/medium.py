@@ -24,6 +24,7 @@ from netsim.wardens.watch import Watch
 class Reception:
     """A hop at its receiver. The signal is what arrives if the sender transmits."""
 
+    jam_mw: Array  # (rows, lanes) what each listed jammer sent in this hop.
     signal_mw: Array
     interference_mw: Array
     sinr: Array
@@ -93,9 +94,13 @@ class Medium:
         slot, network = self.slot, self.network
         gain = slot.links.gain(slot.forwarder, network.source if hop == 1 else network.destination)
         signal_mw = slot.power_mw[hop - 1] * gain * slot.has_forwarder
-        interference_mw = received_mw(slot.jamming.jam_mw, slot.links.gain(slot.jamming.jammer, receiver))
+        jammer = slot.jamming.jammer
+        jam_mw = slot.links.redrawn(hop, jammer, slot.jamming.jam_mw)
+        interference_mw = received_mw(jam_mw, slot.links.gain(jammer, receiver))
         ratio = sinr(signal_mw, interference_mw, noise_mw)
-        slot.receptions.append(Reception(signal_mw, interference_mw, ratio, ratio >= network.sinr_threshold))
+        slot.receptions.append(
+            Reception(jam_mw, signal_mw, interference_mw, ratio, ratio >= network.sinr_threshold)
+        )
 
     def _draws(self, step: int) -> Draws:
         lanes = self._lanes

@@ -18,11 +18,15 @@ from netsim.wardens.watch import Watch
 
 
 def source(env: simpy.Environment, medium: Medium) -> Process:
-    activity = medium.network.scenario.source.activity
+    settings = medium.network.scenario.source
     while True:
         yield until(env, Phase.HOP1)
         slot = medium.slot
-        slot.active = slot.links.draws.stream("activity").uniform() < activity
+        draws = slot.links.draws
+        message = (
+            draws if settings.message_slots == 1 else draws.at_slot(draws.slot // settings.message_slots)
+        )
+        slot.active = message.stream("activity").uniform() < settings.activity
         medium.transmit(slot.active & slot.has_forwarder)
 
 
@@ -36,6 +40,10 @@ def relay(env: simpy.Environment, medium: Medium, number: int, actor: Actor) -> 
             medium.slot.bids[number] = checked(bid, shape, actor, "bid")
         yield until(env, Phase.JAM)
         jam_dbm = actor.jam(JamView(medium.slot.sensing, number))
+        if np.asarray(jam_dbm).dtype == bool:
+            raise PartError(
+                f"{type(actor).__name__}.jam returned true or false; expected dBm, or -inf to stay idle."
+            )
         medium.slot.asked_dbm[number] = checked(jam_dbm, shape, actor, "jam")
 
 
@@ -45,7 +53,7 @@ def planner(env: simpy.Environment, medium: Medium, policy: Planner, design: Des
     while True:
         yield until(env, Phase.PLAN)
         slot = medium.slot
-        plan = policy.plan(CentralView(slot.sensing, design.backoff_db))
+        plan = policy.plan(CentralView(slot.sensing, design.trim))
         if not (isinstance(plan, tuple) and len(plan) == 2):
             raise PartError(f"{type(policy).__name__}.plan must return a pair: (forwarder, jam_dbm).")
         slot.bids[:] = np.arange(network.relays)[:, None] == checked(plan[0], (lanes,), policy, "plan")
@@ -68,7 +76,7 @@ def control_channel(env: simpy.Environment, medium: Medium, design: Design) -> P
         plan = slot.plan = slot.jamming = make_plan(network, slot.forwarder, slot.asked_dbm, slot.available)
         exposure = Exposure.of(slot.links.layout.to_wardens, plan.forwarder, plan.jammer)
         slot.cover = slot.true_cover = Cover(network, exposure, plan.jam_mw)
-        slot.power_mw = slot.cover.sender_power_mw(design.backoff_db)
+        slot.power_mw = slot.cover.sender_power_mw(design.trim)
         slot.watch = Watch(slot.links, slot.jamming, slot.true_cover, slot.log)
 
 
@@ -97,5 +105,8 @@ def wardens(env: simpy.Environment, medium: Medium, strategy: WardenStrategy, de
             slot = medium.slot
             heard = slot.watch.heard(strategy, hop, slot.power_mw, slot.sent)
             score = checked(strategy.score(heard), shape, strategy, "score")
-            threshold = checked(strategy.threshold(heard), shape, strategy, "threshold")
+            own, fitted = strategy.threshold(heard), design.thresholds[hop - 1]
+            threshold = checked(
+                fitted.at(heard) if own is None and fitted else own, shape, strategy, "threshold"
+            )
             slot.judgements.append(Judgement(heard, score, threshold, score > threshold))

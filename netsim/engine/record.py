@@ -8,16 +8,16 @@ import numpy as np
 from netsim.arrays import Array, frozen, lanes_first
 from netsim.channel.logbook import LogEntry
 from netsim.channel.network import Network
-from netsim.engine.design import Design
 from netsim.engine.medium import Slot
-from netsim.physics.units import from_db
+from netsim.engine.setup import Setup
+from netsim.physics.link import in_order_sum
 
 
 class SlotRecord:
     """One slot in every lane. Arrays are (lanes,) unless they say otherwise, and are computed when read."""
 
-    def __init__(self, slot: Slot, design: Design) -> None:
-        self.state, self._design = slot, design
+    def __init__(self, slot: Slot, setup: Setup) -> None:
+        self.state, self._setup, self._trim = slot, setup, setup.design.trim
 
     @property
     def network(self) -> Network:
@@ -40,6 +40,17 @@ class SlotRecord:
         return frozen(self.state.active)
 
     @property
+    def ends_message(self) -> Array:
+        """Whether this is the last slot of its message."""
+        slots = self.network.scenario.source.message_slots
+        return frozen(self.slot % slots == slots - 1)
+
+    @cached_property
+    def judged(self) -> Array:
+        """Whether the wardens' decisions in this slot count towards the detection error."""
+        return self.ends_message if self._setup.judges_messages else frozen(np.ones(len(self.slot), bool))
+
+    @property
     def positions_m(self) -> Array:
         """(lanes, nodes, 3) in the order of `network.names`."""
         return lanes_first(self.state.links.layout.positions)
@@ -56,18 +67,19 @@ class SlotRecord:
 
     @property
     def jam_mw(self) -> Array:
-        """(lanes, helpers) jamming power sent."""
+        """(lanes, helpers) jamming power sent; with a redraw, the top of its range."""
         return lanes_first(self.state.jamming.by_helper(self.network.helpers))
 
     @property
     def total_jam_mw(self) -> Array:
-        """The jammers' total."""
-        return frozen(self.state.jamming.jam_mw.sum(0))
+        """The jammers' total, averaged over the hops."""
+        first, second = (reception.jam_mw for reception in self.state.receptions)
+        return frozen(in_order_sum(first if first is second else (first + second) / 2))
 
     @property
     def budget_mw(self) -> Array:
         """(lanes, 2) each hop's covert budget under the plan."""
-        return lanes_first(self.state.cover.budget_mw(self._design.backoff_db))
+        return lanes_first(self.state.cover.budget_mw(self._trim))
 
     @property
     def power_mw(self) -> Array:
@@ -115,7 +127,7 @@ class SlotRecord:
     def exposed(self) -> Array:
         """Whether either hop's power is above the budget for the jamming really sent."""
         state = self.state
-        above = state.power_mw > state.true_cover.limits.power_mw * from_db(-self._design.backoff_db)
+        above = state.power_mw > state.true_cover.budget_mw(self._trim)
         return frozen((above[0] | above[1]) & state.has_forwarder)
 
     @property

@@ -1,6 +1,9 @@
 """A scenario with its parts built: all that the engine needs, besides lanes."""
 
-from dataclasses import dataclass
+import copy
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from netsim.channel.network import Network
 from netsim.engine.design import Design
@@ -26,10 +29,22 @@ class Setup:
     @classmethod
     def of(cls, scenario: Scenario) -> "Setup":
         network = compile_network(scenario)
-        policy, strategy = build_policy(scenario.policy), build_strategy(scenario.wardens.strategy)
+        policy, strategy = build_policy(scenario.policy), build_strategy(scenario.strategy)
         policy.prepare(network)
         strategy.prepare(network)
         return cls(network, policy, strategy if network.wardens else None)
+
+    def with_design(self, design: Design) -> "Setup":
+        strategy = copy.deepcopy(self.strategy)
+        if strategy is not None and design.fitted:
+            strategy.load(
+                {name: np.reshape(values, shape) for name, (shape, values) in design.fitted.items()}
+            )
+        return replace(self, strategy=strategy, design=design)
+
+    @property
+    def judges_messages(self) -> bool:
+        return self.strategy is not None and self.strategy.judges_messages
 
     @property
     def remembers(self) -> bool:

@@ -11,8 +11,10 @@ import numpy as np
 from netsim.arrays import Array
 from netsim.physics import rayleigh_kernels
 from netsim.physics.detection import best_test, highest_power
+from netsim.physics.distinct import distinct_lanes
 from netsim.physics.energy_sum import GroupSum, Hearing
 from netsim.physics.fading import Rayleigh
+from netsim.physics.groups import group_sums
 from netsim.physics.shapes import budget_polynomial, threshold_table
 from netsim.physics.units import from_db
 
@@ -87,12 +89,12 @@ class ExactBudget(Budget):
     _MARGIN = float(from_db(-0.005))  # Covers the inversion's own error.
 
     def limits(self, jamming: Array, gains: Array) -> Limits:
-        (jamming, gains), spread = _distinct_lanes(jamming, gains)
+        (jamming, gains), spread = distinct_lanes(jamming, gains)
         member = self.groups >= 0
         variance = self.hearing.variance(jamming)
         power, group, alone = np.empty((2, gains.shape[-1])), [], np.sqrt(variance) / gains
-        sigma = np.sqrt(self._group_sums(variance))
-        sure_sigma = np.sqrt(self._group_sums(self.hearing.log_concave_variance(jamming)))
+        sigma = np.sqrt(group_sums(self.groups, variance))
+        sure_sigma = np.sqrt(group_sums(self.groups, self.hearing.log_concave_variance(jamming)))
         lanes = np.arange(gains.shape[-1])
 
         def sums(hop: int, row: Array, lane: Array) -> GroupSum:
@@ -102,7 +104,7 @@ class ExactBudget(Budget):
             )
 
         for hop in range(2):
-            gain = self._group_sums(gains[hop])
+            gain = group_sums(self.groups, gains[hop])
             binding = (sigma / gain).argmin(0)
             power[hop] = highest_power(sums(hop, binding, lanes), self.epsilon)
             # A log-concave density is at most 1 / sigma, so 1 - xi <= power * gain / sigma.
@@ -119,20 +121,6 @@ class ExactBudget(Budget):
         return Limits(power[:, spread] * self._MARGIN, np.stack(group)[:, spread], alone[..., spread])
 
     def threshold(self, jamming: Array, signal: Array, member: Array) -> Array:
-        (jamming, signal, member), spread = _distinct_lanes(jamming * member, signal * member, member)
+        (jamming, signal, member), spread = distinct_lanes(jamming * member, signal * member, member)
         law = GroupSum(self.hearing, jamming, signal, member)
         return np.asarray(best_test(law, np.ones(signal.shape[-1]))[1][spread])
-
-    def _group_sums(self, values: Array) -> Array:
-        padded = np.concatenate([values, np.zeros_like(values[:1])])
-        return np.asarray(sum(padded[column] for column in self.groups.T))
-
-
-def _distinct_lanes(*arrays: Array) -> tuple[list[Array], Array]:
-    """The arrays without repeated lanes, and the index that spreads results back over all lanes."""
-    lanes = arrays[0].shape[-1]
-    rows = np.ascontiguousarray(np.concatenate([array.reshape(-1, lanes) for array in arrays]).T)
-    _, kept, spread = np.unique(
-        rows.view(f"V{rows[0].nbytes}").ravel(), return_index=True, return_inverse=True
-    )
-    return [array[..., kept] for array in arrays], spread

@@ -17,7 +17,7 @@ from netsim.physics.energy_sum import TAIL_SIGMAS, GroupSum, Hearing, SumLaw
 from netsim.physics.fading import Rayleigh, TransformableFading
 from netsim.physics.radiometer import Radiometer
 
-_HARMONICS, _POINTS, _DAMPING = 48, 64, 12.0
+_HARMONICS, GRID_POINTS, _DAMPING = 48, 64, 12.0
 _NODES = _DAMPING + 2j * np.pi * np.arange(_HARMONICS)  # s times the period, which is two windows.
 _MOST_PASSES = 80
 _CHUNK = 256
@@ -105,8 +105,8 @@ def _inversion_matrix() -> Array:
     """From the interleaved real and imaginary parts of s * transform at the nodes, to values on the grid."""
     harmonic = np.arange(_HARMONICS)
     weight = special.ndtr((27 - harmonic) / 4.2) * np.where(harmonic == 0, 1, 2) / _NODES
-    waves = weight[:, None] * np.exp(_NODES[:, None] * np.arange(1, _POINTS + 1) / (2 * _POINTS))
-    return np.stack([waves.real, -waves.imag], axis=1).reshape(2 * _HARMONICS, _POINTS)
+    waves = weight[:, None] * np.exp(_NODES[:, None] * np.arange(1, GRID_POINTS + 1) / (2 * GRID_POINTS))
+    return np.stack([waves.real, -waves.imag], axis=1).reshape(2 * _HARMONICS, GRID_POINTS)
 
 
 def _gap_on_grid(law: SumLaw, rows: Array, window: Array, power: Array) -> Array:
@@ -117,16 +117,26 @@ def _gap_on_grid(law: SumLaw, rows: Array, window: Array, power: Array) -> Array
     return np.asarray(transform.view(np.float64) @ _inversion_matrix())
 
 
+def densities_on_grid(law: SumLaw, rows: Array, window: Array) -> tuple[Array, Array]:
+    """The silent and the sending density on the same steps, at unit power."""
+    s = _NODES / (2 * window[:, None])
+    silent, added = law.log_transforms(rows, s, np.ones(len(rows)))
+    quiet = s * np.exp(silent + s * law.lowest[rows, None])
+    return quiet.view(np.float64) @ _inversion_matrix(), (quiet * np.exp(added)).view(
+        np.float64
+    ) @ _inversion_matrix()
+
+
 def _find_peak(law: SumLaw, rows: Array, window: Array, power: Array) -> tuple[Array, Array, Array]:
     """The gap's peak, its distance from `lowest`, and whether it can be trusted. Moves the other windows."""
     grid = _gap_on_grid(law, rows, window[rows], power[rows])
     # On a plateau the first point serves, so that rounding does not send the window after it.
     top = (grid >= grid.max(axis=1, keepdims=True) * (1 - 1e-5)).argmax(axis=1)
-    middle = top.clip(1, _POINTS - 2)
+    middle = top.clip(1, GRID_POINTS - 2)
     left, centre, right = (grid[np.arange(len(rows)), middle + side] for side in (-1, 0, 1))
     shift = ((right - left) / (2 * np.maximum(2 * centre - left - right, 1e-300))).clip(-1, 1)
     peak = centre + shift * (right - left) / 2 + shift**2 * (left + right - 2 * centre) / 2
-    reach = (middle + 1 + shift) / _POINTS * window[rows]
-    settled = (top >= 0.3 * _POINTS) & (top < _POINTS - 1)
+    reach = (middle + 1 + shift) / GRID_POINTS * window[rows]
+    settled = (top >= 0.3 * GRID_POINTS) & (top < GRID_POINTS - 1)
     window[rows] = np.where(settled, window[rows], 1.7 * reach)
     return peak, reach, settled

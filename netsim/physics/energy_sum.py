@@ -8,7 +8,8 @@ transform of the sum over n wardens is
 which for Rayleigh fading has the factors 1 / (1 + a z).
 """
 
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Protocol
 
@@ -17,6 +18,7 @@ import numpy as np
 from netsim.arrays import Array
 from netsim.physics.fading import Rayleigh, TransformableFading, complex_log1p
 from netsim.physics.radiometer import Radiometer
+from netsim.physics.redraw import Redraw
 
 # The silent sum has only upward jumps, so its lower tail is lighter than a normal's: e^-18 at this depth.
 TAIL_SIGMAS = 6.0
@@ -47,23 +49,36 @@ class Hearing:
 
     radiometer: Radiometer
     fading: TransformableFading = field(default_factory=Rayleigh)
+    redraw: Redraw = field(default_factory=Redraw)
+
+    def mean(self, jamming: Array) -> Array:
+        """Of one warden's silent energy. Jammers are on the first axis, each at the top of its range."""
+        return np.asarray(1 + self.redraw.mean * jamming.sum(0))
 
     def variance(self, jamming: Array) -> Array:
-        """Variance of one warden's silent energy; jammers are on the first axis."""
-        return self.radiometer.variance(jamming.sum(0), self.fading.variance * np.square(jamming).sum(0))
+        scale, relative = (
+            self.redraw.mean,
+            (1 + self.fading.variance) * (1 + self.redraw.relative_variance) - 1,
+        )
+        return self.radiometer.variance(
+            scale * jamming.sum(0), relative * scale**2 * np.square(jamming).sum(0)
+        )
 
     def log_concave_variance(self, jamming: Array) -> Array:
         """Variance of a log-concave part of the silent energy; the rest only hides the signal better."""
-        faded = self.fading.variance * np.square(jamming).sum(0) * self.fading.log_concave
+        faded = (
+            self.fading.variance * self.redraw.least**2 * np.square(jamming).sum(0) * self.fading.log_concave
+        )
         return np.asarray(faded + 1 / self.radiometer.samples)
 
     @cached_property
     def envelopes(self) -> tuple[Array, Array]:
         """Quadrature nodes and weights for the mean envelope power over a hop.
 
-        A Gaussian signal is a constant-envelope one whose power is scaled by Gamma(N) / N.
+        A Gaussian signal is a constant-envelope one whose power is scaled by Gamma(N) / N. With redrawn
+        jamming the two averages do not separate; leaving this one out favours the wardens.
         """
-        if not self.radiometer.gaussian:
+        if not self.radiometer.gaussian or self.redraw.range_db:
             return np.ones(1), np.ones(1)
         n = self.radiometer.samples
         step = min(0.8 / np.sqrt(n), 0.5)
@@ -94,7 +109,7 @@ class GroupSum:
 
     @cached_property
     def mean(self) -> Array:
-        return np.asarray(self.size + self.jamming.sum((0, 1)))
+        return np.asarray(self.size + self.hearing.redraw.mean * self.jamming.sum((0, 1)))
 
     @cached_property
     def sigma(self) -> Array:
@@ -111,25 +126,42 @@ class GroupSum:
     def floor(self, sigmas: float) -> Array:
         """A level that the silent sum falls below with a chance of at most exp(-sigmas^2 / 2)."""
         noise_floor = self.size - sigmas * np.sqrt(self.size / self.hearing.radiometer.samples)
-        return np.asarray(np.maximum(np.maximum(noise_floor, self.mean - sigmas * self.sigma), 0))
+        least = self
+        if self.hearing.redraw.range_db:
+            least = replace(
+                self,
+                hearing=replace(self.hearing, redraw=Redraw()),
+                jamming=self.jamming * self.hearing.redraw.least,
+            )
+        return np.asarray(np.maximum(np.maximum(noise_floor, least.mean - sigmas * least.sigma), 0))
 
     def log_transforms(self, rows: Array, s: Array, power: Array) -> tuple[Array, Array]:
         samples, log_laplace = self.hearing.radiometer.samples, self.hearing.fading.log_laplace
+        silent, added = -samples * self.size[rows, None] * complex_log1p(s / samples), np.zeros_like(s)
+        z, jamming, signal = s / (1 + s / samples), self.jamming[..., rows], power * self.sender_gain[:, rows]
         scales, weights = self.hearing.envelopes
-        z = scales[:, None, None] * (s / (1 + s / samples))
-        silent = -samples * self.size[rows, None] * complex_log1p(s / samples)
-        added = np.zeros_like(s)
-        for warden in range(len(self.member)):
-            heard = self.member[warden, rows]
-            z_heard = z[:, heard]
-            jammed = np.zeros_like(z_heard)
-            for jamming in self.jamming[:, warden, rows[heard]]:
-                jammed += log_laplace(z_heard * jamming[:, None])
-            signal = log_laplace(z_heard * (power[heard] * self.sender_gain[warden, rows[heard]])[:, None])
-            quiet = _log_mean(jammed, weights)
-            silent[heard] += quiet
-            added[heard] += signal[0] if len(weights) == 1 else _log_mean(jammed + signal, weights) - quiet
-        return silent, added
+        if len(weights) > 1:
+            # One envelope scales all that a warden hears.
+            for warden, own in enumerate(signal):
+                jammed = _log_product(log_laplace, z, scales, jamming[:, warden])
+                quiet = _log_mean(jammed, weights)
+                silent += quiet
+                added += _log_mean(jammed + _log_product(log_laplace, z, scales, own[None]), weights) - quiet
+            return silent, added
+        # One draw scales a jammer at all wardens.
+        factors, weights = self.hearing.redraw.quadrature
+        for at_wardens in jamming:
+            silent += _log_mean(_log_product(log_laplace, z, factors, at_wardens), weights)
+        return silent, _log_product(log_laplace, z, scales, signal)[0]
+
+
+def _log_product(log_laplace: Callable[[Array], Array], z: Array, scales: Array, powers: Array) -> Array:
+    """(scales, problems, frequencies): the sum over terms of log_laplace(z * scale * powers[term])."""
+    total = np.zeros((len(scales), *z.shape), complex)
+    for power in powers:
+        heard = slice(None) if power.all() else np.flatnonzero(power)
+        total[:, heard] += log_laplace(np.multiply.outer(scales, power[heard])[..., None] * z[heard])
+    return total
 
 
 def _log_mean(logs: Array, weights: Array) -> Array:

@@ -40,3 +40,9 @@ def larger_groups(groups: Array, wardens: int) -> Array:
         for warden in group if len(group) > 1 else ():
             table[rows[group - {warden}], warden] = row
     return table
+
+
+def group_sums(groups: Array, values: Array) -> Array:
+    """(groups, ...) sums of the (wardens, ...) values over each group."""
+    padded = np.concatenate([values, np.zeros_like(values[:1])])
+    return np.asarray(sum(padded[column] for column in groups.T))

@@ -16,13 +16,15 @@ def mean_gain(distance_squared_m2: Array, exponent: float, reference_gain: float
 
 
 def received_mw(power_mw: Array, gain: Array) -> Array:
-    """The total from J transmitters: sum over j of power_mw[j] * gain[j].
+    """The total from J transmitters: sum over j of power_mw[j] * gain[j]."""
+    return in_order_sum(power_mw * gain)
 
-    The sum runs in the order of j, so transmitters of zero power change no bit of it.
-    """
-    total = np.zeros(gain.shape[1:])
-    for power, link_gain in zip(power_mw, gain, strict=True):
-        total += power * link_gain
+
+def in_order_sum(rows: Array) -> Array:
+    """The sum over the first axis, row by row, so that neither rows of zeros nor the lane count change a bit."""
+    total = np.zeros(rows.shape[1:])
+    for row in rows:
+        total += row
     return total
 
 

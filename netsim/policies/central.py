@@ -40,7 +40,7 @@ class Search(Planner):
         for relay in ranked.T[: self.forwarders]:
             climb = _Climb(view, relay, np.full_like(best.jam_dbm, view.network.scenario.jammer_cap_dbm - 20))
             climb.nudge(10, 10, 5)
-            better = best.offer(climb.jam_dbm, np.where(_is_available(view, relay), climb.sinr, -1))
+            better = best.offer(climb.jam_dbm, np.where(_is_available(view, relay), climb.merit, -np.inf))
             forwarder[better] = relay[better]
         best = _Climb(view, forwarder, best.jam_dbm)
         best.sweep_levels()
@@ -55,12 +55,12 @@ class _Climb:
         self.candidate: Candidate = view.candidate(forwarder)
         self.levels_dbm = _levels_dbm(view)
         self.jam_dbm = np.asfortranarray(jam_dbm)
-        self.sinr = self.candidate.weaker_sinr(self.jam_dbm)
+        self.merit = self.candidate.merit(self.jam_dbm)
 
-    def offer(self, jam_dbm: Array, sinr: Array) -> Array:
-        better: Array = sinr > self.sinr
+    def offer(self, jam_dbm: Array, merit: Array) -> Array:
+        better: Array = merit > self.merit
         np.copyto(self.jam_dbm, jam_dbm, where=better[:, None])
-        self.sinr = np.maximum(sinr, self.sinr)
+        self.merit = np.maximum(merit, self.merit)
         return better
 
     def sweep_levels(self) -> None:
@@ -78,7 +78,7 @@ class _Climb:
     def _try(self, helpers: int | slice, power_dbm: Array | float) -> None:
         trial = self.jam_dbm.copy(order="F")
         trial[:, helpers] = power_dbm
-        self.offer(trial, self.candidate.weaker_sinr(trial))
+        self.offer(trial, self.candidate.merit(trial))
 
 
 def _levels_dbm(view: CentralView) -> Array:
@@ -97,12 +97,12 @@ def _ranked_relays(view: CentralView) -> Array:
 def _best_single_jammer(view: CentralView, forwarder: Array) -> Array:
     lanes, helpers = view.lanes, view.network.helpers
     nobody = np.zeros((lanes, 0), int)
-    best_sinr = view.candidate(forwarder, nobody).weaker_sinr(nobody)
+    best_merit = view.candidate(forwarder, nobody).merit(nobody)
     best_helper, best_dbm = np.zeros(lanes, int), np.full(lanes, -np.inf)
     for helper in range(helpers):
         candidate = view.candidate(forwarder, np.full((lanes, 1), helper))
         for level_dbm in _levels_dbm(view):
-            sinr = candidate.weaker_sinr(np.full((lanes, 1), level_dbm))
-            better = sinr > best_sinr
-            best_sinr[better], best_helper[better], best_dbm[better] = sinr[better], helper, level_dbm
+            merit = candidate.merit(np.full((lanes, 1), level_dbm))
+            better = merit > best_merit
+            best_merit[better], best_helper[better], best_dbm[better] = merit[better], helper, level_dbm
     return np.where(np.arange(helpers) == best_helper[:, None], best_dbm[:, None], -np.inf)

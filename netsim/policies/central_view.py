@@ -3,7 +3,7 @@
 import numpy as np
 
 from netsim.arrays import Array, lanes_first
-from netsim.channel.cover import Cover, Exposure
+from netsim.channel.cover import Cover, Exposure, Trim
 from netsim.channel.picking import pick
 from netsim.channel.plan import allowed_mw
 from netsim.physics.link import received_mw, sinr
@@ -13,10 +13,10 @@ from netsim.policies.views import PublicView, Sensing
 class CentralView(PublicView):
     """All that any relay knows. Like the relays, it knows neither the activity nor a warden's fading."""
 
-    def __init__(self, sensing: Sensing, backoff_db: float) -> None:
+    def __init__(self, sensing: Sensing, trim: Trim) -> None:
         public = sensing.public
         super().__init__(public._layout, public._draws, public._available, public._log)
-        self._sensing, self._backoff_db = sensing, backoff_db
+        self._sensing, self._trim = sensing, trim
 
     @property
     def gain_from_source(self) -> Array:
@@ -43,23 +43,33 @@ class Candidate:
     """Scores jamming powers for fixed roles, with the run's own budget, caps and gains."""
 
     def __init__(self, view: CentralView, forwarder: Array, jammer: Array) -> None:
-        sensing, self._network, self._backoff_db = view._sensing, view.network, view._backoff_db
+        sensing, self._network, self._trim = view._sensing, view.network, view._trim
         self._may_jam = (jammer != forwarder) & pick(view._available, jammer)
         self._exposure = Exposure.of(view._layout.to_wardens, forwarder, jammer)
         self._signal_gains = pick(sensing.from_source, forwarder), pick(sensing.to_destination, forwarder)
         self._jam_gains = sensing.links.gain(jammer, forwarder), pick(sensing.to_destination, jammer)
 
-    def weaker_sinr(self, jam_dbm: Array) -> Array:
-        """(lanes,) SINR of the weaker hop, linear, under (lanes, n) jamming powers in dBm."""
+    def merit(self, jam_dbm: Array) -> Array:
+        """(lanes,) the weaker hop's SINR, linear, under (lanes, n) jamming powers in dBm.
+
+        Where a fixed source power would be exposed it is negative: minus that power over the budget.
+        """
         network, asked_dbm = self._network, np.ascontiguousarray(jam_dbm.T)
         jam_mw = allowed_mw(network, asked_dbm, self._may_jam & (asked_dbm > -np.inf))
-        power_mw = Cover(network, self._exposure, jam_mw).sender_power_mw(self._backoff_db)
+        cover, mean_mw = Cover(network, self._exposure, jam_mw), jam_mw * network.redraw.mean
+        power_mw = cover.sender_power_mw(self._trim)
         first, second = (
-            sinr(power_mw[hop] * self._signal_gains[hop], received_mw(jam_mw, self._jam_gains[hop]), noise_mw)
+            sinr(
+                power_mw[hop] * self._signal_gains[hop], received_mw(mean_mw, self._jam_gains[hop]), noise_mw
+            )
             for hop, noise_mw in enumerate((network.relay_noise_mw, network.destination_noise_mw))
         )
-        return np.asarray(np.minimum(first, second))
+        weaker: Array = np.minimum(first, second)
+        if network.scenario.source.power_dbm is None:
+            return weaker
+        excess = (power_mw / cover.budget_mw(self._trim)).max(axis=0)
+        return np.where(excess > 1, -excess, weaker)
 
     def rate(self, jam_dbm: Array) -> Array:
-        """(lanes,) bit/s/Hz under those powers; 0 in outage."""
-        return self._network.rate(self.weaker_sinr(jam_dbm))
+        """(lanes,) covert rate in bit/s/Hz under those powers; 0 in outage or when exposed."""
+        return self._network.rate(np.maximum(self.merit(jam_dbm), 0))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
@@ -160,6 +160,12 @@ class BidView(LaneView):
     def mean_gain_to_wardens(self) -> Array:
         """(lanes, wardens) mean gain to each warden."""
         return self.public.mean_gain_to_wardens[:, self._number]
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name):
+            hint = " It is known only in jam(), once the winner is." if hasattr(JamView, name) else ""
+            raise AttributeError(f"{type(self).__name__} has no {name}.{hint}")
 
 
 class JamView(BidView):

@@ -5,7 +5,8 @@ from pathlib import Path
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from netsim.files import atomic
+from netsim.errors import InputError
+from netsim.files import atomic, refuse_existing
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999")
@@ -36,3 +37,10 @@ def save_figure(axes: Axes, path: Path) -> None:
     assert isinstance(figure, Figure)
     with atomic(path) as scratch:
         figure.savefig(scratch, dpi=130)
+
+
+def check_new_figure(path: Path) -> None:
+    """Refuse before long work what would be refused after it."""
+    if path.suffix.lower() not in (".png", ".pdf", ".svg"):
+        raise InputError(f"{path}: a figure's name must end in .png, .pdf or .svg.")
+    refuse_existing(path)

@@ -47,6 +47,7 @@ class Result:
         jamming_power_mw: mean of the jammers' total.
         exposed_slots: slots in which a power was above the budget for the jamming really sent.
         covert_rate_difference: in a comparison, the paired difference from the first policy.
+        backed_off: in an audit, the run once the network designs against this strategy.
     """
 
     scenario: Scenario = field(repr=False)
@@ -72,6 +73,7 @@ class Result:
     design: Design = field(repr=False)
     unit_sums: Array = field(repr=False, compare=False)
     covert_rate_difference: Estimate | None = None
+    backed_off: "Result | None" = field(default=None, repr=False)
 
     @property
     def verdict(self) -> str:
@@ -85,7 +87,13 @@ class Result:
             value = getattr(self, item.name)
             if item.repr:
                 data[item.name] = dataclasses.asdict(value) if dataclasses.is_dataclass(value) else value  # type: ignore[arg-type]
-        return {**data, "design": self.design.model_dump(mode="json"), "scenario": self.scenario.to_dict()}
+        if self.backed_off is not None:
+            data["backed_off"] = self.backed_off.to_dict()
+        return {
+            **data,
+            "design": self.design.model_dump(mode="json", exclude={"thresholds", "fitted"}),
+            "scenario": self.scenario.to_dict(),
+        }
 
 
 VERDICT_WORDS = {True: "covert", False: "not covert", None: "unknown whether covert"}

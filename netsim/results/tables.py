@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from rich.console import Group, RenderableType
 from rich.text import Text
 
+from netsim.engine.design import Probed
 from netsim.results.intervals import Estimate
 from netsim.results.result import Result
 from netsim.terminal import make_table, plain_text
@@ -23,8 +24,8 @@ def with_interval(estimate: Estimate, sign: str = "") -> str:
     if estimate.mean is None:
         return "-"
     size = math.floor(math.log10(abs(estimate.mean))) if estimate.mean else 0
-    decimals = 3 if size == 0 else min(max(2 - size, 0), 6)
-    text = f"{estimate.mean:{sign},.{decimals}f}"
+    decimals = 3 if size == 0 else min(max(2 - size, 0), 5)
+    text = f"{estimate.mean:{sign}z,.{decimals}f}"
     if estimate.ci95 is None:
         return text
     return f"{text} ±{max(estimate.mean - estimate.ci95[0], estimate.ci95[1] - estimate.mean):,.{decimals}f}"
@@ -64,6 +65,8 @@ def run_report(result: Result) -> RenderableType:
         ("  missed detection", number(error.hop1_missed_detection), number(error.hop2_missed_detection)),
         ("transmit power (dBm)", number(power.hop1, 2), number(power.hop2, 2)),
     ]
+    probes = {"probed error": result.design.probe, "  before the back-off": result.design.probe_before}
+    hops += [(name, _probed(probe[0]), _probed(probe[1])) for name, probe in probes.items() if probe]
     return Group(
         heading(result, f", policy {result.policy}"),
         "",
@@ -113,9 +116,67 @@ def comparison_report(results: Sequence[Result]) -> RenderableType:
     )
 
 
-def footer(results: Sequence[Result]) -> list[Text]:
+def audit_report(results: Sequence[Result]) -> RenderableType:
+    first = results[0]
+    errors = [
+        (
+            result.warden,
+            verdict_cell(result.covert),
+            *map(with_interval, hop_errors(result)),
+            _worst_probed(result),
+        )
+        for result in results
+    ]
+    left = [
+        (
+            after.warden,
+            verdict_cell(after.covert),
+            number(after.backoff_db, 1),
+            with_interval(after.covert_rate),
+        )
+        for after in (result.backed_off or result for result in results)
+    ]
+    scopes = dict.fromkeys(result.scope.partition(", ")[2] for result in results)
+    return Group(
+        heading(first, f", policy {first.policy}"),
+        "",
+        plain_text(f"Designed against {first.designed_against}, back-off {first.backoff_db:.1f} dB:"),
+        make_table(
+            [
+                "warden",
+                "covert",
+                "detection error\nhop 1",
+                "detection error\nhop 2",
+                "probed error,\nworse hop",
+            ],
+            errors,
+            2,
+        ),
+        "",
+        "Once the network backs off for that warden:",
+        make_table(["warden", "covert", "back-off (dB)", "covert rate (bit/s/Hz)"], left, 2),
+        "",
+        plain_text(
+            f"Covert means a detection error of at least {1 - first.scenario.covertness.epsilon:g}, {'; or '.join(scopes)}."
+        ),
+        *footer(results, ""),
+    )
+
+
+def _probed(hop: Probed) -> str:
+    return with_interval(Estimate(hop.detection_error, hop.ci95))
+
+
+def _worst_probed(result: Result) -> str:
+    probe = result.design.probe
+    return _probed(min(probe, key=lambda hop: hop.detection_error)) if probe else "-"
+
+
+def footer(
+    results: Sequence[Result], hint: str = " Other wardens may see more: try `netsim audit`."
+) -> list[Text]:
     notes = dict.fromkeys(note for result in results for note in result.notes)
     return [
         *(plain_text(f"Note: {note}", "yellow") for note in notes),
-        Text("± gives the 95% interval.", "dim"),
+        Text(f"± gives the 95% interval.{hint}", "dim"),
     ]

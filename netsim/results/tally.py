@@ -30,11 +30,13 @@ class Sum(IntEnum):
     FALSE_ALARMS_HOP2 = 5
     MISSES_HOP1 = 6
     MISSES_HOP2 = 7
-    RATE = 8
-    COVERT_RATE = 9
-    POWER_HOP1_DBM = 10
-    POWER_HOP2_DBM = 11
-    JAMMING_MW = 12
+    JUDGED_IDLE = 8
+    JUDGED_ACTIVE = 9
+    RATE = 10
+    COVERT_RATE = 11
+    POWER_HOP1_DBM = 12
+    POWER_HOP2_DBM = 13
+    JAMMING_MW = 14
 
 
 class Tally:
@@ -44,7 +46,7 @@ class Tally:
         self._first = replications.start
         self._block = -(-len(replications) // _MOST_BLOCKS)
         self._batched = not network.random_layout and len(replications) < _FEW_REPLICATIONS
-        self._batch_slots = 1
+        self._batch_slots = network.scenario.source.message_slots
         blocks = -(-len(replications) // self._block)
         self._sums = np.zeros((blocks, _MOST_BATCHES if self._batched else 1, len(Sum)), np.int64)
         self._steps = np.ones(len(Sum))
@@ -67,6 +69,7 @@ class Tally:
             record.active,
             record.delivered,
             record.exposed,
+            record.judged,
             record.alarm.T,
             record.offered_rate,
             to_db(record.power_mw.T),
@@ -97,6 +100,7 @@ def _add(
     active: Array,
     delivered: Array,
     exposed: Array,
+    judged: Array,
     alarm: Array,
     offered_rate: Array,
     power_dbm: Array,
@@ -112,7 +116,10 @@ def _add(
         sums[row, Sum.RATE.value] += rate
         sums[row, Sum.COVERT_RATE.value] += rate * (not exposed[lane])
         sums[row, Sum.JAMMING_MW.value] += np.int64(np.rint(jamming_steps[lane]))
+        idle, busy = judged[lane] > active[lane], judged[lane] & active[lane]
+        sums[row, Sum.JUDGED_IDLE.value] += idle
+        sums[row, Sum.JUDGED_ACTIVE.value] += busy
         for hop in range(2):
-            sums[row, Sum.FALSE_ALARMS_HOP1.value + hop] += alarm[hop, lane] > active[lane]
-            sums[row, Sum.MISSES_HOP1.value + hop] += alarm[hop, lane] < active[lane]
+            sums[row, Sum.FALSE_ALARMS_HOP1.value + hop] += idle & alarm[hop, lane]
+            sums[row, Sum.MISSES_HOP1.value + hop] += busy > alarm[hop, lane]
             sums[row, Sum.POWER_HOP1_DBM.value + hop] += np.int64(np.rint(power_dbm[hop, lane] * _GRID))

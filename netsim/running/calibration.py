@@ -1,13 +1,142 @@
-"""Makes the design that a run is handed."""
+"""Makes the design that a run is handed: the back-off, the thresholds and the probe's findings."""
 
+import dataclasses
+import math
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from netsim.engine.design import Design, Probed
 from netsim.engine.setup import Setup
-from netsim.errors import InputError
-from netsim.scenario import Scenario
+from netsim.physics.keyed import derived_seed
+from netsim.registry.parts import build_strategy, from_argument
+from netsim.running.probe.by_plan import probe_by_plan, thresholds_by_plan
+from netsim.running.probe.by_run import keeps_state, probe_by_run
+from netsim.running.probe.plans import hear_plans
+from netsim.scenario import Part
+from netsim.terminal import progress_bar
+from netsim.wardens.base import WardenStrategy
 from netsim.wardens.egc import EqualGain
 
+_STEP_DB, _MOST_BACKOFF_DB = 0.2, 80.0
+_FITTING_PLANS, _FITTING_DRAWS = 4096, 12
 
-def designed(scenario: Scenario) -> Setup:
-    setup = Setup.of(scenario)
-    if setup.strategy is not None and type(setup.strategy) is not EqualGain:
-        raise InputError("wardens.strategy: only egc can be judged. Use egc.")
-    return setup
+
+def calibrate(setup: Setup, against: Any, horizon: int, seed: int, progress: bool = False) -> Design:
+    """The design for the setup's strategy, backed off for `against` if that is given and else for itself.
+
+    Args:
+        horizon: slots in a replication, over which plans are drawn.
+    """
+    scenario = setup.network.scenario
+    part = (
+        scenario.strategy
+        if against is None
+        else scenario.with_changes({"wardens.strategy": from_argument(against)}).strategy
+    )
+    faced = target = Calibrator(setup, scenario.strategy, horizon, seed)
+    if against is not None:
+        target = Calibrator(setup, part, horizon, seed)
+    with progress_bar(f"probing {part.kind}", None, progress):
+        return faced.design(target.smallest_backoff_db(), part.kind)
+
+
+class Calibrator:
+    """Probes one strategy against the setup's policy, and keeps each back-off's findings."""
+
+    def __init__(self, setup: Setup, part: Part, horizon: int, seed: int) -> None:
+        self._setup, self._horizon, self._seed = setup, horizon, seed
+        self._strategy = build_strategy(part)
+        self._strategy.prepare(setup.network)
+        self._probes: dict[float, Design] = {}
+        # egc's budget is a calculation, and with no warden there is nothing to find.
+        self._calculated = type(self._strategy) is EqualGain or not setup.network.wardens
+
+    def smallest_backoff_db(self) -> float:
+        scenario = self._setup.network.scenario
+        if self._calculated or scenario.source.power_dbm is not None:
+            return 0.0
+        return smallest_passing(
+            lambda backoff_db: _largest_gap(self._probe(backoff_db)), scenario.covertness.epsilon
+        )
+
+    def design(self, backoff_db: float, designed_against: str) -> Design:
+        changes: dict[str, Any] = {"designed_against": designed_against, "backoff_db": backoff_db}
+        if self._calculated:
+            return Design(**changes)
+        design = self._probe(backoff_db)
+        if backoff_db:
+            changes["probe_before"] = self._probe(0.0).probe
+        if not self._by_run:
+            changes["thresholds"] = thresholds_by_plan(
+                *self._under(design), self._horizon, self._seed_for("thresholds")
+            )
+        return design.model_copy(update=changes)
+
+    def probe(self, backoff_db: float) -> tuple[Probed, Probed] | None:
+        """What the probe finds at a back-off, also for `egc`."""
+        return self._probe(backoff_db).probe
+
+    @cached_property
+    def _by_run(self) -> bool:
+        return self._strategy.remembers and keeps_state(
+            *self._under(self.fitted(0.0)), self._horizon, self._seed_for("memory")
+        )
+
+    def _probe(self, backoff_db: float) -> Design:
+        if backoff_db not in self._probes:
+            design = self.fitted(backoff_db)
+            arguments = (*self._under(design), self._horizon, self._seed_for("probe"))
+            probe, thresholds = (
+                probe_by_run(*arguments) if self._by_run else (probe_by_plan(*arguments), (None, None))
+            )
+            self._probes[backoff_db] = design.model_copy(update={"probe": probe, "thresholds": thresholds})
+        return self._probes[backoff_db]
+
+    def fitted(self, backoff_db: float) -> Design:
+        """A design with only what the strategy's own `fit` learns at a back-off."""
+        setup, strategy = self._under(Design(backoff_db=backoff_db))
+        examples = hear_plans(
+            setup, strategy, _FITTING_PLANS, _FITTING_DRAWS, self._horizon, self._seed_for("fitting")
+        )
+        arrays = {name: np.asarray(values, float) for name, values in strategy.fit(examples).items()}
+        return Design(
+            backoff_db=backoff_db,
+            fitted={name: (array.shape, tuple(array.flat)) for name, array in arrays.items()},
+        )
+
+    def _under(self, design: Design) -> tuple[Setup, WardenStrategy]:
+        setup = dataclasses.replace(self._setup, strategy=self._strategy).with_design(design)
+        assert setup.strategy is not None
+        return setup, setup.strategy
+
+    def _seed_for(self, purpose: str) -> int:
+        return derived_seed(self._seed, f"calibration/{purpose}")
+
+
+def _largest_gap(design: Design) -> float:
+    """The most by which the probe allows either hop's detection error to lie below 1."""
+    assert design.probe is not None
+    return 1 - min(hop.ci95[0] for hop in design.probe)
+
+
+def smallest_passing(gap_at: Callable[[float], float], epsilon: float) -> float:
+    """The smallest multiple of 0.2 dB at which a falling gap is at most epsilon.
+
+    The gap's logit falls by about 1 for each 4.3 dB, so secant steps need few probes.
+    """
+    failing, passing, most = -1, math.inf, round(_MOST_BACKOFF_DB / _STEP_DB)
+    step, slope, previous = 0, _STEP_DB / 4.3, None
+    while True:
+        gap = gap_at(round(step * _STEP_DB, 1))
+        excess = float(special.logit(min(max(gap, 1e-12), 0.999)) - special.logit(epsilon))
+        failing, passing = (failing, step) if gap <= epsilon else (step, passing)
+        if passing - failing <= 1 or failing == most:
+            return round(step * _STEP_DB if failing == most else passing * _STEP_DB, 1)
+        if previous is not None:
+            slope = min(max((previous[1] - excess) / (step - previous[0]), slope / 3), slope * 3)
+        previous = step, excess
+        step = int(min(max(math.ceil(step + excess / slope), failing + 1), passing - 1, most))

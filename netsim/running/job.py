@@ -4,6 +4,7 @@ import numbers
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from netsim.defaults import SLOTS
 from netsim.engine.engine import Engine
 from netsim.engine.lanes import batches, lanes_that_fit
 from netsim.engine.record import Observer
@@ -12,7 +13,8 @@ from netsim.errors import InputError
 from netsim.results.result import Result
 from netsim.results.summary import summarise
 from netsim.results.tally import Tally
-from netsim.scenario import limits
+from netsim.scenario import Scenario, limits
+from netsim.terminal import progress_bar
 
 
 def whole_number(name: str, value: object, least: int, most: int) -> int:
@@ -39,7 +41,16 @@ class Extent:
     lanes: int | None = None
 
     @classmethod
-    def checked(cls, replications: int | range, slots: int, seed: int, lanes: int | None = None) -> "Extent":
+    def checked(
+        cls,
+        scenario: Scenario,
+        replications: int | range,
+        slots: int | None,
+        seed: int,
+        lanes: int | None = None,
+    ) -> "Extent":
+        if slots is None:
+            slots = SLOTS + -SLOTS % scenario.source.message_slots
         extent = cls(
             replication_range(replications),
             whole_number("slots", slots, 1, limits.SLOTS),
@@ -64,9 +75,20 @@ def drive(setup: Setup, extent: Extent, observers: Iterable[Observer]) -> None:
         Engine(setup, lanes, extent.seed, observers).run(steps)
 
 
-def result_of(setup: Setup, tally: Tally, replications: range, seed: int) -> Result:
+def measure(
+    setup: Setup, extent: Extent, observers: Iterable[Observer] = (), progress: bool = False
+) -> Result:
+    tally = Tally(setup.network, extent.replications)
+    with progress_bar(setup.network.scenario.policy.kind, extent.total, progress) as advance:
+        drive(setup, extent, [tally, *observers, lambda record: advance(len(record.slot))])
+    return result_of(setup, tally, extent.replications, extent.seed)
+
+
+def result_of(
+    setup: Setup, tally: Tally, replications: range, seed: int, probe_applies: bool = True
+) -> Result:
     network = setup.network
     notes = setup.policy.notes(network) if setup.policy else []
     if network.random_layout and len(replications) == 1:
         notes = [*notes, "one replication is one random layout, so there are no intervals. Run more."]
-    return summarise(network.scenario, setup.design, tally.by_unit(), len(replications), seed, notes)
+    return summarise(setup, tally.by_unit(), len(replications), seed, notes, probe_applies)

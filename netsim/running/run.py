@@ -2,13 +2,12 @@
 
 from typing import Any
 
-from netsim.defaults import REPLICATIONS, SLOTS
+from netsim.defaults import REPLICATIONS
+from netsim.engine.setup import Setup
 from netsim.registry.scenarios import ScenarioLike, with_parts
 from netsim.results.result import Result
-from netsim.results.tally import Tally
-from netsim.running.calibration import designed
-from netsim.running.job import Extent, drive, result_of
-from netsim.terminal import progress_bar
+from netsim.running.calibration import calibrate
+from netsim.running.job import Extent, measure
 
 
 def run(
@@ -16,8 +15,9 @@ def run(
     *,
     policy: Any = None,
     warden: Any = None,
+    design_against: Any = None,
     replications: int | range = REPLICATIONS,
-    slots: int = SLOTS,
+    slots: int | None = None,
     seed: int = 0,
     lanes: int | None = None,
     progress: bool = False,
@@ -29,16 +29,15 @@ def run(
         policy: a name, a table with `kind`, `file.py:Name`, a trained folder or an object.
             Default: the scenario's.
         warden: the wardens' strategy, given in the same ways.
+        design_against: the strategy that the network backs off for. Default: the one that it faces.
         replications: how many; or a range, to rerun some alone.
-        slots: in each replication.
+        slots: in each replication. Default: 50, rounded up to whole messages.
         seed: fixes every draw.
         lanes: how many slots are computed at once. It changes no result.
         progress: show a bar on a terminal.
     """
-    extent = Extent.checked(replications, slots, seed, lanes)
     resolved = with_parts(scenario, policy, warden)
-    setup = designed(resolved)
-    tally = Tally(setup.network, extent.replications)
-    with progress_bar(resolved.policy.kind, extent.total, progress) as advance:
-        drive(setup, extent, [tally, lambda record: advance(len(record.slot))])
-    return result_of(setup, tally, extent.replications, extent.seed)
+    extent = Extent.checked(resolved, replications, slots, seed, lanes)
+    setup = Setup.of(resolved)
+    setup = setup.with_design(calibrate(setup, design_against, extent.slots, extent.seed, progress))
+    return measure(setup, extent, progress=progress)

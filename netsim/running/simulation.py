@@ -9,17 +9,21 @@ from netsim.engine.clock import TICKS_PER_SLOT
 from netsim.engine.engine import Engine
 from netsim.engine.lanes import Lanes, lanes_that_fit
 from netsim.engine.record import Observer, SlotRecord
+from netsim.engine.setup import Setup
 from netsim.errors import InputError
 from netsim.registry.scenarios import ScenarioLike, with_parts
 from netsim.results.result import Result
 from netsim.results.tally import Tally
-from netsim.running.calibration import designed
+from netsim.running.calibration import calibrate
 from netsim.running.job import Extent, result_of, whole_number
 from netsim.scenario import limits
 
 
 class Simulation:
-    """A run that steps slot by slot, with one lane a replication. The arguments are those of `run`."""
+    """A run that steps slot by slot, with one lane a replication.
+
+    The arguments are those of `run`. `expected_slots` is the length of run that a probe assumes.
+    """
 
     def __init__(
         self,
@@ -27,16 +31,20 @@ class Simulation:
         *,
         policy: Any = None,
         warden: Any = None,
+        design_against: Any = None,
         replications: int | range = 1,
+        expected_slots: int | None = None,
         seed: int = 0,
     ) -> None:
-        self._extent = extent = Extent.checked(replications, 1, seed)
-        self._setup = setup = designed(with_parts(scenario, policy, warden))
+        setup = Setup.of(with_parts(scenario, policy, warden))
+        self._extent = extent = Extent.checked(setup.network.scenario, replications, expected_slots, seed)
         most = 8 * lanes_that_fit(setup.network)
         if len(extent.replications) > most:
             raise InputError(
                 f"replications: a Simulation of this network holds at most {most:,}. Use netsim.run."
             )
+        self._setup = setup = setup.with_design(calibrate(setup, design_against, extent.slots, extent.seed))
+        self._switched = False
         self._tally = Tally(setup.network, extent.replications)
         self._engine = Engine(setup, Lanes.of(extent.replications), extent.seed, [self._tally])
 
@@ -89,10 +97,13 @@ class Simulation:
         """The results of all slots so far."""
         if not self.slot:
             raise InputError("No slot has run yet. Call step() or run(slots) first.")
-        return result_of(self._setup, self._tally, self._extent.replications, self._extent.seed)
+        return result_of(
+            self._setup, self._tally, self._extent.replications, self._extent.seed, not self._switched
+        )
 
     def _switch(self, relay: str, on: bool) -> None:
         medium = self._engine.medium
         available = medium.available.copy()
         available[medium.network.number_of(relay, "switch", "relay", "jammer")] = on
         medium.set_available(available)
+        self._switched |= not on

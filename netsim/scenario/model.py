@@ -50,6 +50,7 @@ class Scenario(Section):
         data["source"]["max_power_dbm"] = self.sender_cap_dbm
         data["jamming"]["max_power_dbm"] = self.jammer_cap_dbm
         data["wardens"]["colluding"] = self.colluding or None
+        data["wardens"]["strategy"] = _as_data(self.strategy)
         return data
 
     def noise_figure_db(self, kind: str) -> float:
@@ -63,6 +64,11 @@ class Scenario(Section):
     @property
     def jammer_cap_dbm(self) -> float:
         return _first(self.jamming.max_power_dbm, self.radio.max_power_dbm)
+
+    @property
+    def strategy(self) -> Part:
+        """The wardens' strategy."""
+        return self.wardens.strategy or Part(kind="accumulating" if self.source.message_slots > 1 else "egc")
 
     @property
     def colluding(self) -> int:

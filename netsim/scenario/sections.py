@@ -85,7 +85,10 @@ class Topology(Section):
 class Source(Section):
     """When the source sends, and at what power the source and the forwarder do."""
 
-    activity: Share = Field(0.5, description="Chance that the source has a message in a slot.")
+    activity: Share = Field(0.5, description="Chance that the source has a message to send.")
+    message_slots: Count = Field(
+        1, ge=1, le=limits.MESSAGE_SLOTS, description="Activity is drawn once for so many slots."
+    )
     power_dbm: Dbm | None = Field(None, description="A fixed power for both hops, in place of the budget.")
     max_power_dbm: Dbm | None = Field(None, description="Replaces radio.max_power_dbm on both hops.")
 
@@ -97,12 +100,17 @@ class Jamming(Section):
     power_dbm: Dbm | None = Field(None, description="A fixed power for every relay that jams.")
     max_power_dbm: Dbm | None = Field(None, description="Replaces radio.max_power_dbm for each jammer.")
     total_power_dbm: Dbm | None = Field(None, description="A cap on the total, which scales all down.")
+    redraw_range_db: Number = Field(
+        0.0, ge=0, le=40, description="In each hop, a jammer draws its power from this far below the plan's."
+    )
 
 
 class Wardens(Section):
     """How the wardens listen."""
 
-    strategy: AnyPart = Field(Part(kind="egc"), description="How they decide that something was sent.")
+    strategy: AnyPart | None = Field(
+        None, description="How they decide. Default: egc, or accumulating for longer messages."
+    )
     colluding: Annotated[Count, Field(ge=1)] | None = Field(
         None, description="Most wardens that pool their measurements, m. Default: 2, or 1 with one warden."
     )

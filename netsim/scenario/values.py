@@ -90,7 +90,8 @@ def placement_of(fewest: int, most: int) -> PlainValidator:
     """Nodes given as a count, as positions, or as a function from a numpy generator to positions."""
 
     def validate(value: Any) -> Placement:
-        if not (type(value) in (int, list) or callable(value)):
+        nested = type(value) is list and all(isinstance(point, list) for point in value)
+        if not (type(value) is int or nested or callable(value)):
             raise ValueError("write a count, such as 8, or positions, such as [[50, 0], [20, 30]]")
         if not fewest <= count_of(value) <= most:
             raise ValueError(f"give from {fewest} to {most} of them")

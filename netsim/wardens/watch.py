@@ -1,11 +1,13 @@
 """The wardens' side of one slot: who listens, and what they hear."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
-from netsim.arrays import Array
+from netsim.arrays import Array, in_lanes
 from netsim.channel.cover import Cover
+from netsim.channel.layout import Layout
 from netsim.channel.links import Links
 from netsim.channel.listening import Listening
 from netsim.channel.logbook import LogEntry
@@ -13,8 +15,9 @@ from netsim.channel.network import Network
 from netsim.channel.plan import Plan
 from netsim.errors import PartError
 from netsim.physics.kernel import kernel
+from netsim.physics.keyed import Draws
 from netsim.wardens.base import WardenStrategy
-from netsim.wardens.heard import Group, Heard, Outlook
+from netsim.wardens.heard import Group, Heard, Outlook, Post
 
 
 class Watch:
@@ -28,23 +31,42 @@ class Watch:
 
     def heard(self, strategy: WardenStrategy, hop: int, power_mw: Array, sent: Sequence[Array]) -> Heard:
         """What a strategy gets on hop 1 or 2, given each hop's power and where its sender transmitted."""
-        group = self._chosen_group(strategy, hop, power_mw)
 
-        def hear(on_hop: int) -> Heard:
-            outlook = self._outlook(on_hop, f"group of hop {hop}", group, power_mw)
-            return Heard(
-                outlook, sent[on_hop - 1], strategy.knows_fading, (lambda: hear(1)) if on_hop == 2 else None
+        def post(on_hop: int, use: str, group: Group) -> Post:
+            listening, earlier = self._listening(on_hop, use, group.warden), partial(post, 1, use, group)
+            return Post(
+                listening,
+                group,
+                power_mw[on_hop - 1],
+                sent[on_hop - 1],
+                strategy.knows_fading,
+                self._log,
+                earlier,
             )
 
-        return hear(hop)
+        chosen = None
+        if type(strategy).choose_group is not WardenStrategy.choose_group:
+            chosen = strategy.choose_group(Outlook(post(hop, "all", self.everyone(hop)[1])))
+        if chosen is None:
+            return Heard(post(hop, f"hop {hop}", self._default_group(hop)))
+        warden = _checked_group(chosen, self._network, len(self._plan.forwarder), strategy)
+        return Heard(post(hop, f"hop {hop}", Group.padded(warden, self._engaged(hop, warden))))
+
+    def again(self, lanes: Array, draws: Draws) -> "Watch":
+        """The plans of these lanes, under other fading and noise."""
+        plan, old = in_lanes(self._plan, lanes), self._cover
+        cover = Cover(self._network, in_lanes(old.exposure, lanes), plan.jam_mw, in_lanes(old.limits, lanes))
+        return Watch(
+            Links(Layout(self._network, self._links.layout.positions.take(lanes, axis=-1)), draws),
+            plan,
+            cover,
+            [],
+        )
 
     def everyone(self, hop: int) -> tuple[Listening, Group]:
         """Every warden's ear, and which of them bind the budget."""
         warden = np.arange(self._network.wardens)[:, None].repeat(len(self._plan.forwarder), axis=1)
         return self._listening(hop, "all", warden), Group(warden, self._engaged(hop, warden))
-
-    def _outlook(self, hop: int, use: str, group: Group, power_mw: Array) -> Outlook:
-        return Outlook(self._listening(hop, use, group.warden), group, power_mw[hop - 1], self._log)
 
     def _listening(self, hop: int, use: str, warden: Array) -> Listening:
         kept = self._listenings.get((hop, use))
@@ -53,33 +75,26 @@ class Watch:
         return kept
 
     def _engaged(self, hop: int, warden: Array) -> Array:
-        binding = self._network.groups[self._cover.limits.group[hop - 1]].T
+        binding = self._network.groups.T.take(self._cover.limits.group[hop - 1], axis=1)
         return np.asarray((warden[:, None] == binding).any(axis=1))
 
-    def _chosen_group(self, strategy: WardenStrategy, hop: int, power_mw: Array) -> Group:
-        if type(strategy).choose_group is not WardenStrategy.choose_group:
-            chosen = strategy.choose_group(self._outlook(hop, "all", self.everyone(hop)[1], power_mw))
-            if chosen is not None:
-                warden = _checked_group(chosen, self._network, len(self._plan.forwarder), strategy)
-                return Group(warden, self._engaged(hop, warden))
+    def _default_group(self, hop: int) -> Group:
         if hop not in self._default_groups:
             network, limits = self._network, self._cover.limits
-            binding, alone_mw = limits.group[hop - 1], limits.alone_mw[hop - 1]
-            warden, engaged = _fill_up(binding, alone_mw, network.groups, network.larger_groups)
-            present = warden >= 0
-            whole = present.all()
-            group = Group(warden, engaged) if whole else Group(warden * present, engaged, present)
-            self._default_groups[hop] = group
+            filled = _fill_up(
+                limits.group[hop - 1], limits.alone_mw[hop - 1], network.groups, network.larger_groups
+            )
+            self._default_groups[hop] = Group.padded(*filled)
         return self._default_groups[hop]
 
 
 def _checked_group(chosen: object, network: Network, lanes: int, strategy: WardenStrategy) -> Array:
     warden = np.asarray(chosen)
     allowed = warden.dtype.kind in "iu" and warden.ndim == 2 and len(warden) == lanes and warden.size > 0
-    if allowed and ((warden >= 0) & (warden < network.wardens)).all():
+    if allowed and ((warden >= -1) & (warden < network.wardens)).all():
         row = warden[:, 0]
         for column in warden.T[1:]:
-            row = np.where(row >= 0, network.larger_groups[row, column], -1)
+            row = np.where((row >= 0) & (column >= 0), network.larger_groups[row, column], row)
         if (row >= 0).all():
             return np.array(warden.T, np.int64, order="C")
     raise PartError(

@@ -1,0 +1,57 @@
+"""The probe for a strategy that does not remember: plan by plan.
+
+Wardens know the plan, so a mean over all slots could hide that those which carry the bits are in plain
+view. Half of each plan's draws fit its threshold and find the worst tenth of the plans; the other half
+measures that tenth.
+"""
+
+import copy
+
+import numpy as np
+
+from netsim.engine.design import Probed
+from netsim.engine.setup import Setup
+from netsim.running.probe.pairs import Pairs, best_threshold, gap_at, margin_of, probed
+from netsim.running.probe.plans import hear_plans
+from netsim.wardens.base import WardenStrategy
+from netsim.wardens.strata import Thresholds
+
+PLANS, DRAWS = 200, 3000
+_THRESHOLD_PLANS, _THRESHOLD_DRAWS = 4096, 24
+
+
+def probe_by_plan(setup: Setup, strategy: WardenStrategy, horizon: int, seed: int) -> tuple[Probed, Probed]:
+    gaps: dict[int, list[tuple[int, int]]] = {1: [], 2: []}
+    for silent_hop, sending_hop in hear_plans(setup, strategy, PLANS, DRAWS, horizon, seed):
+        silent, own = margin_of(copy.deepcopy(strategy), silent_hop)
+        sending, _ = margin_of(copy.deepcopy(strategy), sending_hop)
+        for quiet, loud in zip(
+            silent.reshape(-1, 2, DRAWS // 2), sending.reshape(-1, 2, DRAWS // 2), strict=True
+        ):
+            fitting, measuring = gap_at(quiet, loud, best_threshold(quiet[0], loud[0], own)).sum(axis=1)
+            gaps[silent_hop.hop].append((fitting, measuring))
+    return _worst_tenth(gaps[1]), _worst_tenth(gaps[2])
+
+
+def _worst_tenth(gaps: list[tuple[int, int]]) -> Probed:
+    fitting, measuring = np.array(gaps).T
+    worst = np.argsort(-fitting, kind="stable")[: PLANS // 10]
+    return probed(measuring[worst], np.full(len(worst), DRAWS // 2))
+
+
+def thresholds_by_plan(
+    setup: Setup, strategy: WardenStrategy, horizon: int, seed: int
+) -> tuple[Thresholds | None, Thresholds | None]:
+    """For each hop on which the strategy has no threshold of its own."""
+    parts: dict[int, list[Pairs]] = {1: [], 2: []}
+    for silent_hop, sending_hop in hear_plans(
+        setup, strategy, _THRESHOLD_PLANS, _THRESHOLD_DRAWS, horizon, seed
+    ):
+        silent, own = margin_of(copy.deepcopy(strategy), silent_hop)
+        if not own:
+            sending, _ = margin_of(copy.deepcopy(strategy), sending_hop)
+            parts[silent_hop.hop].append(Pairs.of(silent, sending, silent_hop, own))
+        elif silent_hop.hop == 2 and not parts[1]:
+            break
+    first, second = (Pairs.joined(pairs).fit() if pairs else None for pairs in parts.values())
+    return first, second

@@ -1,0 +1,43 @@
+"""Thresholds that were fitted for strata of like plans."""
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict
+
+from netsim.arrays import Array
+from netsim.wardens.heard import Heard
+
+BINS = (4, 3, 3)
+
+
+def plan_traits(heard: Heard) -> Array:
+    """(3, lanes): the group's silent mean, its spread over that, and the signal over the spread."""
+    mean, spread = heard.mean_energy_h0.sum(axis=1), np.sqrt(heard.variance_h0.sum(axis=1))
+    return np.stack([mean, spread / mean, heard.mean_signal.sum(axis=1) / spread])
+
+
+def energy_scale(heard: Heard) -> Array:
+    """What a threshold on raw energies is proportional to, from plan to plan."""
+    return heard.best_sum_threshold(heard.warden >= 0)
+
+
+def stratum_of(traits: Array, edges: tuple[tuple[float, ...], ...]) -> Array:
+    stratum = np.zeros(traits.shape[1:], np.uint8)
+    for trait, cuts in zip(traits, edges, strict=True):
+        stratum *= len(cuts) + 1
+        for cut in cuts:
+            stratum += trait > cut
+    return stratum
+
+
+class Thresholds(BaseModel):
+    """One hop's thresholds: a level for each stratum, times `energy_scale` if `scaled`."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    edges: tuple[tuple[float, ...], ...]
+    levels: tuple[float, ...]
+    scaled: bool
+
+    def at(self, heard: Heard) -> Array:
+        level = np.take(self.levels, stratum_of(plan_traits(heard), self.edges))
+        return np.asarray(level * energy_scale(heard) if self.scaled else level)

@@ -20,5 +20,6 @@ class StrongestLink(netsim.Actor):
 
 
 if __name__ == "__main__":
+    netsim.testing.check_policy(StrongestLink())
     for result in netsim.compare("paper", ["max-min", StrongestLink()], replications=500):
         print(f"{result.policy}: {result.covert_rate.mean:.3f} bit/s/Hz, {result.verdict}")

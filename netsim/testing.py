@@ -16,7 +16,7 @@ from netsim.running.job import Extent, drive
 from netsim.wardens.strata import Thresholds
 
 _REPLICATIONS, _SLOTS = 5, 6
-_AT_ZERO = Thresholds(edges=((), (), ()), levels=(0.0,), scaled=False)
+_AT_ZERO = Thresholds(edges=((), (), ()), levels=(0.0,), scale="none")
 
 
 def check_policy(policy: Any, scenario: ScenarioLike = "paper") -> None:

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from netsim.arrays import Array
+from netsim.physics.complex_math import complex_exp, complex_expm1
 from netsim.physics.energy_sum import TAIL_SIGMAS, GroupSum, Hearing, SumLaw
 from netsim.physics.fading import Rayleigh, TransformableFading
 from netsim.physics.radiometer import Radiometer
@@ -113,7 +114,7 @@ def _gap_on_grid(law: SumLaw, rows: Array, window: Array, power: Array) -> Array
     """F_silent - F_sending at even steps over (lowest, lowest + window]."""
     s = _NODES / (2 * window[:, None])
     silent, added = law.log_transforms(rows, s, power)
-    transform = -np.exp(silent + s * law.lowest[rows, None]) * np.expm1(added)
+    transform = -complex_exp(silent + s * law.lowest[rows, None]) * complex_expm1(added)
     return np.asarray(transform.view(np.float64) @ _inversion_matrix())
 
 
@@ -121,8 +122,8 @@ def densities_on_grid(law: SumLaw, rows: Array, window: Array) -> tuple[Array, A
     """The silent and the sending density on the same steps, at unit power."""
     s = _NODES / (2 * window[:, None])
     silent, added = law.log_transforms(rows, s, np.ones(len(rows)))
-    quiet = s * np.exp(silent + s * law.lowest[rows, None])
-    return quiet.view(np.float64) @ _inversion_matrix(), (quiet * np.exp(added)).view(
+    quiet = s * complex_exp(silent + s * law.lowest[rows, None])
+    return quiet.view(np.float64) @ _inversion_matrix(), (quiet * complex_exp(added)).view(
         np.float64
     ) @ _inversion_matrix()
 

@@ -8,7 +8,6 @@ transform of the sum over n wardens is
 which for Rayleigh fading has the factors 1 / (1 + a z).
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Protocol
@@ -16,7 +15,8 @@ from typing import Protocol
 import numpy as np
 
 from netsim.arrays import Array
-from netsim.physics.fading import Rayleigh, TransformableFading, complex_log1p
+from netsim.physics.complex_math import complex_exp, complex_log1p
+from netsim.physics.fading import Rayleigh, TransformableFading
 from netsim.physics.radiometer import Radiometer
 from netsim.physics.redraw import Redraw
 
@@ -137,36 +137,36 @@ class GroupSum:
 
     def log_transforms(self, rows: Array, s: Array, power: Array) -> tuple[Array, Array]:
         samples, log_laplace = self.hearing.radiometer.samples, self.hearing.fading.log_laplace
-        silent, added = -samples * self.size[rows, None] * complex_log1p(s / samples), np.zeros_like(s)
+        silent = -samples * self.size[rows, None] * complex_log1p(s / samples)
         z, jamming, signal = s / (1 + s / samples), self.jamming[..., rows], power * self.sender_gain[:, rows]
         scales, weights = self.hearing.envelopes
-        if len(weights) > 1:
-            # One envelope scales all that a warden hears.
-            for warden, own in enumerate(signal):
-                jammed = _log_product(log_laplace, z, scales, jamming[:, warden])
+        if len(scales) > 1:  # One envelope scales all that a warden hears.
+            added = np.zeros_like(s)
+            for warden in np.flatnonzero(signal.any(axis=1) | jamming.any(axis=(0, 2))):
+                jammed = [log_laplace(z, scale * jamming[:, warden]) for scale in scales]
+                sending = [
+                    part + log_laplace(z, scale * signal[None, warden])
+                    for part, scale in zip(jammed, scales, strict=True)
+                ]
                 quiet = _log_mean(jammed, weights)
-                silent += quiet
-                added += _log_mean(jammed + _log_product(log_laplace, z, scales, own[None]), weights) - quiet
+                silent, added = silent + quiet, added + _log_mean(sending, weights) - quiet
             return silent, added
-        # One draw scales a jammer at all wardens.
         factors, weights = self.hearing.redraw.quadrature
-        for at_wardens in jamming:
-            silent += _log_mean(_log_product(log_laplace, z, factors, at_wardens), weights)
-        return silent, _log_product(log_laplace, z, scales, signal)[0]
+        if len(factors) > 1:  # One draw scales a jammer at all wardens.
+            for at_wardens in jamming:
+                jams = np.flatnonzero(at_wardens.any(axis=0))
+                silent[jams] += _log_mean(
+                    [log_laplace(z[jams], factor * at_wardens[:, jams]) for factor in factors], weights
+                )
+        else:
+            silent += log_laplace(z, jamming.reshape(-1, len(rows)))
+        return silent, log_laplace(z, signal)
 
 
-def _log_product(log_laplace: Callable[[Array], Array], z: Array, scales: Array, powers: Array) -> Array:
-    """(scales, problems, frequencies): the sum over terms of log_laplace(z * scale * powers[term])."""
-    total = np.zeros((len(scales), *z.shape), complex)
-    for power in powers:
-        heard = slice(None) if power.all() else np.flatnonzero(power)
-        total[:, heard] += log_laplace(np.multiply.outer(scales, power[heard])[..., None] * z[heard])
-    return total
-
-
-def _log_mean(logs: Array, weights: Array) -> Array:
-    """log of the weighted mean of exp(logs) over the first axis."""
-    if len(weights) == 1:
-        return np.asarray(logs[0])
-    peak = logs.real.max(0)
-    return np.asarray(peak + np.log(np.einsum("q,q...->...", weights, np.exp(logs - peak))))
+def _log_mean(logs: list[Array], weights: Array) -> Array:
+    """log of the weighted mean of exp(logs), taken relative to the largest so that nothing underflows."""
+    peak = np.max([log.real for log in logs], axis=0)
+    mean = np.asarray(
+        sum(weight * complex_exp(log - peak) for log, weight in zip(logs, weights, strict=True))
+    )
+    return np.asarray(peak + np.log(np.maximum(np.abs(mean), 1e-300)) + 1j * np.angle(mean))

@@ -5,7 +5,11 @@ from abc import ABC, abstractmethod
 import numpy as np
 
 from netsim.arrays import Array
+from netsim.physics.complex_math import complex_log1p
+from netsim.physics.kernel import kernel
 from netsim.physics.keyed import Stream
+
+_FACTORS = 8  # So many are multiplied before a logarithm is taken; more might overflow.
 
 
 class Fading(ABC):
@@ -23,8 +27,13 @@ class TransformableFading(Fading):
     log_concave: bool
 
     @abstractmethod
-    def log_laplace(self, z: Array) -> Array:
-        """log E[exp(-z * gain)] for complex z with a positive real part."""
+    def log_laplace(self, z: Array, powers: Array) -> Array:
+        """log E[exp(-z * sum of power * gain)] over independent links, up to a multiple of 2 pi i.
+
+        Args:
+            z: (problems, frequencies), with positive real parts.
+            powers: (links, problems) mean powers.
+        """
 
 
 class Rayleigh(TransformableFading):
@@ -36,14 +45,30 @@ class Rayleigh(TransformableFading):
     def sample(self, random: Stream) -> Array:
         return random.exponential()
 
-    def log_laplace(self, z: Array) -> Array:
-        return -complex_log1p(z)
+    def log_laplace(self, z: Array, powers: Array) -> Array:
+        total = np.zeros_like(z)
+        for start in range(0, len(powers), _FACTORS):
+            total -= complex_log1p(
+                _product_less_one(z, np.ascontiguousarray(powers[start : start + _FACTORS]))
+            )
+        return total
 
 
-def complex_log1p(z: Array) -> Array:
-    """log(1 + z). numpy's own loses small arguments, and is several times slower."""
-    real, imaginary = z.real.copy(), z.imag.copy()
+@kernel
+def _product_less_one(z: Array, powers: Array) -> Array:
+    """product(1 + z * power) - 1, kept in that form so that a faint power is not rounded away."""
     out = np.empty_like(z)
-    out.real = 0.5 * np.log1p(real * (2 + real) + imaginary * imaginary)
-    out.imag = np.arctan2(imaginary, 1 + real)
+    real, imaginary = np.empty(z.shape[1]), np.empty(z.shape[1])
+    for problem in range(len(z)):
+        x, y = z[problem].real.copy(), z[problem].imag.copy()
+        real[:], imaginary[:] = 0, 0
+        for power in powers[:, problem]:
+            for k in range(len(x) if power else 0):
+                a, b = power * x[k], power * y[k]
+                real[k], imaginary[k] = (
+                    real[k] + a + real[k] * a - imaginary[k] * b,
+                    imaginary[k] + b + real[k] * b + imaginary[k] * a,
+                )
+        for k in range(len(x)):
+            out[problem, k] = complex(real[k], imaginary[k])
     return out

@@ -17,9 +17,9 @@ import numpy as np
 from numpy.polynomial import chebyshev, polynomial
 
 from netsim.arrays import Array
+from netsim.physics.complex_math import complex_log1p
 from netsim.physics.detection import best_test, highest_power
 from netsim.physics.energy_sum import TAIL_SIGMAS
-from netsim.physics.fading import complex_log1p
 
 TERMS = (8, 4, 3)  # Of the polynomial, in rest, skew and concentration.
 THRESHOLD_GRID = (13, 3, 4, 21)

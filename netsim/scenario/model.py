@@ -115,7 +115,7 @@ def _given(section: Section) -> dict[str, Any]:
 def _assign(table: dict[str, Any], path: list[str], value: Any, key: str) -> None:
     name = next((known for known in table if str(known).lower() == path[0].lower()), path[0])
     old, rest = table.get(name), path[1:]
-    if isinstance(old, Part):
+    if isinstance(old, Part) and (rest or value is not None):
         table[name] = _changed_part(old, rest, value, key)
     elif not rest:
         table[name] = _given(value) if isinstance(value, Section) else value

@@ -19,7 +19,8 @@ class Adaptive(OwnZeroThreshold):
     """A weighted vote of strategies, which shifts to those that were right once it learns the truth.
 
     Args:
-        strategies: objects with thresholds of their own. Default: egc, the OR and AND votes, hop-difference.
+        strategies: objects with thresholds of their own. Default: egc, the OR and AND votes,
+            and hop-difference unless jammers redraw their power.
         delay: how many messages later the wardens learn whether one was real.
         rate: a strategy that erred keeps exp(-rate) of its weight.
     """
@@ -30,14 +31,20 @@ class Adaptive(OwnZeroThreshold):
         delay: Annotated[int, Field(ge=0)] = 5,
         rate: Annotated[float, Field(ge=0, le=100)] = 0.5,
     ) -> None:
-        self.strategies = list(strategies or (EqualGain(), Vote("or"), Vote("and"), HopDifference()))
-        self.delay, self.rate = delay, rate
-        self.knows_fading = any(strategy.knows_fading for strategy in self.strategies)
-        self._errors = np.zeros((2, len(self.strategies), 1))  # Gains a column for each lane.
+        self.strategies, self.delay, self.rate = list(strategies or ()), delay, rate
         self._votes: dict[int, Array] = {}
         self._waiting: deque[Array] = deque()
 
     def prepare(self, network: Network) -> None:
+        if not self.strategies:
+            self.strategies = [
+                EqualGain(),
+                Vote("or"),
+                Vote("and"),
+                *([] if network.redraw.range_db else [HopDifference()]),
+            ]
+        self.knows_fading = any(strategy.knows_fading for strategy in self.strategies)
+        self._errors = np.zeros((2, len(self.strategies), 1))  # Gains a column for each lane.
         # An error counts for more on the rarer hypothesis, as it does in P_FA + P_MD.
         activity = min(max(network.scenario.source.activity, 0.05), 0.95)
         self._cost = 0.5 / (1 - activity), 0.5 / activity

@@ -12,5 +12,5 @@ class EqualGain(WardenStrategy):
         total: Array = (heard.energy * heard.engaged).sum(axis=1)
         return total
 
-    def threshold(self, heard: Heard) -> Array:
+    def threshold(self, heard: Heard) -> Array | None:
         return heard.best_sum_threshold(heard.engaged)

@@ -26,18 +26,20 @@ class HopDifference(EqualGain):
         either = np.logaddexp(_log_mills_ratio(1 / up - difference), _log_mills_ratio(1 / down + difference))
         return np.asarray((either - np.log(up + down)).sum(axis=1))
 
-    def threshold(self, heard: Heard) -> Array:
-        return super().threshold(heard) if heard.hop == 1 else np.zeros(heard.lanes)
+    def threshold(self, heard: Heard) -> Array | None:
+        if heard.hop == 1:
+            return super().threshold(heard)
+        # Redrawn jamming is far from normal, so the score is then no likelihood ratio.
+        return None if heard.network.redraw.range_db else np.zeros(heard.lanes)
 
 
 def _silent_variance(outlook: Outlook, jamming: Array) -> Array:
     """Of the difference between the hops, when so much jamming is received."""
-    hearing = outlook.network.budget.hearing
-    redrawn = hearing.redraw.relative_variance * jamming**2
-    if hearing.redraw.range_db:
+    redrawn = outlook.network.redraw.relative_variance * jamming**2
+    if outlook.network.redraw.range_db:
         each = outlook.mean_jamming
         redrawn *= np.square(each).sum(axis=2) / np.maximum(np.square(each.sum(axis=2)), 1e-300)
-    return 2 * hearing.radiometer.variance(jamming, redrawn)
+    return 2 * outlook.network.radiometer.variance(jamming, redrawn)
 
 
 def _log_mills_ratio(x: Array) -> Array:

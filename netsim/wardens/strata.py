@@ -1,5 +1,7 @@
 """Thresholds that were fitted for strata of like plans."""
 
+from typing import Literal, get_args
+
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
@@ -7,6 +9,8 @@ from netsim.arrays import Array
 from netsim.wardens.heard import Heard
 
 BINS = (4, 3, 3)
+Scale = Literal["none", "group", "engaged"]
+SCALES: tuple[Scale, ...] = get_args(Scale)
 
 
 def plan_traits(heard: Heard) -> Array:
@@ -15,9 +19,11 @@ def plan_traits(heard: Heard) -> Array:
     return np.stack([mean, spread / mean, heard.mean_signal.sum(axis=1) / spread])
 
 
-def energy_scale(heard: Heard) -> Array:
-    """What a threshold on raw energies is proportional to, from plan to plan."""
-    return heard.best_sum_threshold(heard.warden >= 0)
+def scale_of(heard: Heard, scale: Scale) -> Array:
+    """What a threshold is proportional to from plan to plan: nothing, or the best one on a sum of energies."""
+    if scale == "none":
+        return np.ones(heard.lanes)
+    return heard.best_sum_threshold(heard.engaged if scale == "engaged" else heard.warden >= 0)
 
 
 def stratum_of(traits: Array, edges: tuple[tuple[float, ...], ...]) -> Array:
@@ -30,14 +36,14 @@ def stratum_of(traits: Array, edges: tuple[tuple[float, ...], ...]) -> Array:
 
 
 class Thresholds(BaseModel):
-    """One hop's thresholds: a level for each stratum, times `energy_scale` if `scaled`."""
+    """One hop's thresholds: a level for each stratum, times `scale_of`."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     edges: tuple[tuple[float, ...], ...]
     levels: tuple[float, ...]
-    scaled: bool
+    scale: Scale
 
     def at(self, heard: Heard) -> Array:
         level = np.take(self.levels, stratum_of(plan_traits(heard), self.edges))
-        return np.asarray(level * energy_scale(heard) if self.scaled else level)
+        return np.asarray(level * scale_of(heard, self.scale))

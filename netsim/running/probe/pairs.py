@@ -13,7 +13,7 @@ from netsim.engine.design import Probed
 from netsim.results.intervals import ratio_sum
 from netsim.wardens.base import WardenStrategy
 from netsim.wardens.heard import Heard
-from netsim.wardens.strata import BINS, Thresholds, energy_scale, plan_traits, stratum_of
+from netsim.wardens.strata import BINS, SCALES, Thresholds, plan_traits, scale_of, stratum_of
 
 _LARGEST = 1e150  # Scores are clipped to this, so that differences and ratios of them stay finite.
 _FEWEST_IN_STRATUM = 400
@@ -69,32 +69,33 @@ class Pairs:
     silent: Array
     sending: Array
     traits: Array
-    scale: Array
+    scales: Array  # One row for each of `SCALES`; only the first if the strategy has its own threshold.
     own: bool
 
     @classmethod
     def of(cls, silent: Array, sending: Array, heard: Heard, own: bool) -> "Pairs":
-        return cls(
-            silent, sending, plan_traits(heard), np.ones_like(silent) if own else energy_scale(heard), own
-        )
+        scales = np.stack([scale_of(heard, scale) for scale in SCALES[: 1 if own else None]])
+        return cls(silent, sending, plan_traits(heard), scales, own)
 
     @classmethod
     def joined(cls, parts: Sequence["Pairs"]) -> "Pairs":
-        silent, sending, traits, scale = (
+        silent, sending, traits, scales = (
             np.concatenate([getattr(part, name) for part in parts], axis=-1)
-            for name in ("silent", "sending", "traits", "scale")
+            for name in ("silent", "sending", "traits", "scales")
         )
-        return cls(silent, sending, traits, scale, parts[0].own)
+        return cls(silent, sending, traits, scales, parts[0].own)
 
     def where(self, kept: Array) -> "Pairs":
-        return Pairs(self.silent[kept], self.sending[kept], self.traits[:, kept], self.scale[kept], self.own)
+        return Pairs(
+            self.silent[kept], self.sending[kept], self.traits[:, kept], self.scales[:, kept], self.own
+        )
 
     def gaps(self, thresholds: Thresholds) -> Array:
         level = np.take(thresholds.levels, stratum_of(self.traits, thresholds.edges))
-        return gap_at(self.silent, self.sending, level * self.scale if thresholds.scaled else level)
+        return gap_at(self.silent, self.sending, level * self.scales[SCALES.index(thresholds.scale)])
 
     def fit(self) -> Thresholds:
-        """A score may be of the size of the energies or free of it, so both forms are tried."""
+        """A score may be of the size of the energies or free of it, so each scale is tried."""
         edges = tuple(
             tuple(np.quantile(trait, np.arange(1, bins) / bins) * (1 + 1e-9))
             for trait, bins in zip(self.traits, BINS, strict=True)
@@ -102,10 +103,8 @@ class Pairs:
         stratum = stratum_of(self.traits, edges)
         members = [np.flatnonzero(stratum == number) for number in range(int(np.prod(BINS)))]
         fits = []
-        for scaled in (False,) if self.own else (False, True):
-            silent, sending = (
-                margin / self.scale if scaled else margin for margin in (self.silent, self.sending)
-            )
+        for name, scale in zip(SCALES, self.scales, strict=False):
+            silent, sending = self.silent / scale, self.sending / scale
             pooled = best_threshold(silent, sending, self.own)
             levels = (
                 best_threshold(silent[rows], sending[rows], self.own)
@@ -113,5 +112,5 @@ class Pairs:
                 else pooled
                 for rows in members
             )
-            fits.append(Thresholds(edges=edges, levels=tuple(levels), scaled=scaled))
+            fits.append(Thresholds(edges=edges, levels=tuple(levels), scale=name))
         return max(fits, key=lambda thresholds: int(self.gaps(thresholds).sum()))

@@ -74,4 +74,4 @@ def _features(heard: Heard) -> Array:
         signal / reading_spread,
         first.mean_signal / reading_spread,
     )
-    return np.arcsinh(np.stack(features, axis=2).astype(np.float32).clip(-1e4, 1e4))
+    return np.asarray(np.arcsinh(np.stack(features, axis=2).astype(np.float32).clip(-1e4, 1e4)))

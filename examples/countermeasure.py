@@ -17,5 +17,13 @@ for waveform in ("constant-envelope", "gaussian"):
         for result in netsim.audit(variant, ["hop-difference", "informed"]):
             error, after = min(hop.detection_error for hop in result.design.probe), result.backed_off
             print(
-                f"| {waveform} | {range_db} | {result.warden} | {error:.2f} | {after.backoff_db} | {after.covert_rate.mean:.2f} |"
+                "",
+                waveform,
+                range_db,
+                result.warden,
+                f"{error:.2f}",
+                after.backoff_db,
+                f"{after.covert_rate.mean:.2f}",
+                "",
+                sep=" | ",
             )

@@ -54,6 +54,5 @@ def keep_freed_memory() -> None:
 
 def in_lanes(holder: Holder, lanes: Array) -> Holder:
     """A copy of a dataclass of lane arrays, cut down or repeated to these lanes."""
-    return type(holder)(
-        *(getattr(holder, field.name).take(lanes, axis=-1) for field in dataclasses.fields(holder))
-    )  # type: ignore[arg-type]
+    fields = dataclasses.fields(holder)  # type: ignore[arg-type]
+    return type(holder)(*(getattr(holder, field.name).take(lanes, axis=-1) for field in fields))

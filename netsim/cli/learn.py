@@ -57,7 +57,8 @@ def train(
             f"{'Stopped' if training.interrupted else 'Trained'} after {last.updates:,} updates in {last.seconds:.0f} s."
         )
         say(
-            f"Kept the actors of update {best.updates:,}: {best.covert_rate:.3f} bit/s/Hz on held-out slots, from {training.curve[0].covert_rate:.3f} at the start."
+            f"Kept the actors of update {best.updates:,}: {best.covert_rate:.3f} bit/s/Hz on held-out slots, "
+            f"from {training.curve[0].covert_rate:.3f} at the start."
         )
         say(f"Use them with --policy {out}, or train on with --resume. The curve is in {out / 'curve.png'}.")
     if training.interrupted:

@@ -27,7 +27,8 @@ def _line(finding: ErrorDetails, known: list[str], prefix: str) -> str:
     key = prefix + ".".join(map(str, finding["loc"]))
     if finding["type"] == "extra_forbidden":
         misplaced = [name for name in known if name.endswith(f".{finding['loc'][-1]}")]
-        return f"{key}: unknown key. {f'Did you mean {misplaced[0]}?' if len(misplaced) == 1 else suggest(key, misplaced or known)}"
+        mend = f"Did you mean {misplaced[0]}?" if len(misplaced) == 1 else suggest(key, misplaced or known)
+        return f"{key}: unknown key. {mend}"
     if finding["type"] == "missing":
         return f"{key}: missing. Give it a value."
     mend = finding["msg"].removeprefix("Value error, ").replace("Input should be", "it must be")

@@ -25,6 +25,8 @@ _HOMES = {
     "audit": "experiments.audit",
     "compare": "experiments.compare",
     "load": "registry.scenarios",
+    "read_trace": "trace.reader",
+    "replay": "running.replay",
     "run": "running.run",
 }
 __all__ = list(_HOMES)
@@ -43,9 +45,11 @@ if TYPE_CHECKING:
     from netsim.registry.scenarios import load as load
     from netsim.results.intervals import Estimate as Estimate
     from netsim.results.result import Result as Result
+    from netsim.running.replay import replay as replay
     from netsim.running.run import run as run
     from netsim.running.simulation import Simulation as Simulation
     from netsim.scenario import Scenario as Scenario
+    from netsim.trace.reader import read_trace as read_trace
     from netsim.wardens.base import WardenStrategy as WardenStrategy
     from netsim.wardens.heard import Heard as Heard
     from netsim.wardens.heard import Outlook as Outlook

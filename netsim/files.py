@@ -9,17 +9,31 @@ from pathlib import Path
 
 from netsim.errors import InputError
 
+_CHOOSE_ANOTHER = "Choose another folder, or remove it first."
+
 
 def refuse_existing(path: Path) -> None:
     if path.exists():
         raise InputError(f"{path} already exists. Choose another name, or remove it first.")
 
 
-def make_empty_folder(path: Path, mend: str = "Choose another folder, or remove it first.") -> None:
-    if path.exists() and (not path.is_dir() or any(path.iterdir())):
-        raise InputError(f"{path} is already in use. {mend}")
+def refuse_used_folder(path: Path, mend: str = _CHOOSE_ANOTHER) -> None:
+    with _explained(path):
+        if path.exists() and (not path.is_dir() or any(path.iterdir())):
+            raise InputError(f"{path} is already in use. {mend}")
+
+
+def make_empty_folder(path: Path, mend: str = _CHOOSE_ANOTHER) -> None:
+    refuse_used_folder(path, mend)
     with _explained(path):
         path.mkdir(parents=True, exist_ok=True)
+
+
+def claim_folder(path: Path, subfolder: str) -> None:
+    """Take an empty folder by making a subfolder in it, which only one of two racing runs can do."""
+    make_empty_folder(path)
+    with _explained(path):
+        (path / subfolder).mkdir()
 
 
 @contextmanager

@@ -77,6 +77,11 @@ class Network:
         return any("position" not in rule for _, rule in self.graph.nodes(data=True))
 
     @cached_property
+    def moves(self) -> bool:
+        """Whether any node's position depends on the slot."""
+        return any("motion" in rule for _, rule in self.graph.nodes(data=True))
+
+    @cached_property
     def larger_groups(self) -> Array:
         return larger_groups(self.groups, self.wardens)
 

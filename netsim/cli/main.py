@@ -4,7 +4,7 @@ import sys
 
 from typer import Typer
 
-from netsim.cli import describe, learn, simulate
+from netsim.cli import describe, inspect, learn, simulate
 from netsim.cli.output import say
 from netsim.errors import InputError
 
@@ -19,6 +19,8 @@ app = Typer(
 app.command()(simulate.run)
 app.command()(simulate.compare)
 app.command()(simulate.audit)
+app.command()(inspect.inspect)
+app.command()(inspect.replay)
 app.command()(learn.train)
 app.command()(learn.export)
 app.command("list")(describe.list_parts)

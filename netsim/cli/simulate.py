@@ -18,6 +18,13 @@ def run(
     replications: options.Replications = REPLICATIONS,
     slots: options.Slots = None,
     seed: options.Seed = 0,
+    trace: Annotated[Path | None, Option(help="Write every slot to this new folder.")] = None,
+    trace_table: Annotated[
+        list[str] | None, Option(help="Trace only this table. Repeat it for each.")
+    ] = None,
+    trace_replication: Annotated[
+        list[int] | None, Option(help="Trace only this replication. Repeat it for each.")
+    ] = None,
     settings: options.Settings = None,
     as_json: options.Json = False,
 ) -> None:
@@ -32,6 +39,9 @@ def run(
         replications=replications,
         slots=slots,
         seed=seed,
+        trace=trace,
+        trace_tables=trace_table,
+        trace_replications=trace_replication,
         progress=True,
     )
     show_json(result.to_dict()) if as_json else show(run_report(result))

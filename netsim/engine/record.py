@@ -82,6 +82,11 @@ class SlotRecord:
         return lanes_first(self.state.cover.budget_mw(self._trim))
 
     @property
+    def true_budget_mw(self) -> Array:
+        """(lanes, 2) the same for the jamming really sent."""
+        return lanes_first(self.state.true_cover.budget_mw(self._trim))
+
+    @property
     def power_mw(self) -> Array:
         """(lanes, 2) the power at which each hop's sender sends, if it does."""
         return lanes_first(self.state.power_mw)
@@ -127,7 +132,7 @@ class SlotRecord:
     def exposed(self) -> Array:
         """Whether either hop's power is above the budget for the jamming really sent."""
         state = self.state
-        above = state.power_mw > state.true_cover.budget_mw(self._trim)
+        above = state.power_mw > self.true_budget_mw.T
         return frozen((above[0] | above[1]) & state.has_forwarder)
 
     @property

@@ -23,6 +23,8 @@ def compare(
     """
     if isinstance(policies, str) or not policies:
         raise InputError('policies: give a list, such as ["rrs", "rlrs"].')
+    if options.get("trace") is not None:
+        raise InputError("trace: a comparison is several runs. Trace each with netsim.run.")
     base = load(scenario)
     scenarios = [with_parts(base, policy, warden) for policy in policies]
     for each in scenarios:

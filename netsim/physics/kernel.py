@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import TypeVar, cast
 
 import numba
+from platformdirs import user_cache_dir
 
 Function = TypeVar("Function", bound=Callable[..., object])
 
@@ -12,8 +13,14 @@ BLOCK = 256
 
 
 def kernel(function: Function) -> Function:
-    # No fast-math: a lane's result must not depend on whether it fell in a vector or a scalar loop.
-    return cast(Function, numba.njit(cache=True, error_model="numpy", nogil=True)(function))
+    # A cache inside the package would outlive `pip uninstall`, and then hide a later editable install.
+    users_choice = numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = users_choice or user_cache_dir("covert-netsim")
+    try:
+        # No fast-math: a lane's result must not depend on whether it fell in a vector or a scalar loop.
+        return cast(Function, numba.njit(cache=True, error_model="numpy", nogil=True)(function))
+    finally:
+        numba.config.CACHE_DIR = users_choice
 
 
 def inlined(function: Function) -> Function:

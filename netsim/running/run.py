@@ -1,5 +1,7 @@
 """`netsim.run`."""
 
+import os
+from collections.abc import Iterable
 from typing import Any
 
 from netsim.defaults import REPLICATIONS
@@ -8,6 +10,7 @@ from netsim.registry.scenarios import ScenarioLike, with_parts
 from netsim.results.result import Result
 from netsim.running.calibration import calibrate
 from netsim.running.job import Extent, measure
+from netsim.running.tracing import Tracing
 
 
 def run(
@@ -19,6 +22,9 @@ def run(
     replications: int | range = REPLICATIONS,
     slots: int | None = None,
     seed: int = 0,
+    trace: str | os.PathLike[str] | None = None,
+    trace_tables: Iterable[str] | None = None,
+    trace_replications: Iterable[int] | None = None,
     lanes: int | None = None,
     progress: bool = False,
 ) -> Result:
@@ -33,11 +39,14 @@ def run(
         replications: how many; or a range, to rerun some alone.
         slots: in each replication. Default: 50, rounded up to whole messages.
         seed: fixes every draw.
+        trace: a new folder to write every slot to.
+        trace_tables, trace_replications: write only these. Default: all.
         lanes: how many slots are computed at once. It changes no result.
         progress: show a bar on a terminal.
     """
     resolved = with_parts(scenario, policy, warden)
     extent = Extent.checked(resolved, replications, slots, seed, lanes)
+    tracing = Tracing(trace, trace_tables, trace_replications, extent)
     setup = Setup.of(resolved)
     setup = setup.with_design(calibrate(setup, design_against, extent.slots, extent.seed, progress))
-    return measure(setup, extent, progress=progress)
+    return tracing.finish(measure(setup, extent, tracing.start(setup), progress))

@@ -1,5 +1,7 @@
 """`netsim.Simulation`."""
 
+import os
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import networkx as nx
@@ -16,6 +18,7 @@ from netsim.results.result import Result
 from netsim.results.tally import Tally
 from netsim.running.calibration import calibrate
 from netsim.running.job import Extent, result_of, whole_number
+from netsim.running.tracing import Tracing
 from netsim.scenario import limits
 
 
@@ -35,9 +38,13 @@ class Simulation:
         replications: int | range = 1,
         expected_slots: int | None = None,
         seed: int = 0,
+        trace: str | os.PathLike[str] | None = None,
+        trace_tables: Iterable[str] | None = None,
+        trace_replications: Iterable[int] | None = None,
     ) -> None:
         setup = Setup.of(with_parts(scenario, policy, warden))
         self._extent = extent = Extent.checked(setup.network.scenario, replications, expected_slots, seed)
+        self._tracing = Tracing(trace, trace_tables, trace_replications, extent)
         most = 8 * lanes_that_fit(setup.network)
         if len(extent.replications) > most:
             raise InputError(
@@ -46,7 +53,9 @@ class Simulation:
         self._setup = setup = setup.with_design(calibrate(setup, design_against, extent.slots, extent.seed))
         self._switched = False
         self._tally = Tally(setup.network, extent.replications)
-        self._engine = Engine(setup, Lanes.of(extent.replications), extent.seed, [self._tally])
+        self._engine = Engine(
+            setup, Lanes.of(extent.replications), extent.seed, [self._tally, *self._tracing.start(setup)]
+        )
 
     @property
     def env(self) -> simpy.Environment:
@@ -83,6 +92,14 @@ class Simulation:
         self._engine.observers.append(callback)
         return callback
 
+    def on_rows(self, table: str, callback: Callable[[Any], object]) -> None:
+        """Call `callback(frame)` after each slot, with that slot's rows of a trace table as a data frame."""
+        from netsim.trace.rows import rows_of
+        from netsim.trace.writer import checked_table
+
+        name = checked_table(table)
+        self.on_slot(lambda record: callback(rows_of(record, name, every_position=True).to_pandas()))
+
     def step(self) -> SlotRecord:
         """Run one slot and return its record."""
         self._engine.run(1)
@@ -94,11 +111,12 @@ class Simulation:
         return self.result()
 
     def result(self) -> Result:
-        """The results of all slots so far."""
+        """The results of all slots so far. This also writes out the trace, and marks it complete."""
         if not self.slot:
             raise InputError("No slot has run yet. Call step() or run(slots) first.")
-        return result_of(
-            self._setup, self._tally, self._extent.replications, self._extent.seed, not self._switched
+        extent = self._extent
+        return self._tracing.finish(
+            result_of(self._setup, self._tally, extent.replications, extent.seed, not self._switched)
         )
 
     def _switch(self, relay: str, on: bool) -> None:

@@ -1,0 +1,73 @@
+"""`inspect` and `replay`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from netsim.cli import options
+from netsim.cli.output import say, show, show_json
+
+
+def inspect(
+    folder: Annotated[
+        Path, Argument(metavar="DIR", help="The folder that --trace wrote.", show_default=False)
+    ],
+    replication: Annotated[int | None, Option(help="Look only at this replication.")] = None,
+    slot: Annotated[int | None, Option(help="Tell this slot, phase by phase.")] = None,
+    where: Annotated[
+        str | None, Option(help='List slots: outage, detected, false alarm, or "sinr_db < -10".')
+    ] = None,
+    html: Annotated[Path | None, Option(help="Write the viewer to this new file.")] = None,
+    limit: Annotated[int, Option(min=0, help="How many slots to list.")] = 20,
+    as_json: options.Json = False,
+) -> None:
+    """Look into a trace: a summary, a list of slots, or one slot."""
+    from netsim.errors import InputError
+    from netsim.trace import report
+    from netsim.trace.html import write_html
+    from netsim.trace.reader import read_trace
+
+    trace = read_trace(folder)
+    if not trace.complete:
+        say(report.INCOMPLETE, "yellow", stderr=True)
+    if html is not None:
+        selection = write_html(trace, html, where, replication, slot)
+        show_json({"file": html, "selection": selection}) if as_json else say(f"Wrote {html}. {selection}")
+    elif slot is not None:
+        numbers = {number for part in trace.manifest.parts for number in part.replications}
+        if where is not None or (replication is None and len(numbers) > 1):
+            raise InputError(f"--slot needs --replication, and no --where. {folder} holds {trace.span()}.")
+        view = trace.slot(min(numbers, default=0) if replication is None else replication, slot)
+        show_json(view.to_dict()) if as_json else show(report.slot_report(view))
+    elif where is not None or replication is not None:
+        keys = trace.find(where, replication)
+        views = trace.views(keys[:limit])
+        listed = {"matches": len(keys), "slots": [view.to_dict() for view in views] if as_json else []}
+        show_json(listed) if as_json else show(report.listing_report(views, len(keys), len(trace)))
+    else:
+        show_json(report.summary_of(trace)) if as_json else show(report.summary_report(trace))
+
+
+def replay(
+    scenario: options.ScenarioName,
+    replication: Annotated[int, Option(help="The replication's number, from 0.", show_default=False)],
+    slot: Annotated[int, Option(help="The slot's number, from 0.", show_default=False)],
+    policy: options.Policy = None,
+    warden: options.Warden = None,
+    design_against: options.DesignAgainst = None,
+    replications: Annotated[
+        int | None, Option(help="Accepted, so that the run's options can be pasted.")
+    ] = None,
+    slots: options.Slots = None,
+    seed: options.Seed = 0,
+    settings: options.Settings = None,
+    as_json: options.Json = False,
+) -> None:
+    """Rebuild one slot of a run that was not traced. Give the run's own options."""
+    from netsim.running.replay import replay
+    from netsim.trace.report import slot_report
+
+    resolved = options.resolve(scenario, settings, policy, warden)
+    view = replay(resolved, replication, slot, design_against=design_against, slots=slots, seed=seed)
+    show_json(view.to_dict()) if as_json else show(slot_report(view))

@@ -1,0 +1,42 @@
+"""`netsim.replay`."""
+
+from typing import Any
+
+from netsim.engine.engine import Engine
+from netsim.engine.lanes import Lanes
+from netsim.engine.setup import Setup
+from netsim.registry.scenarios import ScenarioLike, with_parts
+from netsim.running.calibration import calibrate
+from netsim.running.job import Extent, whole_number
+from netsim.scenario import limits
+from netsim.trace.columns import TABLES
+from netsim.trace.manifest import Manifest
+from netsim.trace.rows import rows_of
+from netsim.trace.slot_view import SlotView
+
+
+def replay(
+    scenario: ScenarioLike,
+    replication: int,
+    slot: int,
+    *,
+    policy: Any = None,
+    warden: Any = None,
+    design_against: Any = None,
+    slots: int | None = None,
+    seed: int = 0,
+) -> SlotView:
+    """Rebuild one slot of a run, on one lane; from slot 0 if a part remembers. Give the run's own options."""
+    resolved = with_parts(scenario, policy, warden)
+    replication = whole_number("replication", replication, 0, limits.SLOTS - 1)
+    slot = whole_number("slot", slot, 0, limits.SLOTS - 1)
+    extent = Extent.checked(resolved, range(replication, replication + 1), slots, seed)
+    setup = Setup.of(resolved)
+    setup = setup.with_design(calibrate(setup, design_against, extent.slots, extent.seed))
+    first = 0 if setup.remembers else slot
+    engine = Engine(setup, Lanes.of(extent.replications, first), extent.seed)
+    engine.run(slot - first + 1)
+    rows = {table: rows_of(engine.record, table, every_position=True).to_pylist() for table in TABLES}
+    if not setup.network.moves:
+        rows["positions"] = [{**row, "slot": 0} for row in rows["positions"]]
+    return SlotView(Manifest.of(setup, extent.seed, list(TABLES)), rows)

@@ -1,0 +1,1 @@
+"""Traces: Parquet tables of every slot, and ways to look at one."""

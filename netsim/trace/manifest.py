@@ -1,0 +1,77 @@
+"""`manifest.json`: what a trace is of, and which of its parts are finished."""
+
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from netsim.engine.design import Design
+from netsim.engine.setup import Setup
+from netsim.errors import InputError
+from netsim.scenario.explain import explain
+
+FILE = "manifest.json"
+TableName = Literal["slots", "hops", "relays", "transmissions", "links", "wardens", "positions"]
+
+
+class PartRange(BaseModel):
+    """The lowest and highest numbers in one file of each table, and how many slots it holds."""
+
+    replications: tuple[int, int]
+    slots: tuple[int, int]
+    count: int
+
+
+class Manifest(BaseModel):
+    model_config = ConfigDict(extra="forbid", ser_json_inf_nan="constants")
+
+    format_version: Literal[1] = 1
+    complete: bool = False
+    versions: dict[str, str]
+    scenario: dict[str, Any]
+    policy: str
+    warden: str
+    seed: int
+    design: Design
+    nodes: dict[str, str]  # Each name's kind.
+    moves: bool
+    tables: list[TableName]
+    parts: list[PartRange] = []
+    result: dict[str, Any] | None = None
+
+    @classmethod
+    def of(cls, setup: Setup, seed: int, tables: list[Any]) -> "Manifest":
+        network, scenario = setup.network, setup.network.scenario
+        return cls(
+            versions={
+                name: version(name) for name in ("covert-netsim", "numpy", "numba", "scipy", "pyarrow")
+            },
+            scenario=scenario.to_dict(),
+            policy=scenario.policy.kind,
+            warden=scenario.strategy.kind,
+            seed=seed,
+            design=setup.design,
+            nodes=dict(zip(network.names, network.kinds, strict=True)),
+            moves=network.moves,
+            tables=tables,
+        )
+
+
+def part_path(folder: Path, table: str, number: int) -> Path:
+    return folder / table / f"part-{number:05}.parquet"
+
+
+def read_manifest(folder: Path) -> Manifest:
+    path = folder / FILE
+    if not path.is_file():
+        raise InputError(
+            f"{folder} is not a trace: it holds no {FILE}. Write one with `netsim run --trace DIR`."
+        )
+    try:
+        return Manifest.model_validate_json(path.read_bytes())
+    except ValidationError as error:
+        cause = explain(error, Manifest).splitlines()[0][:200]
+        raise InputError(
+            f"{path} is damaged, or from a later netsim ({cause}) Restore it, or upgrade."
+        ) from None

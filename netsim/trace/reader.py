@@ -1,0 +1,161 @@
+"""`netsim.read_trace`."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cached_property, reduce
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pyarrow as pa
+from pyarrow import parquet
+
+from netsim.arrays import Array
+from netsim.errors import InputError
+from netsim.trace.columns import KEYS
+from netsim.trace.manifest import part_path, read_manifest
+from netsim.trace.slot_view import Rows, SlotView
+from netsim.trace.where import parse_where
+from netsim.trace.writer import checked_table
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def read_trace(folder: str | os.PathLike[str]) -> "Trace":
+    """Open the folder that `trace=` or `--trace` wrote. One that was cut short holds its finished parts."""
+    return Trace(Path(folder))
+
+
+def key_of(replication: Any, slot: Any) -> Any:
+    """One number for a slot, which sorts by replication and then by slot."""
+    return np.asarray(replication, np.int64) << 32 | np.asarray(slot, np.int64)
+
+
+def _keys(rows: pa.Table) -> Array:
+    return np.asarray(key_of(*(rows[name].to_numpy() for name in KEYS)))
+
+
+class Trace:
+    """A trace on disk. `trace["hops"]` is a table as a data frame."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder, self.manifest = folder, read_manifest(folder)
+
+    @property
+    def complete(self) -> bool:
+        """False if the run was cut short, or is still going."""
+        return self.manifest.complete
+
+    def __len__(self) -> int:
+        return sum(part.count for part in self.manifest.parts)
+
+    def __getitem__(self, name: str) -> "pd.DataFrame":
+        return self.table(name)
+
+    def table(self, name: str, where: str | None = None, replication: int | None = None) -> "pd.DataFrame":
+        """A table in slot order; with `where`, all its rows for the slots that match."""
+        name = checked_table(name)
+        if name not in self.manifest.tables:
+            raise InputError(f"{self.folder} has no {name} table. It has: {', '.join(self.manifest.tables)}.")
+        if where is None and replication is None:
+            pieces = [self.read(name, number) for number in range(len(self.manifest.parts))]
+        else:
+            pieces = list(self._rows_for(name, self.find(where, replication, first=name)))
+        if not pieces:
+            pieces = [self._schemas.get(name, pa.schema(dict.fromkeys(KEYS, pa.int32()))).empty_table()]
+        rows = pa.concat_tables(pieces, promote_options="default")
+        frame: pd.DataFrame = rows.take(np.argsort(_keys(rows), kind="stable")).to_pandas()
+        return frame
+
+    def where(self, condition: str) -> "pd.DataFrame":
+        """The rows of `slots` that match, as for `netsim inspect --where`."""
+        return self.table("slots", condition)
+
+    def slot(self, replication: int, slot: int) -> SlotView:
+        """One slot, with its rows from every table."""
+        inside = 0 <= replication < 2**31 and 0 <= slot < 2**31
+        views = self.views(key_of([replication], [slot])) if inside else []
+        if not views:
+            raise InputError(
+                f"{self.folder} has no slot {slot} of replication {replication}. It holds {self.span()}."
+            )
+        return views[0]
+
+    def span(self) -> str:
+        parts = self.manifest.parts
+        if not parts:
+            return "no slots"
+        replications, slots = (
+            np.array([part.replications for part in parts]),
+            np.array([part.slots for part in parts]),
+        )
+        return (
+            f"{len(self):,} slots, from replications {replications.min()} to {replications.max()} "
+            f"and slots {slots.min()} to {slots.max()}"
+        )
+
+    def find(self, where: str | None = None, replication: int | None = None, first: str = "slots") -> Array:
+        """The sorted keys of the slots that match."""
+        found = [np.zeros(0, np.int64)]
+        clauses = (
+            parse_where(where, self._schemas, first) if where is not None and self.manifest.parts else None
+        )
+        for number, part in enumerate(self.manifest.parts):
+            if replication is not None and not part.replications[0] <= replication <= part.replications[1]:
+                continue
+            if clauses is None:
+                keys = _keys(self.read("slots", number, KEYS))
+            else:
+                matches = (
+                    [_keys(self._whole(table, number).filter(test)) for table, test in clause.items()]
+                    for clause in clauses
+                )
+                keys = np.unique(np.concatenate([reduce(np.intersect1d, each) for each in matches]))
+            found.append(keys if replication is None else keys[keys >> 32 == replication])
+        return np.sort(np.concatenate(found))
+
+    def views(self, keys: Array) -> list[SlotView]:
+        """The slots with these keys, in that order."""
+        rows: dict[int, Rows] = defaultdict(lambda: defaultdict(list))
+        standing = keys if self.manifest.moves else keys >> 32 << 32
+        for table in self.manifest.tables:
+            for piece in self._rows_for(table, standing if table == "positions" else keys):
+                for key, row in zip(_keys(piece).tolist(), piece.to_pylist(), strict=True):
+                    rows[key][table].append(row)
+        return [
+            SlotView(self.manifest, {**rows[key], "positions": rows[place]["positions"]})
+            for key, place in zip(keys.tolist(), standing.tolist(), strict=True)
+            if rows[key]["slots"]
+        ]
+
+    def read(self, table: str, number: int, columns: Sequence[str] | None = None) -> pa.Table:
+        """One file of a table."""
+        path = part_path(self.folder, table, number)
+        try:
+            return parquet.ParquetFile(path, page_checksum_verification=True).read(columns)
+        except (OSError, pa.ArrowException) as error:
+            raise InputError(
+                f"{path} is missing or damaged ({error}). Restore it, or trace the run again."
+            ) from None
+
+    @cached_property
+    def _schemas(self) -> dict[str, pa.Schema]:
+        """The last part has every column that was ever logged."""
+        last = len(self.manifest.parts) - 1
+        return {table: self.read(table, last).schema for table in self.manifest.tables if last >= 0}
+
+    def _whole(self, table: str, number: int) -> pa.Table:
+        return pa.concat_tables(
+            [self._schemas[table].empty_table(), self.read(table, number)], promote_options="default"
+        )
+
+    def _rows_for(self, table: str, keys: Array) -> Iterator[pa.Table]:
+        replication, slot = keys >> 32, keys & 0xFFFFFFFF
+        for number, part in enumerate(self.manifest.parts):
+            (first, last), (early, late) = part.replications, part.slots
+            near = keys[(first <= replication) & (replication <= last) & (early <= slot) & (slot <= late)]
+            if near.size:
+                rows = self.read(table, number)
+                yield rows.filter(np.isin(_keys(rows), near))

@@ -1,0 +1,72 @@
+"""A trace, a list of its slots, or one slot, for the terminal."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from rich.console import Group, RenderableType
+from rich.table import Table
+
+from netsim.terminal import make_table, plain_text
+from netsim.trace.reader import Trace
+from netsim.trace.slot_view import SlotView
+
+INCOMPLETE = "This trace is incomplete: its run was cut short, or is still going. It holds the parts that were finished."
+_COUNTED = ("active", "delivered", "outage", "detected", "false_alarm", "exposed")
+
+
+def summary_of(trace: Trace) -> dict[str, Any]:
+    counts, rate_sum = dict.fromkeys(_COUNTED, 0), 0.0
+    for number in range(len(trace.manifest.parts)):
+        rows = trace.read("slots", number)
+        counts = {name: count + int(rows[name].to_numpy().sum()) for name, count in counts.items()}
+        rate_sum += float(rows["rate_bps_hz"].to_numpy().sum())
+    rate = rate_sum / counts["active"] if counts["active"] else None
+    return {
+        **trace.manifest.model_dump(exclude={"parts", "design"}),
+        "slots": len(trace),
+        "counts": counts,
+        "rate": rate,
+    }
+
+
+def summary_report(trace: Trace) -> RenderableType:
+    summary, manifest = summary_of(trace), trace.manifest
+    rows = [(name.replace("_", " "), f"{count:,}") for name, count in summary["counts"].items()]
+    lines = [
+        *([f"Rate in these slots: {summary['rate']:.4g} bit/s/Hz."] if summary["rate"] is not None else []),
+        *(
+            [f"The whole run was {manifest.result['verdict']}: {manifest.result['reason']}."]
+            if manifest.result
+            else []
+        ),
+        "Wardens that guess also detect: a run is covert when false alarms come about as often.",
+        f"Tables: {', '.join(manifest.tables)}.",
+        "Next: --where outage, --replication R --slot N, or --html FILE.",
+    ]
+    return Group(
+        plain_text(
+            f"{manifest.scenario['name']}, policy {manifest.policy}, warden {manifest.warden}, seed {manifest.seed}",
+            "bold",
+        ),
+        plain_text(f"{trace.span()}.\n"),
+        make_table(["", "slots"], rows),
+        "",
+        *map(plain_text, lines),
+    )
+
+
+def listing_report(views: Sequence[SlotView], matches: int, of: int) -> RenderableType:
+    rows = [(view.summary["replication"], view.summary["slot"], view.explanation) for view in views]
+    shown = f"; these are the first {len(views)} (see --limit)" if matches > len(views) else ""
+    table = [make_table(["replication", "slot", "what happened"], rows, words=3)] if rows else []
+    return Group(*table, plain_text(f"{matches:,} of {of:,} slots match{shown}."))
+
+
+def slot_report(view: SlotView) -> RenderableType:
+    grid = Table.grid(padding=(0, 2))
+    for name, text in view.phases:
+        grid.add_row(plain_text(name, "cyan"), plain_text(text))
+    title = plain_text(
+        f"{view.title} of {view.manifest.scenario['name']}, policy {view.manifest.policy}", "bold"
+    )
+    return Group(title, "", grid, "", plain_text(view.explanation, "bold"))

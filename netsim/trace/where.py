@@ -1,0 +1,97 @@
+"""Filters such as `outage and hop = 2 and margin_db < -3`. They are parsed here, never evaluated as code."""
+
+import operator
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import pyarrow as pa
+from pyarrow import compute
+
+from netsim.errors import InputError, suggest
+
+Clause = dict[str, compute.Expression]  # For each table, what one of its rows must satisfy.
+_OPERATORS = {
+    "<=": operator.le,
+    ">=": operator.ge,
+    "!=": operator.ne,
+    "==": operator.eq,
+    "=": operator.eq,
+    "<": operator.lt,
+    ">": operator.gt,
+}
+_CONDITION = re.compile(r"(not )?(?:(\w+)\.)?(\w+) ?(?:(<=|>=|!=|==|=|<|>) ?(.+))?", re.IGNORECASE)
+_LONGEST = 2000
+
+
+def parse_where(text: str, schemas: Mapping[str, pa.Schema], first: str = "slots") -> list[Clause]:
+    """A slot matches if any clause holds. `and` binds more tightly than `or`."""
+    if len(text) > _LONGEST:
+        raise InputError(f"--where: longer than the limit of {_LONGEST} characters.")
+    tidy = re.sub(r"\bfalse[ -]alarm\b", "false_alarm", " ".join(text.split()), flags=re.IGNORECASE)
+    order = sorted(schemas, key=lambda table: table != first)
+    return [_clause(_split(either, "and"), schemas, order) for either in _split(tidy, "or")]
+
+
+def _split(text: str, word: str) -> list[str]:
+    return re.split(rf""" {word} (?=(?:[^'"]*['"][^'"]*['"])*[^'"]*$)""", text, flags=re.IGNORECASE)
+
+
+def _clause(conditions: list[str], schemas: Mapping[str, pa.Schema], order: list[str]) -> Clause:
+    parsed = []
+    for condition in conditions:
+        match = _CONDITION.fullmatch(condition)
+        if not match:
+            raise InputError(
+                f"--where: cannot read {condition!r}. Write outage, detected, false alarm, or a comparison such as "
+                "sinr_db < -10; join them with and, or."
+            )
+        negated, table, word, sign, value = match.groups()
+        known = {name for schema in schemas.values() for name in schema.names}
+        column = word if word in known else word.lower()
+        homes = [home for home in order if column in schemas[home].names and (table or home).lower() == home]
+        if not homes:
+            names = (
+                [f"{home}.{name}" for home in order for name in schemas[home].names]
+                if table
+                else sorted(known)
+            )
+            asked = f"{table}.{word}" if table else word
+            raise InputError(f"--where: this trace has no column {asked!r}. {suggest(asked, names)}")
+        parsed.append((homes, column, sign, value, negated))
+    clause: Clause = {}
+    # A column that several tables have goes with the table of the other conditions, so they speak of one row.
+    for homes, column, sign, value, negated in sorted(parsed, key=lambda item: len(item[0])):
+        home = next((home for home in homes if home in clause), homes[0])
+        test = _test(schemas[home].field(column), sign, value)
+        test = ~test if negated else test
+        clause[home] = clause[home] & test if home in clause else test
+    return clause
+
+
+def _test(field: pa.Field, sign: str | None, text: str | None) -> compute.Expression:
+    column, is_switch = compute.field(field.name), pa.types.is_boolean(field.type)
+    if sign is None or text is None:
+        if not is_switch:
+            raise InputError(
+                f"--where: {field.name} is not true or false. Compare it, as in {field.name} = ..."
+            )
+        return column
+    value: Any = text.strip("'\"")
+    if is_switch:
+        if value.lower() not in ("true", "false"):
+            raise InputError(f"--where: {field.name} is true or false, not {text!r}.")
+        value = value.lower() == "true"
+    elif pa.types.is_dictionary(field.type):
+        column, value = (
+            compute.utf8_lower(column.cast(pa.string())),
+            value.lower().encode(errors="replace").decode(),
+        )
+    else:
+        try:
+            column, value = column.cast(pa.float64()), float(value)
+        except ValueError:
+            raise InputError(
+                f"--where: {field.name} is a number, and {text!r} is not. Use a point for decimals."
+            ) from None
+    return _OPERATORS[sign](column, value)

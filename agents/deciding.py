@@ -5,14 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
+from torch.nn.functional import pad
 
 from agents.actions import absolute_jam_dbm, relative_jam_dbm
 from agents.actors import Actors
 from agents.features import bid_features, jam_inputs
-from agents.networks import StackedMlp
+from agents.networks import StackedMlp, single_threaded
 from netsim.arrays import Array
 from netsim.policies.views import BidView, JamView
 
+_BLOCK = 1024
 Net = Callable[[Array, int], Array]
 """Maps (features, lanes) and a relay's number to (outputs, lanes), before squashing."""
 
@@ -51,10 +53,16 @@ class TorchNet:
 
     def __call__(self, features: Array, number: int) -> Array:
         *hidden, (last_weight, last_bias) = self.layers[number % len(self.layers)]
-        values = torch.from_numpy(features)
-        for weight, bias in hidden:
-            values = torch.addmm(bias, weight, values).relu_()
-        return torch.addmm(last_bias, last_weight, values).numpy()
+        lanes, outputs = features.shape[1], []
+        # Equal blocks on one thread take the same path through the matrix library, whatever the lane count.
+        with single_threaded():
+            for values in torch.from_numpy(features).split(_BLOCK, dim=1):  # type: ignore[no-untyped-call]
+                if values.shape[1] < _BLOCK:
+                    values = pad(values, (0, _BLOCK - values.shape[1]))
+                for weight, bias in hidden:
+                    values = torch.addmm(bias, weight, values).relu_()
+                outputs.append(torch.addmm(last_bias, last_weight, values))
+        return torch.cat(outputs, dim=1).numpy()[:, :lanes]
 
 
 def mind_of(actors: Actors) -> Mind:

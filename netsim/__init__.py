@@ -28,6 +28,7 @@ _HOMES = {
     "read_trace": "trace.reader",
     "replay": "running.replay",
     "run": "running.run",
+    "sweep": "experiments.sweeps.sweep",
 }
 __all__ = list(_HOMES)
 
@@ -37,6 +38,7 @@ if TYPE_CHECKING:
     from netsim.errors import PartError as PartError
     from netsim.experiments.audit import audit as audit
     from netsim.experiments.compare import compare as compare
+    from netsim.experiments.sweeps.sweep import sweep as sweep
     from netsim.policies.base import Actor as Actor
     from netsim.policies.base import Planner as Planner
     from netsim.policies.central_view import CentralView as CentralView

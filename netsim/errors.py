@@ -23,3 +23,7 @@ def suggest(word: str, known: Iterable[str]) -> str:
     if not names:
         return "There are none to choose from."
     return f"Choose from: {', '.join(names[:20])}{', ...' if len(names) > 20 else ''}."
+
+
+class PointsFailed(UserWarning):
+    """Some points of a sweep failed. The others are in its table."""

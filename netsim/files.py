@@ -9,6 +9,7 @@ from pathlib import Path
 
 from netsim.errors import InputError
 
+MOST_BYTES = 16 * 2**20
 _CHOOSE_ANOTHER = "Choose another folder, or remove it first."
 
 
@@ -61,3 +62,17 @@ def _explained(path: Path) -> Iterator[None]:
     except OSError as error:
         cause = os.strerror(error.errno) if error.errno else str(error)
         raise InputError(f"Cannot write {path}: {cause}.") from error
+
+
+def read_text(path: Path) -> str:
+    """A user's file. The errors leave it to the caller to name the file."""
+    try:
+        with path.open("rb") as file:
+            content = file.read(MOST_BYTES + 1)
+        if len(content) <= MOST_BYTES:
+            return content.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError("not UTF-8 text. Save it as UTF-8.") from None
+    except (OSError, ValueError) as error:
+        raise InputError(f"{getattr(error, 'strerror', error)}. Check the path.") from None
+    raise InputError(f"larger than the limit of {MOST_BYTES // 2**20} MiB.")

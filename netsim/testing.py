@@ -28,7 +28,7 @@ def check_policy(policy: Any, scenario: ScenarioLike = "paper") -> None:
 def check_warden(warden: Any, scenario: ScenarioLike = "paper") -> None:
     """Check the same for a strategy, with and without jamming; and that a loud sender raises its score."""
     base = with_parts(scenario, "rrs", warden)
-    if not base.colluding:
+    if base.colluding == 0:
         raise PartError("check_warden needs a scenario with a warden.")
     for changes in ({}, {"jamming.enabled": False, "source.max_power_dbm": 60, "source.power_dbm": 60}):
         setup = Setup.of(base.with_changes({"source.activity": 0.5, **changes}))

@@ -54,7 +54,11 @@ class Layout:
         )
         exponent = self.network.scenario.channel.path_loss_exponent
         distance_squared = _distance_squared(self.positions, first, second).reshape(shape)
-        return mean_gain(distance_squared, exponent, self._reference_gain)
+        gain = mean_gain(distance_squared, exponent, self._reference_gain)
+        if self.network.measured_gains is not None:
+            measured = self.network.measured_gains[a, b]
+            np.copyto(gain, measured, where=~np.isnan(measured))
+        return gain
 
 
 @kernel

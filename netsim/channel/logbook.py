@@ -50,6 +50,8 @@ class LaneView:
         for name, values in columns.items():
             array = np.asarray(values)
             if array.dtype.kind not in "biuf" or array.shape not in ((), (self.lanes,)):
-                raise PartError(f"log({name}=...) needs numbers of shape ({self.lanes},), not {array.shape}.")
+                raise PartError(
+                    f"log({name}=...) needs numbers of shape ({self.lanes},), not {array.dtype} of {array.shape}."
+                )
             copied = np.broadcast_to(array, self.lanes).astype(float)
             self._log.append(LogEntry(self._owner, self._number, name, frozen(copied)))

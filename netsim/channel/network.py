@@ -49,7 +49,7 @@ class Network:
         self.sinr_threshold = float(from_db(radio.sinr_threshold_db))
         self.radiometer = Radiometer(radio.samples, radio.waveform == "gaussian")
 
-        self.colluding = scenario.colluding
+        self.colluding = scenario.colluding_among(self.wardens)
         self.groups = list_groups(self.wardens, self.colluding, self._coalitions())
         self.redraw = Redraw(scenario.jamming.redraw_range_db)
         hearing = Hearing(
@@ -80,6 +80,13 @@ class Network:
     def moves(self) -> bool:
         """Whether any node's position depends on the slot."""
         return any("motion" in rule for _, rule in self.graph.nodes(data=True))
+
+    @cached_property
+    def measured_gains(self) -> Array | None:
+        """(nodes, nodes) mean gains from the edges' `path_loss_db`, NaN elsewhere; None if no edge has one."""
+        if not self.graph.number_of_edges():
+            return None
+        return from_db(-nx.to_numpy_array(self.graph, self.names, weight="path_loss_db", nonedge=np.nan))
 
     @cached_property
     def larger_groups(self) -> Array:

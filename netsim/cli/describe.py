@@ -23,7 +23,10 @@ def list_parts(as_json: options.Json = False) -> None:
 
 
 def show_scenario(
-    scenario: options.ScenarioName, settings: options.Settings = None, as_json: options.Json = False
+    scenario: options.ScenarioName,
+    plot: Annotated[Path | None, Option(help="Draw the layout to this new .png, .pdf or .svg file.")] = None,
+    settings: options.Settings = None,
+    as_json: options.Json = False,
 ) -> None:
     """Print every resolved value of a scenario, as TOML that runs."""
     from netsim.engine.setup import check_scenario
@@ -32,10 +35,17 @@ def show_scenario(
 
     resolved = options.resolve(scenario, settings)
     network = check_scenario(resolved)
+    if plot is not None:
+        from netsim.results.layout_plot import plot_layout
+
+        plot_layout(network, plot)
     if as_json:
         return show_json(resolved.to_dict())
     say(to_toml(resolved))
     noise = (network.relay_noise_mw, network.destination_noise_mw, network.warden_noise_mw)
+    say(
+        f"# {network.relays:,} relays, {network.helpers - network.relays:,} jammers, {network.wardens:,} wardens."
+    )
     say(
         f"# These give {network.radiometer.samples:,} samples a hop and {len(network.groups):,} groups of wardens."
     )

@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 from netsim.cli import options
 from netsim.cli.output import say, show, show_json
+from netsim.errors import InputError
 
 
 def inspect(
@@ -16,14 +17,13 @@ def inspect(
     replication: Annotated[int | None, Option(help="Look only at this replication.")] = None,
     slot: Annotated[int | None, Option(help="Tell this slot, phase by phase.")] = None,
     where: Annotated[
-        str | None, Option(help='List slots: outage, detected, false alarm, or "sinr_db < -10".')
+        str | None, Option(help='List slots: outage, detected, false alarm, or "sent and sinr_db < 0".')
     ] = None,
     html: Annotated[Path | None, Option(help="Write the viewer to this new file.")] = None,
     limit: Annotated[int, Option(min=0, help="How many slots to list.")] = 20,
     as_json: options.Json = False,
 ) -> None:
     """Look into a trace: a summary, a list of slots, or one slot."""
-    from netsim.errors import InputError
     from netsim.trace import report
     from netsim.trace.html import write_html
     from netsim.trace.reader import read_trace
@@ -56,9 +56,7 @@ def replay(
     policy: options.Policy = None,
     warden: options.Warden = None,
     design_against: options.DesignAgainst = None,
-    replications: Annotated[
-        int | None, Option(help="Accepted, so that the run's options can be pasted.")
-    ] = None,
+    replications: Annotated[int | None, Option(help="The run's; it changes nothing in the slot.")] = None,
     slots: options.Slots = None,
     seed: options.Seed = 0,
     settings: options.Settings = None,
@@ -68,6 +66,13 @@ def replay(
     from netsim.running.replay import replay
     from netsim.trace.report import slot_report
 
+    if (Path(scenario) / "manifest.json").is_file():
+        raise InputError(
+            f"{scenario} is a trace. Look into it with `netsim inspect`, or give replay the scenario."
+        )
+    for name, number, count in (("replication", replication, replications), ("slot", slot, slots)):
+        if count is not None and number >= count:
+            raise InputError(f"--{name} {number}: a run with --{name}s {count} has only 0 to {count - 1}.")
     resolved = options.resolve(scenario, settings, policy, warden)
     view = replay(resolved, replication, slot, design_against=design_against, slots=slots, seed=seed)
     show_json(view.to_dict()) if as_json else show(slot_report(view))

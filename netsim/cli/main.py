@@ -4,7 +4,7 @@ import sys
 
 from typer import Typer
 
-from netsim.cli import describe, inspect, learn, simulate
+from netsim.cli import describe, experiment, inspect, learn, simulate
 from netsim.cli.output import say
 from netsim.errors import InputError
 
@@ -21,6 +21,8 @@ app.command()(simulate.compare)
 app.command()(simulate.audit)
 app.command()(inspect.inspect)
 app.command()(inspect.replay)
+app.command()(experiment.sweep)
+app.command()(experiment.reproduce)
 app.command()(learn.train)
 app.command()(learn.export)
 app.command("list")(describe.list_parts)

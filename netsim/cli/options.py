@@ -30,6 +30,10 @@ DesignAgainst = Annotated[
     str | None, Option("--design-against", help="The strategy that the network backs off for.")
 ]
 Seed = Annotated[int, Option("--seed", help="Fixes every random draw.")]
+Jobs = Annotated[int, Option("--jobs", help="Worker processes on this machine.")]
+Dask = Annotated[
+    str | None, Option("--dask", metavar="ADDRESS", help="Use the Dask scheduler at this address.")
+]
 Json = Annotated[bool, Option("--json", help="Print JSON in place of tables.")]
 
 

@@ -25,6 +25,8 @@ def run(
     trace_replication: Annotated[
         list[int] | None, Option(help="Trace only this replication. Repeat it for each.")
     ] = None,
+    jobs: options.Jobs = 1,
+    dask: options.Dask = None,
     settings: options.Settings = None,
     as_json: options.Json = False,
 ) -> None:
@@ -42,6 +44,8 @@ def run(
         trace=trace,
         trace_tables=trace_table,
         trace_replications=trace_replication,
+        jobs=jobs,
+        dask=dask,
         progress=True,
     )
     show_json(result.to_dict()) if as_json else show(run_report(result))
@@ -55,6 +59,8 @@ def compare(
     replications: options.Replications = REPLICATIONS,
     slots: options.Slots = None,
     seed: options.Seed = 0,
+    jobs: options.Jobs = 1,
+    dask: options.Dask = None,
     settings: options.Settings = None,
     as_json: options.Json = False,
 ) -> None:
@@ -62,7 +68,9 @@ def compare(
     from netsim.experiments.compare import DEFAULT_POLICIES, compare
     from netsim.results.tables import comparison_report
 
-    resolved = options.resolve(scenario, settings, None, warden)
+    resolved = options.resolve(
+        scenario, settings, policies[0] if policies and len(policies) == 1 else None, warden
+    )
     results = compare(
         resolved,
         policies or DEFAULT_POLICIES,
@@ -70,6 +78,8 @@ def compare(
         replications=replications,
         slots=slots,
         seed=seed,
+        jobs=jobs,
+        dask=dask,
         progress=True,
     )
     show_json([result.to_dict() for result in results]) if as_json else show(comparison_report(results))
@@ -93,7 +103,9 @@ def audit(
     from netsim.experiments.audit import audit
     from netsim.results.tables import audit_report
 
-    resolved = options.resolve(scenario, settings, policy)
+    resolved = options.resolve(
+        scenario, settings, policy, wardens[0] if wardens and len(wardens) == 1 else None
+    )
     results = audit(
         resolved,
         wardens,

@@ -3,13 +3,15 @@
 import numpy as np
 import simpy
 
-from netsim.arrays import checked
+from netsim.arrays import Array, checked
 from netsim.channel.cover import Cover, Exposure
+from netsim.channel.network import Network
 from netsim.channel.plan import elect, make_plan
 from netsim.engine.clock import Phase, Process, until
 from netsim.engine.design import Design
 from netsim.engine.medium import Judgement, Medium
 from netsim.errors import PartError
+from netsim.physics.keyed import Draws
 from netsim.policies.base import Actor, Planner
 from netsim.policies.central_view import CentralView
 from netsim.policies.views import BidView, JamView
@@ -18,16 +20,17 @@ from netsim.wardens.watch import Watch
 
 
 def source(env: simpy.Environment, medium: Medium) -> Process:
-    settings = medium.network.scenario.source
     while True:
         yield until(env, Phase.HOP1)
         slot = medium.slot
-        draws = slot.links.draws
-        message = (
-            draws if settings.message_slots == 1 else draws.at_slot(draws.slot // settings.message_slots)
-        )
-        slot.active = message.stream("activity").uniform() < settings.activity
+        slot.active = draw_activity(medium.network, slot.links.draws)
         medium.transmit(slot.active & slot.has_forwarder)
+
+
+def draw_activity(network: Network, draws: Draws) -> Array:
+    settings = network.scenario.source
+    message = draws if settings.message_slots == 1 else draws.at_slot(draws.slot // settings.message_slots)
+    return message.stream("activity").uniform() < settings.activity
 
 
 def relay(env: simpy.Environment, medium: Medium, number: int, actor: Actor) -> Process:

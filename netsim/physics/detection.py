@@ -49,6 +49,11 @@ def detection_error(
     law = GroupSum(hearing, np.asarray(jamming, float).reshape(-1, len(gain), 1), gain, gain >= 0)
     if threshold is None:
         return np.asarray(1 - best_test(law, np.ones(1))[0][0])
+    return error_at_thresholds(law, threshold)
+
+
+def error_at_thresholds(law: GroupSum, threshold: ArrayLike) -> Array:
+    """P_FA + P_MD of one problem, at unit power."""
     levels = np.asarray(threshold, float)
     matters = levels > law.floor(TAIL_SIGMAS - 1)[0]
     window = np.where(matters, levels - law.lowest[0], law.mean[0] - law.lowest[0]).ravel()

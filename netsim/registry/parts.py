@@ -33,8 +33,8 @@ def build_policy(part: Part) -> Policy:
     return policy
 
 
-def build_strategy(part: Part) -> WardenStrategy:
-    return _build(part, "wardens", "wardens.strategy", WardenStrategy)  # type: ignore[type-abstract]
+def build_strategy(part: Part, key: str = "wardens.strategy") -> WardenStrategy:
+    return _build(part, "wardens", key, WardenStrategy)  # type: ignore[type-abstract]
 
 
 def build_fading(part: Part) -> Fading:

@@ -37,4 +37,8 @@ def with_parts(scenario: ScenarioLike, policy: Any = None, warden: Any = None) -
     """The scenario with the parts that were given as arguments."""
     given = {"policy": policy, "wardens.strategy": warden}
     changes = {key: from_argument(part) for key, part in given.items() if part is not None}
-    return load(scenario).with_changes(changes)
+    loaded = load(scenario)
+    for key, current in (("policy", loaded.policy), ("wardens.strategy", loaded.strategy)):
+        if names_code(given[key]) and given[key] == current.kind:
+            del changes[key]  # Already loaded, perhaps with options.
+    return loaded.with_changes(changes)

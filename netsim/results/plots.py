@@ -18,8 +18,8 @@ def literal(text: object) -> str:
     return str(text).replace("$", r"\$")
 
 
-def new_panels(count: int, x_label: str, y_label: str) -> list[Axes]:
-    figure = Figure(figsize=(2.2 + 4.4 * count, 4.4), layout="constrained")
+def new_panels(count: int, x_label: str, y_label: str, wide: bool = False) -> list[Axes]:
+    figure = Figure(figsize=(2.2 + 4.4 * count + 2.4 * wide, 4.4), layout="constrained")
     panels = [figure.add_subplot(1, count, place + 1) for place in range(count)]
     for axes in panels:
         axes.set(xlabel=literal(x_label), ylabel=literal(y_label))
@@ -28,8 +28,8 @@ def new_panels(count: int, x_label: str, y_label: str) -> list[Axes]:
     return panels
 
 
-def new_axes(x_label: str, y_label: str) -> Axes:
-    return new_panels(1, x_label, y_label)[0]
+def new_axes(x_label: str, y_label: str, wide: bool = False) -> Axes:
+    return new_panels(1, x_label, y_label, wide)[0]
 
 
 def save_figure(axes: Axes, path: Path) -> None:

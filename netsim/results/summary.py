@@ -33,7 +33,7 @@ def summarise(
         rate=ratio_sum((sums[Sum.RATE], active), within=_AT_LEAST_ZERO),
         outage=share_sum((sums[Sum.OUTAGES], active)),
         throughput_bps=covert_rate.scaled(scenario.radio.bandwidth_hz / 2),
-        detection_error=_detection_error(sums) if scenario.colluding else DetectionError(*[None] * 8),
+        detection_error=_detection_error(sums) if setup.network.wardens else DetectionError(*[None] * 8),
         transmit_power_dbm=TransmitPower(
             *(ratio_sum((sums[Sum.POWER_HOP1_DBM + hop], slots)).mean for hop in range(2))
         ),

@@ -2,15 +2,16 @@
 
 import dataclasses
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from scipy import special
 
-from netsim.engine.design import Design, Probed
+from netsim.engine.design import Design
 from netsim.engine.setup import Setup
+from netsim.errors import PartError
 from netsim.physics.keyed import derived_seed
 from netsim.registry.parts import build_strategy, from_argument
 from netsim.running.probe.by_plan import probe_by_plan, thresholds_by_plan
@@ -39,7 +40,7 @@ def calibrate(setup: Setup, against: Any, horizon: int, seed: int, progress: boo
     )
     faced = target = Calibrator(setup, scenario.strategy, horizon, seed)
     if against is not None:
-        target = Calibrator(setup, part, horizon, seed)
+        target = Calibrator(setup, part, horizon, seed, "design_against")
     with progress_bar(f"probing {part.kind}", None, progress):
         return faced.design(target.smallest_backoff_db(), part.kind)
 
@@ -47,9 +48,11 @@ def calibrate(setup: Setup, against: Any, horizon: int, seed: int, progress: boo
 class Calibrator:
     """Probes one strategy against the setup's policy, and keeps each back-off's findings."""
 
-    def __init__(self, setup: Setup, part: Part, horizon: int, seed: int) -> None:
+    def __init__(
+        self, setup: Setup, part: Part, horizon: int, seed: int, key: str = "wardens.strategy"
+    ) -> None:
         self._setup, self._horizon, self._seed = setup, horizon, seed
-        self._strategy = build_strategy(part)
+        self._strategy = build_strategy(part, key)
         self._strategy.prepare(setup.network)
         self._probes: dict[float, Design] = {}
         # egc's budget is a calculation, and with no warden there is nothing to find.
@@ -76,10 +79,6 @@ class Calibrator:
             )
         return design.model_copy(update=changes)
 
-    def probe(self, backoff_db: float) -> tuple[Probed, Probed] | None:
-        """What the probe finds at a back-off, also for `egc`."""
-        return self._probe(backoff_db).probe
-
     @cached_property
     def _by_run(self) -> bool:
         return self._strategy.remembers and keeps_state(
@@ -102,7 +101,12 @@ class Calibrator:
         examples = hear_plans(
             setup, strategy, _FITTING_PLANS, _FITTING_DRAWS, self._horizon, self._seed_for("fitting")
         )
-        arrays = {name: np.asarray(values, float) for name, values in strategy.fit(examples).items()}
+        learnt = strategy.fit(examples)
+        if not isinstance(learnt, Mapping):
+            raise PartError(
+                f"{type(strategy).__name__}.fit must return a dict of arrays, which `load` then gets."
+            )
+        arrays = {name: np.asarray(values, float) for name, values in learnt.items()}
         return Design(
             backoff_db=backoff_db,
             fitted={name: (array.shape, tuple(array.flat)) for name, array in arrays.items()},

@@ -6,11 +6,14 @@ from typing import Any
 
 from netsim.defaults import REPLICATIONS
 from netsim.engine.setup import Setup
+from netsim.errors import InputError
 from netsim.registry.scenarios import ScenarioLike, with_parts
 from netsim.results.result import Result
 from netsim.running.calibration import calibrate
 from netsim.running.job import Extent, measure
+from netsim.running.split import measure_split
 from netsim.running.tracing import Tracing
+from netsim.running.workers import Workers
 
 
 def run(
@@ -25,6 +28,8 @@ def run(
     trace: str | os.PathLike[str] | None = None,
     trace_tables: Iterable[str] | None = None,
     trace_replications: Iterable[int] | None = None,
+    jobs: int = 1,
+    dask: str | None = None,
     lanes: int | None = None,
     progress: bool = False,
 ) -> Result:
@@ -41,12 +46,18 @@ def run(
         seed: fixes every draw.
         trace: a new folder to write every slot to.
         trace_tables, trace_replications: write only these. Default: all.
+        jobs, dask: split the replications over worker processes, or over the Dask cluster at an address.
         lanes: how many slots are computed at once. It changes no result.
         progress: show a bar on a terminal.
     """
     resolved = with_parts(scenario, policy, warden)
     extent = Extent.checked(resolved, replications, slots, seed, lanes)
+    workers = Workers(jobs, dask)
+    if trace is not None and not workers.here:
+        raise InputError("A traced run cannot be split over workers. Leave out --jobs and --dask.")
     tracing = Tracing(trace, trace_tables, trace_replications, extent)
     setup = Setup.of(resolved)
     setup = setup.with_design(calibrate(setup, design_against, extent.slots, extent.seed, progress))
+    if not workers.here:
+        return measure_split(setup, extent, workers, progress)
     return tracing.finish(measure(setup, extent, tracing.start(setup), progress))

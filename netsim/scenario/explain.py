@@ -1,5 +1,6 @@
 """Turns pydantic's findings into messages that name the key and the mend."""
 
+import re
 import reprlib
 from collections.abc import Iterator
 
@@ -8,6 +9,8 @@ from pydantic_core import ErrorDetails
 
 from netsim.errors import suggest
 from netsim.scenario.values import Section
+
+_UNION_BRANCH = re.compile(r"constrained-\w+|[\w-]+\[.*")
 
 
 def keys_of(model: type[BaseModel], prefix: str = "") -> Iterator[str]:
@@ -24,7 +27,7 @@ def explain(error: ValidationError, model: type[BaseModel], prefix: str = "") ->
 
 
 def _line(finding: ErrorDetails, known: list[str], prefix: str) -> str:
-    key = prefix + ".".join(map(str, finding["loc"]))
+    key = prefix + ".".join(str(step) for step in finding["loc"] if not _UNION_BRANCH.fullmatch(str(step)))
     if finding["type"] == "extra_forbidden":
         misplaced = [name for name in known if name.endswith(f".{finding['loc'][-1]}")]
         mend = f"Did you mean {misplaced[0]}?" if len(misplaced) == 1 else suggest(key, misplaced or known)

@@ -39,6 +39,8 @@ class Scenario(Section):
         """A copy with dotted keys changed, such as `{"topology.relays": 12}`, validated afresh."""
         data = _given(self)
         for key, value in changes.items():
+            if key.lower().startswith("wardens.strategy.") and isinstance(data["wardens"], dict):
+                data["wardens"]["strategy"] = data["wardens"].get("strategy") or self.strategy
             _assign(data, [word.strip() for word in key.split(".")], value, key)
         return self.from_dict(data)
 
@@ -71,19 +73,24 @@ class Scenario(Section):
         return self.wardens.strategy or Part(kind="accumulating" if self.source.message_slots > 1 else "egc")
 
     @property
-    def colluding(self) -> int:
-        """The most wardens in a group, m."""
+    def colluding(self) -> int | None:
+        """The most wardens in a group, m; None if that depends on the roles in a file."""
+        if self.topology.from_outside and self.topology.names("wardens") is None:
+            return self.wardens.colluding
+        return self.colluding_among(count_of(self.topology.wardens))
+
+    def colluding_among(self, wardens: int) -> int:
         largest = max((len(set(names)) for names in self.wardens.coalitions or ()), default=2)
-        return self.wardens.colluding or min(max(largest, 1), count_of(self.topology.wardens))
+        colluding = self.wardens.colluding or min(max(largest, 1), wardens)
+        if colluding > wardens:
+            raise InputError(
+                f"wardens.colluding = {colluding}: there are only {wardens} wardens; lower it, or add to topology.wardens"
+            )
+        return colluding
 
     @model_validator(mode="after")
     def _check_across_tables(self) -> Self:
-        wardens = count_of(self.topology.wardens)
-        if self.colluding > wardens:
-            raise ValueError(
-                f"wardens.colluding = {self.colluding}: there are only {wardens} wardens; "
-                "lower it, or add wardens to topology.wardens"
-            )
+        _ = self.colluding
         for table, power_dbm, cap_dbm in (
             ("source", self.source.power_dbm, self.sender_cap_dbm),
             ("jamming", self.jamming.power_dbm, self.jammer_cap_dbm),
@@ -105,7 +112,9 @@ def _as_data(value: Any) -> Any:
         return {name: _as_data(item) for name, item in value}
     if isinstance(value, Part):
         return value.to_table() if value.options else value.kind
-    return f"<function {getattr(value, '__name__', '')}>" if callable(value) else plain(value)
+    if callable(value) or hasattr(value, "adj"):  # A layout function or a graph has no form as data.
+        return f"<{getattr(value, '__name__', 'graph')}>"
+    return plain(value)
 
 
 def _given(section: Section) -> dict[str, Any]:

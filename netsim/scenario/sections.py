@@ -1,20 +1,22 @@
 """The tables of a scenario. Each default is that of `paper`; each description goes into the docs."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
 from netsim.scenario import limits
 from netsim.scenario.values import (
+    PLACEMENT_MEND,
     AnyPart,
     Area,
     Count,
     Db,
     Dbm,
+    FilePath,
     Number,
     Part,
     Placement,
-    Point,
+    PointOrName,
     Section,
     Share,
     lower_case,
@@ -64,8 +66,8 @@ class Channel(Section):
 class Topology(Section):
     """Where the nodes stand, in metres. Nodes given as a count are placed afresh in each replication."""
 
-    source: Point = Field((0.0, 0.0), description="[x, y] or [x, y, z] of S.")
-    destination: Point = Field((100.0, 0.0), description="Position of D.")
+    source: PointOrName = Field((0.0, 0.0), description="[x, y] or [x, y, z] of S.")
+    destination: PointOrName = Field((100.0, 0.0), description="Position of D.")
     relays: Annotated[Placement, placement_of(1, limits.RELAYS)] = Field(
         8, description="Positions of R1, R2, ..., or a count to place in relay_area."
     )
@@ -80,6 +82,46 @@ class Topology(Section):
         description="Positions of W1, W2, ..., or a count to place in warden_area.",
     )
     warden_area: Area = Field(((-30.0, 130.0), (-120.0, 120.0)), description="As relay_area.")
+
+    file: FilePath | None = Field(
+        None, description="Nodes from CSV, GraphML, GML or JSON. The keys above then hold names."
+    )
+    graph: Any = Field(None, description="From Python: a networkx graph, in place of a file.")
+    unit: Annotated[Literal["m", "km", "cm", "mm", "ft", "degrees"] | None, BeforeValidator(lower_case)] = (
+        Field(None, description='Of positions in the file, such as "m", "km" or "degrees" (longitude first).')
+    )
+
+    @property
+    def from_outside(self) -> bool:
+        return self.file is not None or self.graph is not None
+
+    def names(self, key: str) -> tuple[str, ...] | None:
+        """The nodes that a key names; None if it is at its default, which leaves the choice to the file."""
+        value = getattr(self, key)
+        return (
+            None
+            if value == type(self).model_fields[key].default
+            else (value,)
+            if isinstance(value, str)
+            else value
+        )
+
+    @model_validator(mode="after")
+    def _check_names(self) -> Self:
+        if self.file is not None and self.graph is not None:
+            raise ValueError("give file or graph, not both")
+        if self.unit is not None and not self.from_outside:
+            raise ValueError("unit is for a file or a graph; other positions are in metres")
+        for key in ("source", "destination", "relays", "jammers", "wardens"):
+            given, single = self.names(key), key in ("source", "destination")
+            is_names = isinstance(given, tuple) and all(isinstance(name, str) for name in given)
+            if given and self.from_outside and not is_names:
+                example = '"A"' if single else '["A", "B"]'
+                raise ValueError(f"with a file or a graph, {key} holds node names, such as {key} = {example}")
+            if given and is_names and not self.from_outside:
+                mend = "write a position as [x, y]" if single else PLACEMENT_MEND
+                raise ValueError(f"topology.{key} holds names, which need topology.file; or {mend}")
+        return self
 
 
 class Source(Section):

@@ -7,24 +7,18 @@ from pathlib import Path
 from typing import Any
 
 from netsim.errors import InputError
-from netsim.scenario import limits
+from netsim.files import read_text
 from netsim.scenario.model import Scenario
 from netsim.scenario.values import Section
 
 
 def read_scenario(path: Path) -> Scenario:
     try:
-        if path.stat().st_size > limits.FILE_BYTES:
-            raise InputError(f"larger than the limit of {limits.FILE_BYTES // 2**20} MiB.")
-        data = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        data = tomllib.loads(read_text(path))
         named = any(key.lower() == "name" for key in data)
-        return Scenario.from_dict(data if named else {"name": path.stem, **data})
-    except OSError as error:
-        raise InputError(
-            f"{path}: {error.strerror}. Check the path, or start one with `netsim new`."
-        ) from None
-    except UnicodeDecodeError:
-        raise InputError(f"{path}: not UTF-8 text. Save it as UTF-8.") from None
+        return _beside(
+            Scenario.from_dict(data if named else {"name": path.stem, **data}), path.absolute().parent
+        )
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(
             f"{path}: not valid TOML: {error}. Write key = value, with a point for decimals, "
@@ -32,6 +26,16 @@ def read_scenario(path: Path) -> Scenario:
         ) from None
     except ValueError as error:
         raise InputError(f"{path}: {error}") from None
+
+
+def _beside(scenario: Scenario, folder: Path) -> Scenario:
+    """Paths in a file are relative to that file."""
+    changes, policy = {}, scenario.policy
+    if scenario.topology.file is not None:
+        changes["topology.file"] = str(folder / scenario.topology.file)
+    if policy.kind.lower() == "rlrs" and isinstance(policy.options.get("path"), str):
+        changes["policy.path"] = str(folder / policy.options["path"])
+    return scenario.with_changes(changes)
 
 
 def parse_value(text: str) -> Any:
@@ -51,6 +55,22 @@ def parse_settings(settings: Iterable[str]) -> dict[str, Any]:
             raise InputError(f"--set {setting}: write section.key=value, such as covertness.epsilon=0.05.")
         changes[key] = parse_value(text)
     return changes
+
+
+def parse_axes(axes: Iterable[str]) -> dict[str, list[Any]]:
+    """The values that `--vary key=a,b,c` options ask for."""
+    parsed = {}
+    for axis in axes:
+        key, _, text = axis.partition("=")
+        if not text.strip() or key.strip() in parsed:
+            raise InputError(
+                f"--vary {axis}: write key=a,b,c once for each key, such as topology.relays=4,8,16."
+            )
+        values = parse_value(f"[{text}]")
+        parsed[key.strip()] = (
+            values if isinstance(values, list) else [parse_value(word) for word in text.split(",")]
+        )
+    return parsed
 
 
 def format_value(value: Any) -> str:
@@ -75,7 +95,12 @@ def to_toml(scenario: Scenario, template: bool = False) -> str:
     lines = [line for key in ("format_version", "name") for line in _key_lines(scenario, key, data, template)]
     for name, table in tables.items():
         lines += ["", *([f"# {type(table).__doc__}"] if template else []), f"[{name}]"]
-        lines += [line for key, _ in table for line in _key_lines(table, key, data[name], template)]
+        lines += [
+            line
+            for key, _ in table
+            if key != "graph"
+            for line in _key_lines(table, key, data[name], template)
+        ]
     lines += ["", *([f"# {Scenario.model_fields['policy'].description}"] if template else []), "[policy]"]
     lines += [f"{key} = {format_value(value)}" for key, value in scenario.policy.to_table().items()]
     return "\n".join(lines) + "\n"

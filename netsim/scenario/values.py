@@ -1,12 +1,15 @@
 """The kinds of value that scenario keys take."""
 
 import math
+import os
 from collections.abc import Callable, Mapping
 from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator, model_validator
 
 from netsim.scenario import limits
+
+PLACEMENT_MEND = "write a count, such as 8, or positions, such as [[50, 0], [20, 30]]"
 
 
 def plain(value: Any) -> Any:
@@ -15,7 +18,7 @@ def plain(value: Any) -> Any:
         return value.tolist()
     if isinstance(value, list | tuple):
         return [plain(item) for item in value]
-    if isinstance(value, Mapping):
+    if isinstance(value, dict):
         return {key: plain(item) for key, item in value.items()}
     return value
 
@@ -64,6 +67,10 @@ def to_point(value: Any) -> tuple[float, ...]:
     return tuple(map(float, value))
 
 
+def _is_name(value: Any) -> bool:
+    return type(value) in (str, int)
+
+
 def _to_area(value: Any) -> tuple[tuple[float, ...], ...]:
     if isinstance(value, list) and len(value) in (2, 3):
         spans = [span for span in value if isinstance(span, list) and len(span) == 2]
@@ -73,8 +80,13 @@ def _to_area(value: Any) -> tuple[tuple[float, ...], ...]:
 
 
 Position = tuple[float, ...]
-Placement = int | tuple[Position, ...] | Callable[..., Any]
-Point = Annotated[Position, PlainValidator(to_point)]
+Placement = int | tuple[Position, ...] | tuple[str, ...] | Callable[..., Any]
+PointOrName = Annotated[
+    Position | str, PlainValidator(lambda value: str(value) if _is_name(value) else to_point(value))
+]
+FilePath = Annotated[
+    str, BeforeValidator(lambda value: os.fspath(value) if isinstance(value, os.PathLike) else value)
+]
 Area = Annotated[tuple[tuple[float, ...], ...], PlainValidator(_to_area)]
 
 
@@ -87,12 +99,14 @@ def count_of(placement: Placement) -> int:
 
 
 def placement_of(fewest: int, most: int) -> PlainValidator:
-    """Nodes given as a count, as positions, or as a function from a numpy generator to positions."""
+    """Nodes given as a count, positions, names, or a function from a numpy generator to positions."""
 
     def validate(value: Any) -> Placement:
+        if type(value) is list and value and all(map(_is_name, value)):
+            return tuple(map(str, value))
         nested = type(value) is list and all(isinstance(point, list) for point in value)
         if not (type(value) is int or nested or callable(value)):
-            raise ValueError("write a count, such as 8, or positions, such as [[50, 0], [20, 30]]")
+            raise ValueError(f"{PLACEMENT_MEND}; or with topology.file, a list of names")
         if not fewest <= count_of(value) <= most:
             raise ValueError(f"give from {fewest} to {most} of them")
         placement: Placement = tuple(map(to_point, value)) if isinstance(value, list) else value

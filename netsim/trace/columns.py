@@ -19,7 +19,7 @@ TABLES: dict[str, tuple[str, dict[str, str]]] = {
         },
     ),
     "hops": (
-        "One row for each hop.",
+        "One row for each hop. Where `sent` is false, powers and SINRs are what they would have been.",
         {
             "hop": "1 or 2.",
             "sender": "The source, or the forwarder.",
@@ -80,6 +80,7 @@ TABLES: dict[str, tuple[str, dict[str, str]]] = {
             "engaged": "It is in the group that binds the egc budget.",
             "listening": "The strategy got its measurement.",
             "energy": "What it measured.",
+            "energy_if_silent": "What it would have measured without the signal, under the same fading and noise.",
             "mean_energy_h0": "What it expects when the sender is silent.",
             "mean_signal": "What it expects the sender to add.",
         },

@@ -1,5 +1,6 @@
 """`netsim.read_trace`."""
 
+import operator
 import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -75,6 +76,7 @@ class Trace:
 
     def slot(self, replication: int, slot: int) -> SlotView:
         """One slot, with its rows from every table."""
+        replication, slot = operator.index(replication), operator.index(slot)
         inside = 0 <= replication < 2**31 and 0 <= slot < 2**31
         views = self.views(key_of([replication], [slot])) if inside else []
         if not views:
@@ -98,6 +100,11 @@ class Trace:
 
     def find(self, where: str | None = None, replication: int | None = None, first: str = "slots") -> Array:
         """The sorted keys of the slots that match."""
+        spans = (part.replications for part in self.manifest.parts)
+        if replication is not None and not any(
+            first <= operator.index(replication) <= last for first, last in spans
+        ):
+            raise InputError(f"{self.folder} has no replication {replication}. It holds {self.span()}.")
         found = [np.zeros(0, np.int64)]
         clauses = (
             parse_where(where, self._schemas, first) if where is not None and self.manifest.parts else None

@@ -11,14 +11,25 @@ from netsim.trace.reader import Trace
 from netsim.trace.slot_view import SlotView
 
 INCOMPLETE = "This trace is incomplete: its run was cut short, or is still going. It holds the parts that were finished."
-_COUNTED = ("active", "delivered", "outage", "detected", "false_alarm", "exposed")
+# Each outcome, and the slots among which it can happen.
+_COUNTED = {
+    "active": "slots",
+    "delivered": "active",
+    "outage": "active",
+    "detected": "judged_active",
+    "false_alarm": "judged_idle",
+    "exposed": "slots",
+}
 
 
 def summary_of(trace: Trace) -> dict[str, Any]:
-    counts, rate_sum = dict.fromkeys(_COUNTED, 0), 0.0
+    counts, rate_sum = dict.fromkeys([*_COUNTED, *_COUNTED.values()], 0), 0.0
     for number in range(len(trace.manifest.parts)):
         rows = trace.read("slots", number)
-        counts = {name: count + int(rows[name].to_numpy().sum()) for name, count in counts.items()}
+        flags = {name: rows[name].to_numpy() for name in (*_COUNTED, "judged")}
+        active, judged = flags["active"], flags["judged"]
+        flags |= {"slots": active | True, "judged_active": judged & active, "judged_idle": judged & ~active}
+        counts = {name: count + int(flags[name].sum()) for name, count in counts.items()}
         rate_sum += float(rows["rate_bps_hz"].to_numpy().sum())
     rate = rate_sum / counts["active"] if counts["active"] else None
     return {
@@ -31,7 +42,11 @@ def summary_of(trace: Trace) -> dict[str, Any]:
 
 def summary_report(trace: Trace) -> RenderableType:
     summary, manifest = summary_of(trace), trace.manifest
-    rows = [(name.replace("_", " "), f"{count:,}") for name, count in summary["counts"].items()]
+    counts = summary["counts"]
+    rows = [
+        (name.replace("_", " "), f"{counts[name]:,}", f"of {counts[among]:,} {among.replace('_', ' ')}")
+        for name, among in _COUNTED.items()
+    ]
     lines = [
         *([f"Rate in these slots: {summary['rate']:.4g} bit/s/Hz."] if summary["rate"] is not None else []),
         *(
@@ -39,7 +54,6 @@ def summary_report(trace: Trace) -> RenderableType:
             if manifest.result
             else []
         ),
-        "Wardens that guess also detect: a run is covert when false alarms come about as often.",
         f"Tables: {', '.join(manifest.tables)}.",
         "Next: --where outage, --replication R --slot N, or --html FILE.",
     ]
@@ -49,7 +63,7 @@ def summary_report(trace: Trace) -> RenderableType:
             "bold",
         ),
         plain_text(f"{trace.span()}.\n"),
-        make_table(["", "slots"], rows),
+        make_table(["", "", ""], rows),
         "",
         *map(plain_text, lines),
     )

@@ -210,6 +210,7 @@ def _wardens(record: SlotRecord) -> Columns:
                 "engaged": group.engaged,
                 "listening": (group.warden[:, None] == used).any(axis=1),
                 "energy": listening.energy(state.power_mw[index] * state.sent[index]),
+                "energy_if_silent": listening.energy(np.zeros(1)),
                 "mean_energy_h0": network.budget.hearing.mean(listening.mean_jamming),
                 "mean_signal": listening.mean_sender_gain * state.power_mw[index],
             }

@@ -45,13 +45,17 @@ class Story:
         else:
             sentences.append(f"Outage{self._why_it_failed()}." if slot["outage"] else "Idle.")
         if slot["exposed"]:
-            sentences.append(f"Exposed{self._why_exposed()}.")
+            sentences.append(
+                f"Exposed{'' if slot['active'] else ', had there been a message'}{self._why_exposed()}."
+            )
         if slot["detected"] or slot["false_alarm"]:
             reasons = "; ".join(self._why_seen(hop) for hop in self._hops if hop["alarm"])
             sentences.append(
                 f"{'Detected' if slot['detected'] else 'False alarm'}{reasons and ': '}{reasons}."
             )
-        elif slot["judged"] and "warden" in self._manifest.nodes.values():
+        elif not slot["judged"]:
+            sentences.append("The wardens decide only at the end of the message.")
+        elif "warden" in self._manifest.nodes.values():
             sentences.append("The wardens missed it." if slot["active"] else "The wardens raised no alarm.")
         return " ".join(sentences)
 
@@ -68,6 +72,8 @@ class Story:
         bidders = [
             row for row in self._where("relays") if row["role"] != "off" and not math.isnan(row["bid"])
         ]
+        if {row["bid"] for row in bidders} <= {0, 1}:  # Agreed or planned, not an auction.
+            bidders = []
         bids = _listed(
             f"{row['relay']} {row['bid']:.3g}" for row in sorted(bidders, key=lambda row: -row["bid"])
         )
@@ -98,15 +104,13 @@ class Story:
         )
 
     def _judgement(self, hop: Row) -> str:
-        listeners = self._where("wardens", hop=hop["hop"], listening=True)
+        listeners = self._listeners(hop)
         heard = _listed(
-            f"{row['warden']} hears {row['energy']:.4g} (mean if silent {row['mean_energy_h0']:.4g})"
+            f"{row['warden']} hears {row['energy']:.4g} x noise (silent mean {row['mean_energy_h0']:.4g})"
             for row in listeners
         )
-        decision = "alarm" if hop["alarm"] else "no alarm"
-        scored = (
-            f"{self._manifest.warden} scores {hop['score']:.4g} against {hop['threshold']:.4g}: {decision}."
-        )
+        decision = "undecided" if not self._slot["judged"] else "alarm" if hop["alarm"] else "no alarm"
+        scored = f"{self._manifest.warden} scores {hop['score']:.4g}, threshold {hop['threshold']:.4g}: {decision}."
         return f"{heard}. {scored}" if heard else scored
 
     def _logged(self) -> list[tuple[str, str]]:
@@ -135,7 +139,7 @@ class Story:
             causes.append(
                 f"the link from {hop['sender']} to {hop['receiver']} had faded by {-link['fading_db']:.1f} dB"
             )
-        received = self._received_mw(hop, hop["receiver"], "jamming")
+        received = self._jamming_mw(hop)
         if hop["interference_dbm"] <= hop["noise_dbm"]:
             causes.append(
                 f"noise outweighed any jamming, with {hop['sender']} held to {hop['power_dbm']:.1f} dBm"
@@ -145,12 +149,17 @@ class Story:
             causes.append(
                 f"{loudest}'s jamming was {received[loudest] / sum(received.values()):.0%} of the interference"
             )
+        if backoff_db := self._manifest.design.backoff_db:
+            causes.append(
+                f"the power was backed off by {backoff_db:g} dB for {self._manifest.design.designed_against}"
+            )
         return "; ".join(causes)
 
     def _why_exposed(self) -> str:
         if not self._hops:
             return ""
-        hop = max(self._hops, key=lambda hop: hop["power_dbm"] - hop["true_budget_dbm"])
+        excess = {hop["hop"]: hop["power_dbm"] - hop["true_budget_dbm"] for hop in self._hops}
+        over = " and ".join(f"{db:.3g} dB on hop {hop}" for hop, db in excess.items() if db > 0)
         jamming = {row["transmitter"] for row in self._where("transmissions", kind="jamming")}
         silent = _listed(
             row["relay"] for row in self._where("relays", role="jammer") if row["relay"] not in jamming
@@ -160,33 +169,36 @@ class Story:
             if silent and "transmissions" in self._manifest.tables
             else ""
         )
-        return f": hop {hop['hop']}'s power was {hop['power_dbm'] - hop['true_budget_dbm']:.1f} dB above the budget{cause}"
+        return f": the power was {over} above the budget{cause}"
+
+    def _listeners(self, hop: Row) -> list[Row]:
+        """egc adds up only the engaged wardens; another strategy may use all that listen."""
+        used = "engaged" if self._manifest.warden.lower() == "egc" else "listening"
+        return self._where("wardens", hop=hop["hop"], **{used: True})
 
     def _why_seen(self, hop: Row) -> str:
-        said = f"on hop {hop['hop']} the score was {hop['score']:.4g} against {hop['threshold']:.4g}"
-        listeners = [row["warden"] for row in self._where("wardens", hop=hop["hop"], listening=True)]
-        if self._manifest.warden == "egc":
-            listeners = [row["warden"] for row in self._where("wardens", hop=hop["hop"], engaged=True)]
-        if not listeners or not self._links or "transmissions" not in self._manifest.tables:
+        said = f"on hop {hop['hop']} the score {hop['score']:.4g} passed the threshold {hop['threshold']:.4g}"
+        listeners = self._listeners(hop)
+        if not listeners:
             return said
-        who = "+".join(listeners)
-        signal_mw, jamming_mw = (
-            sum(sum(self._received_mw(hop, warden, kind).values()) for warden in listeners)
-            for kind in ("data", "jamming")
-        )
-        if not signal_mw:
-            return f"{said}, though {who} heard only {'jamming and noise' if jamming_mw else 'noise'}"
-        radio = self._manifest.scenario["radio"]
-        noise_mw = (
-            10 ** ((radio["noise_psd_dbm_hz"] + radio["warden_noise_figure_db"]) / 10) * radio["bandwidth_hz"]
-        )
-        share = signal_mw / (signal_mw + jamming_mw + noise_mw * len(listeners))
-        return f"{said}, and {hop['sender']}'s signal was {share:.0%} of what {who} heard"
+        if not hop["sent"]:
+            return f"{said}, though nothing was sent in that hop"
+        silent = sum(row["energy_if_silent"] for row in listeners)
+        if self._manifest.warden.lower() != "egc":
+            loudest = max(listeners, key=lambda row: row["energy"] / row["energy_if_silent"])
+            rise = loudest["energy"] / loudest["energy_if_silent"] - 1
+            return (
+                f"{said}, with {hop['sender']}'s signal changing {loudest['warden']}'s reading by {rise:+.1%}"
+            )
+        if silent > hop["threshold"]:
+            return f"{said}, as it would have without the signal ({silent:.4g})"
+        who = "+".join(row["warden"] for row in listeners)
+        return f"{said} because of {hop['sender']}'s signal at {who} ({silent:.4g} without it)"
 
-    def _received_mw(self, hop: Row, receiver: str, kind: str) -> dict[str, float]:
+    def _jamming_mw(self, hop: Row) -> dict[str, float]:
         received = {}
-        for sent in self._where("transmissions", hop=hop["hop"], kind=kind):
-            if link := self._links.get((sent["transmitter"], receiver)):
+        for sent in self._where("transmissions", hop=hop["hop"], kind="jamming"):
+            if link := self._links.get((sent["transmitter"], hop["receiver"])):
                 received[sent["transmitter"]] = 10 ** (
                     (sent["power_dbm"] + link["mean_gain_db"] + link["fading_db"]) / 10
                 )

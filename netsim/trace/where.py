@@ -9,6 +9,7 @@ import pyarrow as pa
 from pyarrow import compute
 
 from netsim.errors import InputError, suggest
+from netsim.trace.columns import KEYS
 
 Clause = dict[str, compute.Expression]  # For each table, what one of its rows must satisfy.
 _OPERATORS = {
@@ -47,15 +48,13 @@ def _clause(conditions: list[str], schemas: Mapping[str, pa.Schema], order: list
                 "sinr_db < -10; join them with and, or."
             )
         negated, table, word, sign, value = match.groups()
-        known = {name for schema in schemas.values() for name in schema.names}
+        known = [name for schema in schemas.values() for name in schema.names if name not in KEYS] + list(
+            KEYS
+        )
         column = word if word in known else word.lower()
         homes = [home for home in order if column in schemas[home].names and (table or home).lower() == home]
         if not homes:
-            names = (
-                [f"{home}.{name}" for home in order for name in schemas[home].names]
-                if table
-                else sorted(known)
-            )
+            names = [f"{home}.{name}" for home in order for name in schemas[home].names] if table else known
             asked = f"{table}.{word}" if table else word
             raise InputError(f"--where: this trace has no column {asked!r}. {suggest(asked, names)}")
         parsed.append((homes, column, sign, value, negated))
@@ -83,6 +82,8 @@ def _test(field: pa.Field, sign: str | None, text: str | None) -> compute.Expres
             raise InputError(f"--where: {field.name} is true or false, not {text!r}.")
         value = value.lower() == "true"
     elif pa.types.is_dictionary(field.type):
+        if sign not in ("=", "==", "!="):
+            raise InputError(f"--where: {field.name} holds names. Compare it with = or !=.")
         column, value = (
             compute.utf8_lower(column.cast(pa.string())),
             value.lower().encode(errors="replace").decode(),

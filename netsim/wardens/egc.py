@@ -1,16 +1,29 @@
+import numpy as np
+from pydantic import FiniteFloat
+
 from netsim.arrays import Array
 from netsim.wardens.base import WardenStrategy
 from netsim.wardens.heard import Heard
 
 
 class EqualGain(WardenStrategy):
-    """Adds the energies of the best group of at most m wardens, and tests at the best threshold."""
+    """Adds the energies of the best group of at most m wardens, and tests at the best threshold.
+
+    Args:
+        threshold: a fixed one, in units of noise power. The verdict stays that of the best.
+    """
 
     remembers = False
+    _fixed: float | None = None
+
+    def __init__(self, threshold: FiniteFloat | None = None) -> None:
+        self._fixed = threshold
 
     def score(self, heard: Heard) -> Array:
         total: Array = (heard.energy * heard.engaged).sum(axis=1)
         return total
 
     def threshold(self, heard: Heard) -> Array | None:
+        if self._fixed is not None:
+            return np.full(heard.lanes, self._fixed)
         return heard.best_sum_threshold(heard.engaged)

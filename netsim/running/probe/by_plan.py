@@ -1,4 +1,4 @@
-"""The probe for a strategy that does not remember: plan by plan.
+"""The probe, plan by plan.
 
 Wardens know the plan, so a mean over all slots could hide that those which carry the bits are in plain
 view. Half of each plan's draws fit its threshold and find the worst tenth of the plans; the other half
@@ -9,6 +9,7 @@ import copy
 
 import numpy as np
 
+from netsim.arrays import Array
 from netsim.engine.design import Probed
 from netsim.engine.setup import Setup
 from netsim.running.probe.pairs import Pairs, best_threshold, gap_at, margin_of, probed
@@ -21,22 +22,30 @@ _THRESHOLD_PLANS, _THRESHOLD_DRAWS = 4096, 24
 
 
 def probe_by_plan(setup: Setup, strategy: WardenStrategy, horizon: int, seed: int) -> tuple[Probed, Probed]:
-    gaps: dict[int, list[tuple[int, int]]] = {1: [], 2: []}
+    hops = WorstTenth(), WorstTenth()
     for silent_hop, sending_hop in hear_plans(setup, strategy, PLANS, DRAWS, horizon, seed):
         silent, own = margin_of(copy.deepcopy(strategy), silent_hop)
         sending, _ = margin_of(copy.deepcopy(strategy), sending_hop)
+        hops[silent_hop.hop - 1].add(silent.reshape(-1, DRAWS), sending.reshape(-1, DRAWS), own)
+    return hops[0].probed(), hops[1].probed()
+
+
+class WorstTenth:
+    def __init__(self) -> None:
+        self._plans: list[tuple[int, int, int]] = []
+
+    def add(self, silent: Array, sending: Array, own: bool) -> None:
+        """Paired margins, (plans, draws)."""
         for quiet, loud in zip(
-            silent.reshape(-1, 2, DRAWS // 2), sending.reshape(-1, 2, DRAWS // 2), strict=True
+            silent.reshape(len(silent), 2, -1), sending.reshape(len(silent), 2, -1), strict=True
         ):
             fitting, measuring = gap_at(quiet, loud, best_threshold(quiet[0], loud[0], own)).sum(axis=1)
-            gaps[silent_hop.hop].append((fitting, measuring))
-    return _worst_tenth(gaps[1]), _worst_tenth(gaps[2])
+            self._plans.append((fitting, measuring, len(quiet[1])))
 
-
-def _worst_tenth(gaps: list[tuple[int, int]]) -> Probed:
-    fitting, measuring = np.array(gaps).T
-    worst = np.argsort(-fitting, kind="stable")[: PLANS // 10]
-    return probed(measuring[worst], np.full(len(worst), DRAWS // 2))
+    def probed(self) -> Probed:
+        fitting, measuring, draws = np.array(self._plans).T
+        worst = np.argsort(-fitting, kind="stable")[: PLANS // 10]
+        return probed(measuring[worst], draws[worst])
 
 
 def thresholds_by_plan(

@@ -15,11 +15,13 @@ from netsim.arrays import Array
 from netsim.engine.design import Probed
 from netsim.engine.engine import Engine
 from netsim.engine.lanes import Lanes, batches, lanes_that_fit
-from netsim.engine.record import SlotRecord
+from netsim.engine.processes import draw_activity
 from netsim.engine.setup import Setup
+from netsim.running.probe.by_plan import DRAWS, PLANS, WorstTenth
 from netsim.running.probe.pairs import Pairs, margin_of, probed
-from netsim.running.probe.plans import LONGEST_RUN
+from netsim.running.probe.plans import LONGEST_RUN, Replayable, held_plans
 from netsim.wardens.base import WardenFeedback, WardenStrategy
+from netsim.wardens.heard import Heard
 from netsim.wardens.strata import Thresholds, stratum_of
 
 _SLOTS, _FEWEST_DECISIONS, _FEWEST_MEASURED = 200_000, 8000, 10_000
@@ -28,43 +30,45 @@ _SLOTS, _FEWEST_DECISIONS, _FEWEST_MEASURED = 200_000, 8000, 10_000
 class _Follower:
     """A copy of the strategy, which hears a run under an activity of its own."""
 
-    def __init__(self, strategy: WardenStrategy) -> None:
-        self.strategy = copy.deepcopy(strategy)
+    def __init__(self, strategy: WardenStrategy, message_slots: int) -> None:
+        self.strategy, self._message_slots = copy.deepcopy(strategy), message_slots
 
-    def hear(self, record: SlotRecord, active: Array) -> list[Pairs]:
-        """For each hop, the margins on both sides of the pair."""
-        state, hops = record.state, []
-        sent = active & state.has_forwarder
+    def hear(self, slot: Replayable, active: Array) -> list[tuple[Array, bool, Heard]]:
+        """For each hop: the margins, whether the threshold is its own, and what it heard."""
+        hops = []
         for hop in (1, 2):
-            heard = state.watch.heard(self.strategy, hop, state.power_mw, (sent, sent))
-            margin, own = margin_of(self.strategy, heard)
-            hops.append(Pairs.of(margin, margin, heard, own))
-        if record.ends_message[0]:
-            self.strategy.observe(
-                WardenFeedback(record.replication.astype(int), record.slot.astype(int), active)
-            )
+            heard = slot.heard(self.strategy, hop, active)
+            hops.append((*margin_of(self.strategy, heard), heard))
+        if (slot.draws.slot[0] + 1) % self._message_slots == 0:
+            self.strategy.observe(WardenFeedback(heard.replication, heard.slot, active))
         return hops
+
+
+class _Twins:
+    def __init__(self, strategy: WardenStrategy, message_slots: int) -> None:
+        self._drawn, self._opposite = (_Follower(strategy, message_slots) for _ in range(2))
+
+    def hear(self, slot: Replayable, active: Array) -> Iterator[tuple[Array, Array, Heard, bool]]:
+        """For each hop: the silent and the sending margins, what was heard, and whether the threshold is its own."""
+        hops = zip(self._drawn.hear(slot, active), self._opposite.hear(slot, ~active), strict=True)
+        for (drawn, own, heard), (other, _, _) in hops:
+            yield np.where(active, other, drawn), np.where(active, drawn, other), heard, own
 
 
 def keeps_state(setup: Setup, strategy: WardenStrategy, horizon: int, seed: int) -> bool:
     """Whether scores really depend on earlier slots. Many strategies only never said that they do not."""
-    engine, follower = (
-        Engine(dataclasses.replace(setup, strategy=None), Lanes.of(range(16)), seed),
-        _Follower(strategy),
-    )
+    engine, message_slots = Engine(_unwatched(setup), Lanes.of(range(16)), seed), _message_slots(setup)
+    follower = _Follower(strategy, message_slots)
     for _ in range(_run_length(setup, horizon)):
         engine.run(1)
-        record = engine.record
-        seasoned = follower.hear(record, record.active)
-        for hop, pairs in enumerate(seasoned, start=1):
-            fresh, sent = copy.deepcopy(strategy), record.active & record.state.has_forwarder
+        slot, active = Replayable.of(engine.medium.slot), engine.record.active
+        for hop, (seasoned, _, _) in enumerate(follower.hear(slot, active), start=1):
+            fresh = copy.deepcopy(strategy)
             try:
-                margin, _ = margin_of(
-                    fresh, record.state.watch.heard(fresh, hop, record.state.power_mw, (sent, sent))
-                )
+                margin, _ = margin_of(fresh, slot.heard(fresh, hop, active))
             except Exception:  # It worked with its past and fails without: it needs that past.
                 return True
-            if not np.array_equal(margin, pairs.silent):
+            if not np.array_equal(margin, seasoned):
                 return True
     return False
 
@@ -73,41 +77,64 @@ def probe_by_run(
     setup: Setup, strategy: WardenStrategy, horizon: int, seed: int
 ) -> tuple[tuple[Probed, Probed], tuple[Thresholds | None, Thresholds | None]]:
     replications, first, second = zip(*_paired_slots(setup, strategy, horizon, seed), strict=True)
-    (probe1, thresholds1), (probe2, thresholds2) = (
-        _judge(Pairs.joined(parts), np.concatenate(replications)) for parts in (first, second)
+    probes, thresholds = zip(
+        *(_judge(Pairs.joined(parts), np.concatenate(replications)) for parts in (first, second)), strict=True
     )
-    return (probe1, probe2), (thresholds1, thresholds2)
+    if not (strategy.judges_messages and _message_slots(setup) > 1):
+        held = _probe_held_plans(setup, strategy, horizon, seed)
+        probes = tuple(min(both, key=lambda hop: hop.ci95[0]) for both in zip(probes, held, strict=True))
+    return (probes[0], probes[1]), (thresholds[0], thresholds[1])
+
+
+def _unwatched(setup: Setup) -> Setup:
+    return dataclasses.replace(setup, strategy=None)
+
+
+def _message_slots(setup: Setup) -> int:
+    return setup.network.scenario.source.message_slots
 
 
 def _run_length(setup: Setup, horizon: int) -> int:
-    message_slots = setup.network.scenario.source.message_slots
-    return max(min(horizon, LONGEST_RUN) // message_slots, 1) * message_slots
+    return max(min(horizon, LONGEST_RUN) // _message_slots(setup), 1) * _message_slots(setup)
 
 
 def _paired_slots(
     setup: Setup, strategy: WardenStrategy, horizon: int, seed: int
 ) -> Iterator[tuple[Array, Pairs, Pairs]]:
     slots = _run_length(setup, horizon)
-    decisions = slots // setup.network.scenario.source.message_slots if strategy.judges_messages else slots
+    decisions = slots // _message_slots(setup) if strategy.judges_messages else slots
     replications = range(max(_SLOTS // slots, _FEWEST_DECISIONS // decisions))
     for lanes, steps in batches(replications, slots, lanes_that_fit(setup.network), fold=False):
-        engine = Engine(dataclasses.replace(setup, strategy=None), lanes, seed)
-        follower, opposite = _Follower(strategy), _Follower(strategy)
+        engine, twins = Engine(_unwatched(setup), lanes, seed), _Twins(strategy, _message_slots(setup))
         for _ in range(steps):
             engine.run(1)
-            record, active = engine.record, engine.record.active
-            first, second = (
-                dataclasses.replace(
-                    drawn,
-                    silent=np.where(active, other.silent, drawn.silent),
-                    sending=np.where(active, drawn.silent, other.silent),
-                )
-                for drawn, other in zip(
-                    follower.hear(record, active), opposite.hear(record, ~active), strict=True
-                )
-            )
+            record = engine.record
+            first, second = twins.hear(Replayable.of(record.state), record.active)
             if record.ends_message[0] or not strategy.judges_messages:
-                yield record.replication, first, second
+                yield record.replication, Pairs.of(*first), Pairs.of(*second)
+
+
+def _probe_held_plans(setup: Setup, strategy: WardenStrategy, horizon: int, seed: int) -> list[Probed]:
+    """Strata are coarser than plans. So that memory never earns a milder probe, each plan is also held for whole runs."""
+    slots, hops = _run_length(setup, horizon), (WorstTenth(), WorstTenth())
+    for held in held_plans(setup, PLANS, 2 * max(DRAWS // slots // 2, 1), horizon, seed):
+        twins, steps = _Twins(strategy, _message_slots(setup)), []
+        for step in range(slots):
+            slot = held.replayable(step)
+            steps.append(
+                [
+                    (silent, sending, own)
+                    for silent, sending, _, own in twins.hear(slot, draw_activity(setup.network, slot.draws))
+                ]
+            )
+        for worst, margins in zip(hops, zip(*steps, strict=True), strict=True):
+            silent, sending, own = zip(*margins, strict=True)
+            worst.add(
+                np.stack(silent, 1).reshape(len(held.lanes), -1),
+                np.stack(sending, 1).reshape(len(held.lanes), -1),
+                own[0],
+            )
+    return [worst.probed() for worst in hops]
 
 
 def _judge(pairs: Pairs, replication: Array) -> tuple[Probed, Thresholds | None]:

@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -13,9 +14,27 @@ from netsim.engine.setup import Setup
 from netsim.physics.keyed import Draws, derived_seed
 from netsim.wardens.base import WardenStrategy
 from netsim.wardens.heard import Heard
+from netsim.wardens.watch import Watch
 
 _MOMENTS = 8  # A run that must go in order is sampled at so many of its slots.
 LONGEST_RUN = 1000
+
+
+@dataclass(frozen=True)
+class Replayable:
+    """A slot that can be heard under any activity. On hop 2 the forwarder is taken to send."""
+
+    watch: Watch
+    draws: Draws
+    power_mw: Array
+    can_send: Array
+
+    @classmethod
+    def of(cls, slot: Slot) -> "Replayable":
+        return cls(slot.watch, slot.links.draws, slot.power_mw, slot.has_forwarder)
+
+    def heard(self, strategy: WardenStrategy, hop: int, active: Array | bool) -> Heard:
+        return self.watch.heard(strategy, hop, self.power_mw, (self.can_send & active,) * 2)
 
 
 def sample_plans(setup: Setup, count: int, horizon: int, seed: int) -> Iterator[tuple[Slot, Array]]:
@@ -37,21 +56,42 @@ def sample_plans(setup: Setup, count: int, horizon: int, seed: int) -> Iterator[
             yield engine.medium.slot, np.arange(len(numbers))
 
 
+@dataclass(frozen=True)
+class HeldPlans:
+    """Some plans, each spread over `copies` consecutive lanes, to be heard under fresh fading."""
+
+    slot: Slot
+    lanes: Array
+    copies: int
+    seed: int
+
+    def replayable(self, step: int | None = None) -> Replayable:
+        """Each lane is a replication of its own, in the plan's slot or at a step of a run."""
+        repeated, own = self.lanes.repeat(self.copies), self.slot.links.draws
+        replication = own.replication[repeated] * self.copies + np.tile(
+            np.arange(self.copies, dtype=np.uint32), len(self.lanes)
+        )
+        draws = Draws(
+            self.seed, replication, own.slot[repeated] if step is None else np.full_like(replication, step)
+        )
+        power_mw = self.slot.power_mw.take(repeated, axis=1)
+        return Replayable(
+            self.slot.watch.again(repeated, draws), draws, power_mw, self.slot.has_forwarder[repeated]
+        )
+
+
+def held_plans(setup: Setup, plans: int, copies: int, horizon: int, seed: int) -> Iterator[HeldPlans]:
+    at_once = max(2 * lanes_that_fit(setup.network) // copies, 1)
+    for slot, lanes in sample_plans(setup, plans, horizon, seed):
+        for start in range(0, len(lanes), at_once):
+            yield HeldPlans(slot, lanes[start : start + at_once], copies, derived_seed(seed, "fading"))
+
+
 def hear_plans(
     setup: Setup, strategy: WardenStrategy, plans: int, draws: int, horizon: int, seed: int
 ) -> Iterator[tuple[Heard, Heard]]:
-    """Each hop silent and sending, with `draws` consecutive lanes a plan. On hop 2 the forwarder sends."""
-    at_once, fading_seed = max(2 * lanes_that_fit(setup.network) // draws, 1), derived_seed(seed, "fading")
-    for slot, lanes in sample_plans(setup, plans, horizon, seed):
-        for start in range(0, len(lanes), at_once):
-            chosen = lanes[start : start + at_once]
-            repeated, draw = chosen.repeat(draws), np.tile(np.arange(draws, dtype=np.uint32), len(chosen))
-            watch = slot.watch.again(
-                repeated, Draws(fading_seed, slot.links.draws.replication[repeated], draw)
-            )
-            power_mw, sends = slot.power_mw.take(repeated, axis=1), slot.has_forwarder[repeated]
-            for hop in (1, 2):
-                silent, sending = (
-                    watch.heard(strategy, hop, power_mw, (sent, sent)) for sent in (sends & False, sends)
-                )
-                yield silent, sending
+    """Each hop silent and sending, with `draws` consecutive lanes a plan."""
+    for held in held_plans(setup, plans, draws, horizon, seed):
+        replayable = held.replayable()
+        for hop in (1, 2):
+            yield replayable.heard(strategy, hop, False), replayable.heard(strategy, hop, True)

@@ -44,7 +44,7 @@ function arrow(svg, [x1, y1], [x2, y2], style, gap = 0) {
 function lookOf(slot, name) {
   if (kinds.get(name) === "warden") {
     const hops = slot.wardens.filter((row) => row.warden === name && row.engaged).map((row) => row.hop);
-    return hops.length ? ["triangle", "warden", `hop ${hops.join(" and ")}`] : ["triangle", "hollow faint", ""];
+    return hops.length ? ["triangle", "warden", `engaged: hop ${hops.join(", ")}`] : ["triangle", "hollow faint", ""];
   }
   const relay = slot.relays.find((row) => row.relay === name);
   const hop = slot.hops.find((row) => row.sender === name);
@@ -80,10 +80,12 @@ function drawMap(slot) {
     }
   }
   const looks = [...at].map(([name, [x, y]]) => [name, x, y, ...lookOf(slot, name)]);
+  looks.sort((a, b) => b[4].includes("faint") - a[4].includes("faint")); // Those that take part go on top.
+  const fewJam = looks.filter((look) => look[3] === "diamond").length <= 12;
   const taken = looks.map(([, x, y]) => ({ x: x - 7, y: y - 7, width: 14, height: 14 }));
   for (const [name, x, y, shape, style, detail] of looks) draw(mark(svg, shape, x, y, style), "title", {}, `${name} ${detail}`);
   for (const [name, x, y, shape, style, detail] of looks) {
-    const minor = style.includes("faint") || shape === "diamond";
+    const minor = style.includes("faint") || (shape === "diamond" && !fewJam);
     if (!minor || at.size <= 40) labelClear(svg, x, y, `${name} ${detail}`.trim(), style.replace("hollow", ""), taken);
   }
   const barMetres = 10 ** Math.floor(Math.log10(140 / scale));
@@ -153,6 +155,7 @@ function drawTimeline() {
     label(svg, 0, 12 + track * 16, outcome.replace("_", " "), `${style} start`);
     trace.slots.forEach((slot, index) => {
       const x = TIMELINE_LABEL_WIDTH + index * width;
+      if (!track && index && slot.replication !== trace.slots[index - 1].replication) line(svg, x, 0, x, 64, "guide");
       if (slot[outcome]) draw(svg, "rect", { x, y: 2 + track * 16, width: Math.max(width - 1, 1), height: 12, class: style });
     });
   });

@@ -7,12 +7,18 @@ import networkx as nx
 
 from netsim.scenario import Scenario
 from netsim.scenario.values import Area, Placement, count_of
+from netsim.topology.outside import outside_graph
 
 
 def build_graph(scenario: Scenario) -> nx.Graph:
-    """Each node has a `kind`, and one of: a `position`, an `area` to be placed in, a `layout` function."""
+    """Each node has a `kind`, and one of: a `position`, an `area` to be placed in, a `layout` function.
+
+    An edge holds a measured `path_loss_db`. Links without one follow the distance law.
+    """
     topology = scenario.topology
-    graph = nx.Graph(name=scenario.name)
+    if topology.from_outside:
+        return outside_graph(topology)
+    graph = nx.Graph()
     graph.add_node("S", kind="source", position=topology.source)
     graph.add_node("D", kind="destination", position=topology.destination)
     graph.add_nodes_from(_nodes("relay", topology.relays, topology.relay_area))

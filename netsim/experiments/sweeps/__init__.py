@@ -1,0 +1,1 @@
+"""Sweeps: a grid of runs on common random numbers, saved point by point."""

@@ -1,0 +1,153 @@
+"""The points of a sweep."""
+
+import inspect
+import math
+import shlex
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import product
+from typing import Any
+
+from netsim.errors import InputError
+from netsim.registry.parts import from_argument
+from netsim.registry.scenarios import ScenarioLike, load
+from netsim.registry.user_code import load_object, names_code
+from netsim.scenario import Part, Scenario, limits
+from netsim.scenario.toml import format_value
+from netsim.scenario.values import Section, plain
+
+ScenarioMaker = ScenarioLike | Callable[..., Scenario]
+
+
+@dataclass(frozen=True)
+class Point:
+    """`scenario` is None if the point's values are refused, and `error` then says why."""
+
+    labels: dict[str, Any]
+    scenario: Scenario | None
+    error: str = ""
+
+
+def grid_points(
+    scenario: ScenarioMaker,
+    vary: Mapping[str, Iterable[Any]],
+    policies: Sequence[Any] | None,
+    wardens: Sequence[Any] | None,
+    changes: Mapping[str, Any],
+) -> list[Point]:
+    axes = {key: _values(key, values) for key, values in vary.items()}
+    parts = {
+        "policy": _values("policies", policies or [None]),
+        "wardens.strategy": _values("wardens", wardens or [None]),
+    }
+    size = math.prod(map(len, [*axes.values(), *parts.values()]))
+    if size > limits.SWEEP_POINTS:
+        raise InputError(
+            f"The sweep has {size:,} points; the limit is {limits.SWEEP_POINTS:,}. Vary fewer values."
+        )
+    parts = {key: [from_argument(part) for part in values] for key, values in parts.items()}
+    make, arguments = _maker(scenario)
+    points = []
+    for values, (policy, warden) in product(product(*axes.values()), list(product(*parts.values()))):
+        labels = dict(zip(axes, values, strict=True))
+        chosen = {key: part for key, part in zip(parts, (policy, warden), strict=True) if part is not None}
+        keys = {key: value for key, value in labels.items() if key not in arguments}
+        try:
+            made = make(**{key: value for key, value in labels.items() if key in arguments})
+            made = made.with_changes(chosen).with_changes({**changes, **keys})
+            points.append(
+                Point(
+                    {
+                        **labels,
+                        "policy": label_of(made.policy, keys, "policy"),
+                        "warden": label_of(made.strategy, keys, "wardens.strategy"),
+                    },
+                    made,
+                )
+            )
+        except Exception as error:  # A user's function may raise anything; the other points go on.
+            names = {
+                name: Part.of(part).kind if part else ""
+                for name, part in (("policy", policy), ("warden", warden))
+            }
+            points.append(Point({**labels, **names}, None, describe(error)))
+    if all(point.scenario is None for point in points):
+        raise InputError(points[0].error)
+    return points
+
+
+def label_of(part: Part, varied: Iterable[str], key: str) -> str:
+    """The part's name, and those of its plain options that have no column of their own."""
+    shown = {
+        name: value
+        for name, value in part.options.items()
+        if not any(own.startswith(f"{key}.{name}") for own in varied)
+    }
+    return part.kind if not shown or part.kind == "fixed" else f"{part.kind} {format_value(plain(shown))}"
+
+
+def describe(error: BaseException) -> str:
+    return str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+
+
+def _values(key: str, values: Iterable[Any]) -> list[Any]:
+    if isinstance(values, str | Mapping) or not isinstance(values, Iterable):
+        raise InputError(f"{key}: give a list of values.")
+    listed = [plain(value) for value, _ in zip(values, range(limits.SWEEP_POINTS + 1), strict=False)]
+    if not listed:
+        raise InputError(f"{key}: give at least one value.")
+    return listed
+
+
+def _maker(scenario: ScenarioMaker) -> tuple[Callable[..., Scenario], set[str]]:
+    found = load_object(str(scenario)) if names_code(scenario) else scenario
+    if not callable(found):
+        loaded = load(found)
+        return lambda: loaded, set()
+    return lambda **values: load(found(**values)), set(inspect.signature(found).parameters)
+
+
+def how_to_rerun(scenario: Scenario, options: Mapping[str, Any]) -> str:
+    """A command that runs this point alone; a line of Python if it has objects that only Python can pass."""
+    changes = dict(_differences(scenario, Scenario(), ""))
+    options = {name: value for name, value in options.items() if value is not None}
+    given = [*changes.values(), *options.values()]
+    if not all(map(_can_be_typed, given)):
+        pairs = ", ".join(f"{key!r}: {_as_python(value)}" for key, value in changes.items())
+        arguments = ", ".join(f"{name}={_as_python(value)}" for name, value in options.items())
+        return f"netsim.run(netsim.load('paper').with_changes({{{pairs}}}), {arguments})"
+    words = ["netsim", "run", "paper"]
+    for key, flag in (("policy", "--policy"), ("wardens.strategy", "--warden")):
+        if part := changes.pop(key, None):
+            words += [flag, part.kind]
+            changes |= {f"{key}.{name}": value for name, value in part.options.items()}
+    for key, value in changes.items():
+        words += [
+            "--set",
+            f"{key}={format_value(value.to_table() if isinstance(value, Part) else plain(value))}",
+        ]
+    for name, value in options.items():
+        words += [f"--{name.replace('_', '-')}", str(getattr(value, "kind", value))]
+    return shlex.join(words)
+
+
+def _differences(section: Section, default: Section, prefix: str) -> Iterable[tuple[str, Any]]:
+    for name, value in section:
+        if isinstance(value, Section):
+            yield from _differences(value, getattr(default, name), f"{prefix}{name}.")
+        elif value != getattr(default, name) and prefix + name != "name":
+            yield prefix + name, value
+
+
+def _can_be_typed(value: Any) -> bool:
+    if isinstance(value, Part):
+        return (value.instance is None or names_code(value.kind)) and _can_be_typed(value.options)
+    if isinstance(value, dict | list | tuple):
+        return all(map(_can_be_typed, value.values() if isinstance(value, dict) else value))
+    return isinstance(value, str | int | float)
+
+
+def _as_python(value: Any) -> str:
+    if _can_be_typed(value):
+        return repr(value.to_table() if isinstance(value, Part) else plain(value))
+    return f"<your {value.kind if isinstance(value, Part) else getattr(value, '__name__', type(value).__name__)}>"

@@ -1,0 +1,36 @@
+"""A sweep's table for the terminal."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+from rich.console import Group, RenderableType
+
+from netsim.experiments.sweeps.table import METRICS
+from netsim.results.intervals import Estimate
+from netsim.results.tables import verdict_cell, with_interval
+from netsim.terminal import make_table, plain_text
+
+_MOST_ROWS = 40
+
+
+def sweep_report(frame: pd.DataFrame, keys: Sequence[str], metric: str) -> RenderableType:
+    names = list(dict.fromkeys([*keys, "policy", "warden"]))
+    shown = frame.head(_MOST_ROWS).astype(object)
+    rows = [
+        [*(row[name] for name in names), *_outcome(row, metric)]
+        for row in shown.where(shown.notna(), None).to_dict("records")
+    ]
+    notes = [f"Note: {note}" for note in frame.notes.unique() if note][:3]
+    more = [f"{len(frame) - _MOST_ROWS:,} more rows are in the table."] if len(frame) > _MOST_ROWS else []
+    return Group(
+        make_table([*names, "covert", METRICS[metric]], rows, len(names) + 1),
+        *map(plain_text, [*more, *notes]),
+    )
+
+
+def _outcome(row: dict[str, Any], metric: str) -> tuple[object, str]:
+    if row["error"]:
+        return "failed", "-"
+    interval = None if row[f"{metric}_low"] is None else (row[f"{metric}_low"], row[f"{metric}_high"])
+    return verdict_cell(row["covert"]), with_interval(Estimate(row[metric], interval))

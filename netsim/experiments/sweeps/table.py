@@ -1,0 +1,133 @@
+"""A sweep's results as a tidy table, and as a plot."""
+
+import numbers
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from netsim.files import atomic
+from netsim.scenario import Part
+from netsim.scenario.toml import format_value
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+METRICS = {
+    "covert_rate": "covert rate (bit/s/Hz)",
+    "rate": "rate (bit/s/Hz)",
+    "outage": "outage",
+    "throughput_bps": "throughput (bit/s)",
+    "detection_error_hop1": "detection error on hop 1",
+    "detection_error_hop2": "detection error on hop 2",
+    "jamming_power_mw": "jamming power (mW)",
+}
+_COPIED = ("covert", "designed_against", "backoff_db", "exposed_slots", "replications", "slots", "seed")
+
+
+def cell_of(value: Any) -> Any:
+    """A varied value as it stands in the table."""
+    if isinstance(value, str | numbers.Real):
+        return value
+    return (
+        format_value(value)
+        if isinstance(value, list | dict)
+        else "none"
+        if value is None
+        else Part.of(value).kind
+    )
+
+
+def result_cells(result: Mapping[str, Any] | None) -> dict[str, Any]:
+    """The columns that a result fills; all empty for a point that failed."""
+    result = result or {}
+    cells: dict[str, Any] = {}
+    errors = result.get("detection_error", {})
+    for metric in METRICS:
+        hop = metric.removeprefix("detection_error_")
+        estimate = result.get(metric, {"mean": errors.get(hop), "ci95": errors.get(f"{hop}_ci95")})
+        low, high = estimate["ci95"] or (None, None)
+        cells |= {metric: estimate["mean"], f"{metric}_low": low, f"{metric}_high": high}
+    cells |= {
+        f"transmit_power_dbm_{hop}": result.get("transmit_power_dbm", {}).get(hop) for hop in ("hop1", "hop2")
+    }
+    floats = {name: float("nan") if value is None else value for name, value in cells.items()}
+    return {
+        **floats,
+        **{name: result.get(name) for name in _COPIED},
+        "notes": " ".join(result.get("notes", ())),
+    }
+
+
+def to_frame(rows: Sequence[Mapping[str, Any]]) -> pd.DataFrame:
+    frame = pd.DataFrame(rows).astype({"covert": "boolean", **dict.fromkeys(_COPIED[3:], "Int64")})
+    mixed = [
+        name for name in frame if frame[name].dtype == object and frame[name].dropna().map(type).nunique() > 1
+    ]
+    return frame.astype(dict.fromkeys(mixed, str))
+
+
+def write_csv(frame: pd.DataFrame, path: Path) -> None:
+    def as_text(cell: Any) -> Any:
+        # A spreadsheet would run such a cell as a formula.
+        return (
+            f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+        )
+
+    with atomic(path) as scratch:
+        frame.astype(object).map(as_text).rename(columns=as_text).to_csv(scratch, index=False)
+
+
+def draw_lines(
+    axes: "Axes", frame: pd.DataFrame, x: str, metric: str, series: Sequence[str], joined: bool = True
+) -> None:
+    """One line for each combination of `series`, with 95% intervals. Policies differ in dashes, the rest in colour."""
+    from netsim.results.plots import COLOURS, MARKERS, literal
+
+    numeric = pd.api.types.is_numeric_dtype(frame[x]) and not pd.api.types.is_bool_dtype(frame[x])
+    series = [name for name in series if frame[name].nunique() > 1]
+    looks: dict[object, int] = {}
+    policies = list(frame.policy.unique())
+    for values, rows in frame.groupby(series, sort=False) if series else [((), frame)]:
+        named = dict(zip(series, values, strict=True))
+        others = tuple(value for name, value in named.items() if name != "policy") or values
+        look, dashes = (
+            looks.setdefault(others, len(looks)),
+            policies.index(rows.policy.iloc[0]) * (others != values),
+        )
+        rows = rows.sort_values(x) if numeric else rows
+        label = ", ".join(
+            str(value) if name in ("policy", "warden") else f"{name.rpartition('.')[2]} = {value}"
+            for name, value in named.items()
+        )
+        place = rows[x] if numeric else rows[x].map(literal)
+        axes.errorbar(
+            place,
+            rows[metric],
+            [
+                (rows[metric] - rows[f"{metric}_low"]).clip(lower=0),
+                (rows[f"{metric}_high"] - rows[metric]).clip(lower=0),
+            ],
+            color=COLOURS[look % len(COLOURS)],
+            marker=MARKERS[look % len(MARKERS)],
+            markersize=4,
+            capsize=2,
+            linestyle=("-", "--", ":", "-.")[dashes % 4] if joined and numeric else "",
+            markerfacecolor="white" if dashes % 2 else None,
+            label=literal(label) or None,
+        )
+    if series:
+        axes.legend(loc="center left", bbox_to_anchor=(1, 0.5), fontsize=9, handlelength=3)
+
+
+def write_plot(frame: pd.DataFrame, keys: Sequence[str], metric: str, path: Path) -> None:
+    from netsim.results.plots import literal, new_axes, save_figure
+
+    x, *series = dict.fromkeys([*keys, "policy", "warden"])
+    axes, ran = new_axes(x, METRICS[metric], wide=True), frame[frame.error == ""]
+    if len(ran):
+        draw_lines(axes, ran, x, metric, series)
+        if doubtful := int((~ran.covert.fillna(False)).sum()):
+            axes.set_title(literal(f"{doubtful} of these points are not shown to be covert"))
+    save_figure(axes, path)

@@ -1,0 +1,45 @@
+"""Draws where the nodes stand."""
+
+from pathlib import Path
+
+import numpy as np
+
+from netsim.channel.network import Network
+from netsim.channel.placement import place_nodes
+from netsim.physics.keyed import Draws
+from netsim.results.plots import COLOURS, check_new_figure, literal, new_axes, save_figure
+
+_LOOKS = {
+    "relay": ("o", 0),
+    "jammer": ("D", 1),
+    "warden": ("^", 3),
+    "source": ("s", 6),
+    "destination": ("*", 2),
+}
+_MOST_LABELS = 60
+
+
+def plot_layout(network: Network, path: Path, seed: int = 0) -> None:
+    """Replication 0, at its first slot."""
+    check_new_figure(path)
+    zero = np.zeros(1, np.uint32)
+    places, kinds = place_nodes(network, Draws(seed, zero, zero))[:, :2, 0], np.array(network.kinds)
+    axes = new_axes("x (m)", "y (m)")
+    for kind, (marker, colour) in _LOOKS.items():
+        if (chosen := kinds == kind).any():
+            axes.scatter(
+                places[chosen, 0],
+                places[chosen, 1],
+                marker=marker,
+                color=COLOURS[colour],
+                s=24 if kind == "relay" else 60,
+                label=kind,
+            )
+    for name, kind, place in zip(network.names, kinds, places, strict=True):
+        if (kinds == kind).sum() <= _MOST_LABELS:
+            axes.annotate(literal(name), place, xytext=(4, 4), textcoords="offset points", fontsize=8)
+    axes.set_aspect("equal", adjustable="datalim")
+    axes.margins(0.08)
+    axes.set_title(literal(network.scenario.name + (", replication 0" if network.random_layout else "")))
+    axes.legend(loc="center left", bbox_to_anchor=(1, 0.5))
+    save_figure(axes, path)

@@ -1,0 +1,38 @@
+"""One large run, split over workers by replication."""
+
+from dataclasses import replace
+from functools import partial
+from itertools import pairwise
+
+from netsim.engine.lanes import lanes_that_fit
+from netsim.engine.setup import Setup
+from netsim.results.result import Result
+from netsim.results.tally import Tally
+from netsim.running.job import Extent, drive, result_of
+from netsim.running.workers import Workers
+from netsim.terminal import progress_bar
+
+_SLOTS_A_TASK, _MOST_TASKS = 500_000, 4096
+
+
+def measure_split(setup: Setup, extent: Extent, workers: Workers, progress: bool) -> Result:
+    whole = extent.replications
+    count = min(extent.total // _SLOTS_A_TASK, _MOST_TASKS)
+    if setup.remembers:  # Such a run has only its replications to fill lanes with.
+        count = min(count, len(whole) // lanes_that_fit(setup.network) * 4)
+    count = min(max(count, workers.jobs, 2), len(whole))
+    shares = (
+        whole[start:stop] for start, stop in pairwise(len(whole) * part // count for part in range(count + 1))
+    )
+    total = Tally(setup.network, whole)
+    with progress_bar(setup.network.scenario.policy.kind, count, progress) as advance:
+        for tally in workers.map(partial(_tally_share, setup, extent, share) for share in shares):
+            total.absorb(tally)
+            advance(1)
+    return result_of(setup, total, whole, extent.seed)
+
+
+def _tally_share(setup: Setup, extent: Extent, share: range) -> Tally:
+    tally = Tally(setup.network, extent.replications)
+    drive(setup, replace(extent, replications=share), [tally])
+    return tally

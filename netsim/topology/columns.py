@@ -1,0 +1,146 @@
+"""Reads nodes from CSV or plain columns, as people save them. What could be read two ways is refused."""
+
+import csv
+import io
+import re
+
+import networkx as nx
+import pandas as pd
+
+from netsim.errors import InputError
+from netsim.topology.coordinates import axis_of, plane_of
+
+_SEPARATORS = (";", "\t", "|", r"\s+", ",")
+_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
+_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+_HEADER_WITHIN = 30
+_ADD_HEADER = "Put a header above the columns, such as name,x,y or name,latitude,longitude."
+
+
+def read_columns(text: str) -> nx.Graph:
+    lines = {number: line.strip(" ") for number, line in enumerate(text.splitlines(), start=1)}
+    lines = {
+        number: line for number, line in lines.items() if re.search(r"\w", line) and not line.startswith("#")
+    }
+    first, separator, header = _header(lines) or _first_row(lines)
+    rows = {number: line for number, line in lines.items() if number >= first}
+    if not rows:
+        raise InputError("it lists no nodes.")
+    table = _parse(rows, separator)
+    table.columns = _fitted(header, table) if header else _plain_labels(table)
+    axes = [label for label in table.columns if axis_of(label)]
+    if len({axis_of(label)[0] for label in axes}) < len(axes):  # type: ignore[index]
+        raise InputError(f"two of the columns {', '.join(axes)} give the same coordinate. Keep one.")
+    table[axes] = _numbers(table[axes])
+    graph, names = nx.Graph(), _names(table)
+    if names.duplicated().any() or (names == "").any():
+        line = names.index[names.duplicated() | (names == "")][0]
+        raise InputError(
+            f"line {line}: the name {names[line]!r} is empty or used twice. Give each node its own."
+        )
+    graph.add_nodes_from(zip(names, table[[*axes, *({"role"} & set(table))]].to_dict("records"), strict=True))
+    return graph
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    cells = line.split() if len(separator) > 1 else next(csv.reader([line], delimiter=separator))
+    cells = [cell.strip().strip('"') for cell in cells]
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells
+
+
+def _header(lines: dict[int, str]) -> tuple[int, str, list[str]] | None:
+    """The last, so that a title such as "x y positions" is not taken for it."""
+    for number, line in reversed(list(lines.items())[:_HEADER_WITHIN]):
+        for separator in (";", "\t", "|", ",", r"\s+"):
+            if plane_of(cells := _cells(line, separator)):
+                return number + 1, separator, [cell.lower() for cell in cells]
+    return None
+
+
+def _first_row(lines: dict[int, str]) -> tuple[int, str, None]:
+    """Lines above the first one of numbers are a title, unless they look like a header or a broken row."""
+    above: list[str] = []
+    for number, line in list(lines.items())[:_HEADER_WITHIN]:
+        for separator in _SEPARATORS:
+            cells = _cells(line, separator)
+            if 2 <= len(cells) <= 4 and all(_NUMBER.fullmatch(cell) for cell in cells[len(cells) > 2 :]):
+                if any(
+                    len(_cells(title, separator)) == len(cells) or _NUMBER.match(title) for title in above
+                ):
+                    raise InputError(
+                        f"cannot tell whether the lines above line {number} are nodes, a header or a title. {_ADD_HEADER}"
+                    )
+                return number, separator, None
+        above.append(line)
+    raise InputError(f"found no positions. {_ADD_HEADER}")
+
+
+def _parse(rows: dict[int, str], separator: str) -> pd.DataFrame:
+    width = max(
+        len(re.split(re.escape(separator) if len(separator) == 1 else separator, line))
+        for line in rows.values()
+    )
+    if width > 1000:
+        raise InputError("it has more than the limit of 1,000 columns.")
+    text = io.StringIO("\n".join(rows.values()))
+    table = pd.read_csv(
+        text, sep=separator, names=range(width), dtype=str, keep_default_na=False, skipinitialspace=True
+    )
+    if len(table) != len(rows):
+        raise InputError("a quoted cell runs over more than one line. Keep each node on a line of its own.")
+    table = table.fillna("").map(str.strip).set_axis(list(rows))
+    used = [column for column in table if (table[column] != "").any()]
+    return table.loc[:, : max(used, default=0)]
+
+
+def _fitted(header: list[str], table: pd.DataFrame) -> list[str]:
+    if table.shape[1] > len(header):
+        line = table.index[table[table.shape[1] - 1] != ""][0]
+        raise InputError(
+            f"line {line} has more cells than the header. With decimal commas, separate the columns by ;"
+        )
+    for column in range(table.shape[1], len(header)):
+        table[column] = ""
+    return [
+        label if label and label not in header[:place] else f"{label} ({place})"
+        for place, label in enumerate(header)
+    ]
+
+
+def _plain_labels(table: pd.DataFrame) -> list[str]:
+    first, width = table[0], table.shape[1]
+    if width == 2:
+        return ["x", "y"]
+    counted = set(first) in ({str(number + start) for number in range(len(first))} for start in (0, 1))
+    if width > 4 or not (counted or not all(map(_NUMBER.fullmatch, first))):
+        raise InputError(f"cannot tell which columns are the names and which the coordinates. {_ADD_HEADER}")
+    return ["name", "x", "y", "z"][:width]
+
+
+def _numbers(cells: pd.DataFrame) -> pd.DataFrame:
+    every = cells.stack().str.replace("\N{MINUS SIGN}", "-")
+    for (line, column), cell in every.items():
+        if not _NUMBER.fullmatch(cell):
+            raise InputError(f"line {line}: {column} = {cell!r} is not a plain number. Write it as in -12.5.")
+    commas = every[every.str.contains(",")]
+    if len(commas) and (every.str.contains(".", regex=False).any() or all(map(_THOUSANDS.fullmatch, commas))):
+        raise InputError(
+            f"line {commas.index[0][0]}: the comma in {commas.iloc[0]!r} could mark decimals or thousands. "
+            "Write decimals with a point, and no thousands mark."
+        )
+    return every.str.replace(",", ".").astype(float).unstack()[cells.columns]
+
+
+def _names(table: pd.DataFrame) -> pd.Series:
+    others = [
+        label
+        for label in table.columns
+        if not axis_of(label) and label != "role" and (table[label] != "").any()
+    ]
+    preferred = (r"name|node|label", r"(.*[ _-])?(name|id)|\w*id|mac", r"(?!index$).*", r".*")
+    label = next((label for pattern in preferred for label in others if re.fullmatch(pattern, label)), None)
+    return (
+        table[label] if label else pd.Series([str(number + 1) for number in range(len(table))], table.index)
+    )

@@ -18,6 +18,7 @@ from agents.features import BID_FEATURES, JAM_FEATURES
 from agents.networks import seeded
 from agents.presets import Preset
 from agents.variety import Coverage
+from netsim.engine.design import Design
 from netsim.errors import InputError
 from netsim.files import atomic, write_text
 from netsim.scenario import limits
@@ -58,6 +59,7 @@ class Manifest(PolicyCard):
     updates: int = 0
     seconds: float = 0.0
     replay_added: int = 0
+    opponent: Design = Design()  # What the warden that is trained against has learnt.
     curve: list[CurvePoint] = []
     files: dict[Literal["best", "learner"], _FileName] = {}
 

@@ -23,6 +23,10 @@ class Critics(nn.Module, ABC):
         """The values of the actions taken, and of the actors' proposals, all together."""
         return self(state, taken), self(state, proposed)
 
+    def future(self, state: Batch) -> Tensor | float:
+        """The part of the value that comes from later slots, if the critic keeps it apart."""
+        return 0.0
+
 
 class JointCritics(Critics):
     """The paper's critics: perceptrons on all observations and actions, one for each agent or one for all."""
@@ -60,9 +64,12 @@ class PooledCritic(Critics):
 
     def __init__(self, hidden: int = 32, discounted: bool = False) -> None:
         super().__init__()
-        self.tolerance = StackedMlp(1, [5 + len(CONSTANTS), hidden, hidden, 1], output_scale=0.1)
-        self.worth = StackedMlp(1, [3 + len(BID_FEATURES), hidden, hidden, 2], output_scale=0.1)
-        self.discounted = discounted
+        self.tolerance = StackedMlp(1, [6 + len(CONSTANTS), hidden, hidden, 1], output_scale=0.1)
+        self.worth = StackedMlp(1, [3 + len(BID_FEATURES), hidden, hidden, 1], output_scale=0.1)
+        self.later = StackedMlp(1, [len(BID_FEATURES), hidden, 1]) if discounted else None
+
+    def future(self, state: Batch) -> Tensor | float:
+        return self.later(state["state_features"])[:, 0] if self.later else 0.0
 
     def forward(self, state: Batch, actions: Tensor) -> Tensor:
         caps_mw, features = state["caps_mw"], state["forwarder_features"]
@@ -80,6 +87,7 @@ class PooledCritic(Critics):
         tokens = torch.stack(
             [
                 weight,
+                ((log_spread - grain.log()[:, None] / 2) / 3).clamp(max=5).expand_as(rough),
                 (rough - rough.amin(2, keepdim=True)).clamp(max=3),
                 (log_spread - (weight * log_spread).sum(2, keepdim=True)).clamp(-3, 3),
                 (2 * skew - 1)[:, None].expand_as(rough),
@@ -93,11 +101,8 @@ class PooledCritic(Critics):
 
         log_sinr = log_power + state["log_signal"] - torch.log1p((power_mw[:, None] * state["cost"]).sum(2))
         weaker = _soft_minimum(log_sinr, 8)[:, None]
-        shift, future = self.worth(
-            torch.cat([weaker / 2, (log_sinr - weaker).clamp(max=3), features], 1)
-        ).unbind(1)
-        rate = softplus(weaker[:, 0] + shift) / math.log(2)
-        return (rate + future if self.discounted else rate)[None]
+        shift = self.worth(torch.cat([weaker / 2, (log_sinr - weaker).clamp(max=3), features], dim=1))
+        return (softplus(weaker + shift)[:, 0] / math.log(2) + self.future(state))[None]
 
 
 def _soft_minimum(values: Tensor, sharpness: float) -> Tensor:

@@ -8,15 +8,18 @@ import torch
 from agents.actions import absolute_jam_dbm, relative_jam_dbm
 from agents.actors import Batch
 from agents.deciding import Mind, Net
-from agents.features import bid_features, jam_inputs, slot_outlook
+from agents.features import bid_features, jam_inputs, single, slot_outlook
 from agents.maddpg import NEXT
+from agents.opponent import reward_against
 from agents.presets import Preset
 from netsim.arrays import Array
 from netsim.engine.engine import Engine
 from netsim.engine.lanes import Lanes
+from netsim.engine.record import SlotRecord
 from netsim.engine.setup import Setup
 from netsim.physics.units import from_db
 from netsim.policies.views import BidView, JamView
+from netsim.wardens.base import WardenStrategy
 
 Fields = dict[str, Array]  # The lane is the last axis.
 _RANDOM_FORWARDER_SHARE = 0.05
@@ -24,16 +27,22 @@ _ABSENT_WARDEN = 60.0  # A log power that never binds.
 
 
 def collect(
-    setup: Setup, mind: Mind, preset: Preset, replications: range, seed: int, padded_to: tuple[int, int]
+    setup: Setup,
+    opponent: WardenStrategy | None,
+    mind: Mind,
+    preset: Preset,
+    replications: range,
+    seed: int,
+    padded_to: tuple[int, int],
 ) -> Batch:
     """One transition from each replication, padded to (helpers, wardens) so that networks can share a replay."""
     engine = Engine(setup, Lanes.of(replications), seed)
     fields = _explore(engine, mind, preset, padded_to)
+    record = engine.record
+    fields["reward"] = reward_against(opponent, record) if opponent else record.offered_rate * ~record.exposed
     if preset.discount:
         following = _explore(engine, mind, preset, padded_to)
-        fields |= {
-            NEXT + name: values for name, values in following.items() if name not in ("action", "reward")
-        }
+        fields |= {NEXT + name: values for name, values in following.items() if name != "action"}
     return {
         name: torch.from_numpy(values.astype(np.float32)).movedim(-1, 0) for name, values in fields.items()
     }
@@ -58,9 +67,10 @@ def _explore(engine: Engine, mind: Mind, preset: Preset, padded_to: tuple[int, i
         bids = outputs[:, 0] * ~anyone + preset.bid_noise * _noise(views, "bid")
         jam_views = engine.send_bids(bids[: network.relays].T)
         jam_dbm, fields = _jam(jam_views, mind.jam_net, preset, padded_to)
+        fields["state_features"] = features[: network.relays].max(axis=0)
         fields["forwarder_features"] = features[jam_views[0].forwarder, :, np.arange(views[0].lanes)].T
     record = engine.send_jamming(jam_dbm.T)
-    return {**fields, "reward": record.offered_rate * ~record.exposed}
+    return fields if mind.jam_net is None else fields | _true_gains(record, padded_to[0])
 
 
 def _jam(
@@ -82,16 +92,32 @@ def _jam(
         "jam_features": _padded(features, (helpers,)),
         "action": _padded(action, (helpers,)),
         "unit_mw": _padded(unit_mw * outlook.may_jam, (helpers,)),
-        "cost": _padded(np.stack([own.cost for own in inputs], axis=1), (2, helpers)),
         "to_wardens": _padded(terrain.to_wardens.swapaxes(0, 1), (wardens, helpers)),
         "log_power_per_spread": _padded(
             np.log(terrain.signal_per_spread / outlook.senders), (2, wardens), _ABSENT_WARDEN
         ),
-        "log_signal": np.log(outlook.signal),
         "caps_mw": np.outer(caps_mw, every_lane),
         "grain": every_lane[None] / network.radiometer.samples,
     }
     return relative_jam_dbm(action[:, 0], unit_mw, network.scenario), fields
+
+
+def _true_gains(record: SlotRecord, helpers: int) -> Fields:
+    """The critic gets these even when the actors' are late or noisy, so that it can teach them to doubt."""
+    network, links, forwarder = record.network, record.state.links, record.state.forwarder
+    everyone, noise_mw = (
+        np.arange(network.helpers)[:, None],
+        np.array([[network.relay_noise_mw], [network.destination_noise_mw]]),
+    )
+    cost = (
+        np.stack([links.gain(everyone, forwarder), links.gain(everyone, network.destination)])
+        / noise_mw[..., None]
+    )
+    signal = (
+        np.stack([links.gain(forwarder, network.source), links.gain(forwarder, network.destination)])
+        / noise_mw
+    )
+    return {"cost": _padded(single(cost), (2, helpers)), "log_signal": np.log(single(signal))}
 
 
 def _outputs(net: Net, features: Array) -> Array:

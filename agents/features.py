@@ -16,7 +16,7 @@ from netsim.channel.picking import pick_rows
 from netsim.physics.units import from_db
 from netsim.policies.views import BidView, JamView, PublicView
 
-CONSTANTS = ("epsilon", "samples", "colluding", "helpers", "wardens")
+CONSTANTS = ("epsilon", "samples", "colluding", "helpers", "wardens", "csi_staleness", "csi_error")
 _OUTLOOK = (
     "level",
     "hardest_warden_share",
@@ -30,6 +30,8 @@ _OUTLOOK = (
 BID_FEATURES = (
     *(f"{name}_hop{hop}" for name in ("fade", "quiet_sinr", "capped_snr") for hop in (1, 2)),
     *(f"mean_{name}" for name in _OUTLOOK),
+    "earlier_fade_hop1",
+    "earlier_fade_hop2",
     "sinr_threshold",
     *CONSTANTS,
 )
@@ -40,6 +42,8 @@ _OWN = (
         for n in range(SERVED_WARDENS)
         for name in ("advantage", "cover", "hop_balance")
     ),
+    "earlier_fade_to_forwarder",
+    "earlier_fade_to_destination",
     "rough_share",
     "fade_to_forwarder",
     "fade_to_destination",
@@ -47,6 +51,7 @@ _OWN = (
     "cost_at_cap",
 )
 JAM_FEATURES = (*_OWN, *_OUTLOOK, "quiet_sinr", "capped_snr", *CONSTANTS)
+_EARLIER = slice(BID_FEATURES.index("earlier_fade_hop1"), BID_FEATURES.index("earlier_fade_hop2") + 1)
 _REACH, _TYPICAL_SNR = 1e5, 1e3
 
 
@@ -57,7 +62,8 @@ def single(values: Array) -> Array:
 
 def constants(network: Network) -> Array:
     """The scenario's constants as ratios to those of `paper`. Caps and noise enter through the SNRs."""
-    epsilon, samples = network.scenario.covertness.epsilon, network.radiometer.samples
+    scenario = network.scenario
+    epsilon, samples = scenario.covertness.epsilon, network.radiometer.samples
     return np.array(
         [
             (epsilon / 0.1) ** 2,
@@ -65,6 +71,8 @@ def constants(network: Network) -> Array:
             (network.colluding / 2) ** 2,
             (network.helpers / 8) ** 2,
             (network.wardens / 4) ** 2,
+            np.exp(3 * (1 - scenario.channel.correlation ** (2 * scenario.csi.delay_slots))),
+            np.exp(scenario.csi.error_db / 3),
         ]
     )
 
@@ -154,7 +162,7 @@ def _prospects(public: PublicView) -> Array:
     """(helpers, features, lanes) each helper's encoded bid features if its two links did not fade."""
     terrain, network = public.once_a_layout(Terrain), public.network
     rows = np.empty((network.helpers, len(BID_FEATURES), public.lanes), np.float32)
-    rows[:, :2] = 1
+    rows[:, :2] = rows[:, _EARLIER] = 1
     rows[:, BID_FEATURES.index("sinr_threshold")] = network.sinr_threshold * 10
     rows[:, -len(CONSTANTS) :] = constants(network)[:, None]
     for helper in range(network.helpers):
@@ -166,28 +174,32 @@ def _prospects(public: PublicView) -> Array:
     return encode(rows)
 
 
+def _past_helps(view: BidView) -> bool:
+    csi = view.scenario.csi
+    return bool(view.scenario.channel.correlation and (csi.delay_slots or csi.error_db))
+
+
 def bid_features(view: BidView) -> Array:
     """(len(BID_FEATURES), lanes)"""
     public, number = view.public, view.number
     rows = public.once_a_layout(_prospects)[number].copy()
-    rows[0] = view.gain_from_source / public.mean_gain_from_source[:, number]
-    rows[1] = view.gain_to_destination / public.mean_gain_to_destination[:, number]
-    fade = encode(rows[:2])
-    rows[2:6].reshape(2, 2, -1)[...] += fade
+    for seen, place in [(view, slice(2)), *([(view.earlier(), _EARLIER)] if _past_helps(view) else [])]:
+        rows[place][0] = seen.gain_from_source / public.mean_gain_from_source[:, number]
+        rows[place][1] = seen.gain_to_destination / public.mean_gain_to_destination[:, number]
+        encode(rows[place])
+    rows[2:6].reshape(2, 2, -1)[...] += rows[:2]
     return np.asarray(rows)
 
 
 @dataclass(frozen=True)
 class JamInputs:
     features: Array  # (len(JAM_FEATURES), lanes)
-    cost: Array  # (2, lanes) own gains over noise to the forwarder and the destination.
     unit_mw: Array  # (lanes,) the power whose interference, weighted over the hops, equals the noise.
 
 
-def jam_inputs(view: JamView) -> JamInputs:
-    outlook, network, number = slot_outlook(view), view.public.network, view.number
-    terrain = outlook.terrain
-    cost = single(
+def _cost(view: JamView) -> Array:
+    network = view.public.network
+    return single(
         np.stack(
             [
                 view.gain_to_forwarder / network.relay_noise_mw,
@@ -195,12 +207,21 @@ def jam_inputs(view: JamView) -> JamInputs:
             ]
         )
     )
+
+
+def jam_inputs(view: JamView) -> JamInputs:
+    outlook, number = slot_outlook(view), view.number
+    terrain = outlook.terrain
+    cost = _cost(view)
     rows, share = np.empty((len(JAM_FEATURES), view.lanes), np.float32), outlook.share[number]
     gains, expected = terrain.to_wardens[number], outlook.cover[number]
     own_rows(gains, cost, expected, share, outlook.by_warden, outlook.level, terrain.jam_cap_mw, rows)
     weighted = cost * outlook.hop_shares
     unit_mw = 1 / weighted.sum(0)
     own = rows[: len(_OWN)]
+    own[-7:-5] = 1
+    if _past_helps(view):
+        own[-7:-5] = _cost(view.earlier()) / [outlook.to_forwarder[number], terrain.to_destination[number]]
     own[-5] = share
     own[-4] = cost[0] / outlook.to_forwarder[number]
     own[-3] = cost[1] / terrain.to_destination[number]
@@ -208,4 +229,4 @@ def jam_inputs(view: JamView) -> JamInputs:
     own[-1] = (terrain.jam_cap_mw / _TYPICAL_SNR) / unit_mw
     encode(own)
     rows[len(_OWN) :] = outlook.shared_rows
-    return JamInputs(rows, cost, unit_mw)
+    return JamInputs(rows, unit_mw)

@@ -41,7 +41,9 @@ class Maddpg(nn.Module):
         # An action pushed far into tanh's flat tails would never come back.
         saturation = (unsquashed.abs() - 1.5).relu().square().mean()
         actor_loss = (
-            -proposed_value.mean() + 0.05 * saturation + self.actors.bid_loss(batch, proposed_value.detach())
+            -proposed_value.mean()
+            + 0.05 * saturation
+            + self.actors.bid_loss(batch, (proposed_value - self.critics.future(batch)).detach())
         )
 
         for loss, weights in ((critic_loss, self._critic_weights), (actor_loss, self._actor_weights)):

@@ -22,14 +22,18 @@ from agents.networks import seeded
 from agents.policy import MindActor
 from agents.replay import Replay
 from agents.variety import coverage_of, variants_of
+from netsim.engine.design import Design
 from netsim.engine.setup import Setup, compile_network
 from netsim.errors import InputError
 from netsim.physics.keyed import derived_seed, stream_key
+from netsim.registry.parts import build_strategy
 from netsim.results.tally import Sum, Tally
+from netsim.running.calibration import calibrate
 from netsim.running.job import Extent, drive
 from netsim.scenario import Scenario
+from netsim.wardens.egc import EqualGain
 
-_EVALUATION_SLOTS = 16384
+_EVALUATION_SLOTS, _EVALUATION_LENGTH = 16384, 4
 _SCENARIOS_A_ROUND = 4
 _MOST_REPLAY_NUMBERS = 2**27
 
@@ -39,7 +43,10 @@ class Trainer:
 
     def __init__(self, scenario: Scenario, manifest: Manifest, device: torch.device) -> None:
         self.manifest, self.preset = manifest, manifest.preset
-        self.setup = Setup(compile_network(scenario))
+        self.setup, strategy = Setup(compile_network(scenario)), build_strategy(scenario.strategy)
+        strategy.prepare(self.setup.network)
+        # A warden that adds up a message costs all plans about the same back-off, so egc stands in for it.
+        self.opponent = None if type(strategy) is EqualGain or strategy.judges_messages else strategy
         variants = (
             variants_of(scenario, np.random.default_rng(self._key("variants"))) if manifest.varied else []
         )
@@ -52,7 +59,7 @@ class Trainer:
         )
         with seeded(self._key("weights")):
             self.learner = self.preset.make_learner(manifest.helpers).to(device)
-        numbers_a_slot = self._padded_to[0] * (40 + self._padded_to[1]) * (2 if self.preset.discount else 1)
+        numbers_a_slot = self._padded_to[0] * (48 + self._padded_to[1]) * (2 if self.preset.discount else 1)
         slots = self.preset.replay_slots * (4 if manifest.varied else 1)
         self.replay = Replay(
             max(min(slots, _MOST_REPLAY_NUMBERS // numbers_a_slot), self.preset.batch), device
@@ -72,13 +79,30 @@ class Trainer:
         self.learner.update(self.replay.sample(preset.batch, generator))
         self.manifest.updates += 1
 
-    def evaluate(self) -> CurvePoint:
-        """Run the target actors, a running mean of the trained ones, on held-out layouts and fading."""
+    def evaluate(self, wardens_turn: bool = True) -> CurvePoint:
+        """Run the target actors, a running mean of the trained ones, on held-out layouts and fading.
+
+        An opponent is probed, and the actors backed off for it. In its turn it keeps what it learnt of them.
+        """
         manifest = self.manifest
         setup = dataclasses.replace(self.setup, policy=MindActor(mind_of(self.learner.target_actors)))
-        replications = range(min(_EVALUATION_SLOTS, self.replay.capacity) // 4)
+        if self.opponent:
+            design = calibrate(
+                dataclasses.replace(setup, strategy=self.opponent),
+                None,
+                _EVALUATION_LENGTH,
+                derived_seed(manifest.seed, "probe"),
+            )
+            setup = setup.with_design(design)
+            if wardens_turn:
+                manifest.opponent = Design(fitted=design.fitted)
+        replications = range(min(_EVALUATION_SLOTS, self.replay.capacity) // _EVALUATION_LENGTH)
         tally = Tally(setup.network, replications)
-        drive(setup, Extent(replications, 4, derived_seed(manifest.seed, "evaluation")), [tally])
+        drive(
+            setup,
+            Extent(replications, _EVALUATION_LENGTH, derived_seed(manifest.seed, "evaluation")),
+            [tally],
+        )
         sums = tally.by_unit().sum(axis=1)
         point = CurvePoint(
             updates=manifest.updates,
@@ -93,6 +117,14 @@ class Trainer:
         manifest.curve.append(point)
         return point
 
+    def evaluation_is_due(self) -> bool:
+        """Evaluations thin out as training goes on. With a probe in them they start further apart."""
+        first_gap = 500 if self.opponent else 100
+        return (
+            self.manifest.updates % (first_gap << (self.manifest.updates // (20 * first_gap)).bit_length())
+            == 0
+        )
+
     def start_from(self, folder: Path) -> None:
         """Take another policy's best actors and critics."""
         manifest = read_manifest(folder)
@@ -104,7 +136,19 @@ class Trainer:
             )
         tensors = read_tensors(folder, manifest, "best")
         for name, module in self.learner.named_children():
-            load_weights(module, tensors, name.removeprefix("target_") + ".", folder)
+            # The value of later slots belongs to a discount, so it is neither required nor taken over.
+            prefix = name.removeprefix("target_") + "."
+            fresh = {
+                prefix + key: values
+                for key, values in module.state_dict().items()
+                if key.startswith("later.")
+            }
+            load_weights(
+                module,
+                {key: values for key, values in tensors.items() if ".later." not in key} | fresh,
+                prefix,
+                folder,
+            )
 
     def save(self, folder: Path) -> None:
         tensors = {f"networks.{name}": values for name, values in self.learner.state_dict().items()}
@@ -137,10 +181,21 @@ class Trainer:
             ]
         mind, size = mind_of(self.learner.actors), self._slots_a_round // len(setups)
         seed = derived_seed(self.manifest.seed, f"training/{round_number}")
+        opponent = (
+            dataclasses.replace(self.setup, strategy=self.opponent)
+            .with_design(self.manifest.opponent)
+            .strategy
+        )
         for place, setup in enumerate(setups):
             self.replay.add(
                 collect(
-                    setup, mind, self.preset, range(place * size, (place + 1) * size), seed, self._padded_to
+                    setup,
+                    opponent,
+                    mind,
+                    self.preset,
+                    range(place * size, (place + 1) * size),
+                    seed,
+                    self._padded_to,
                 )
             )
 

@@ -22,12 +22,13 @@ from agents.trainer import Trainer
 from netsim.engine.setup import compile_network
 from netsim.errors import InputError, suggest
 from netsim.files import make_empty_folder
-from netsim.registry.scenarios import ScenarioLike, load
+from netsim.registry.scenarios import ScenarioLike, with_parts
 from netsim.running.job import whole_number
 from netsim.scenario import Scenario, limits
 from netsim.terminal import progress_bar
 
 DEFAULT_SECONDS = 60.0
+_CORRELATED_DISCOUNT = 0.5
 _SAVE_EVERY_S = 30.0
 PathLike = str | os.PathLike[str]
 
@@ -51,6 +52,7 @@ def train(
     *,
     seconds: float | None = None,
     updates: int | None = None,
+    warden: Any = None,
     preset: str | None = None,
     seed: int | None = None,
     discount: float | None = None,
@@ -66,6 +68,7 @@ def train(
         scenario: a scenario, or anything that `netsim.load` takes.
         out: a new folder; with `resume`, the one to go on with.
         seconds, updates: how much more to train. Default: 60 seconds.
+        warden: the strategy to train against. Default: the scenario's.
         preset: "shared" (the default) or "paper".
         seed: fixes every draw. Default: 0.
         discount: replaces the preset's.
@@ -76,7 +79,7 @@ def train(
     """
     folder, share_done = Path(out), _stopping_rule(seconds, updates)
     # The reward is the rate that a plan offers, so every training slot is active.
-    resolved = load(scenario).with_changes({"source.activity": 1.0, "policy": "rlrs"})
+    resolved = with_parts(scenario, warden=warden).with_changes({"source.activity": 1.0, "policy": "rlrs"})
     asked = {"preset": preset, "seed": seed, "discount": discount, "varied": varied}
     if resume and start_from is not None:
         raise InputError("--resume goes on from the folder's own weights. Leave out --from.")
@@ -117,9 +120,8 @@ def _run(
         manifest.seconds = earlier_s + now - started
         earlier_share, share = share, share_done(now - started, manifest.updates - first_update)
         finished = share >= 1 or interrupt.is_set()
-        # Evaluations thin out as training goes on: about ten for each doubling of the updates.
-        if finished or manifest.updates % (100 * 2 ** max(int(math.log2(manifest.updates / 1000)), 0)) == 0:
-            latest = trainer.evaluate()
+        if finished or trainer.evaluation_is_due():
+            latest = trainer.evaluate(wardens_turn=trainer.evaluation_is_due())
         advance(share - earlier_share, f"update {manifest.updates:,}: {latest.covert_rate:.3f} bit/s/Hz")
         if finished or now - saved > _SAVE_EVERY_S:
             trainer.save(folder)
@@ -144,6 +146,8 @@ def _new_manifest(scenario: Scenario, asked: dict[str, Any]) -> Manifest:
     if name not in PRESETS:
         raise InputError(f"preset = {name!r}: unknown. {suggest(name, PRESETS)}")
     preset = PRESETS[name]
+    if name == "shared" and scenario.channel.correlation:
+        preset = preset.model_copy(update={"discount": _CORRELATED_DISCOUNT})
     if asked["discount"] is not None:
         if not 0 <= asked["discount"] < 1:
             raise InputError(f"discount = {asked['discount']}: give at least 0 and less than 1.")
@@ -180,7 +184,7 @@ def _resumed_manifest(folder: Path, scenario: Scenario, asked: dict[str, Any]) -
     ]
     now = _as_stored(scenario)
     for table, keys in manifest.scenario.items():
-        if isinstance(keys, dict):
+        if isinstance(keys, dict) and isinstance(now.get(table), dict):
             differences += [
                 f"{table}.{key} ({value})" for key, value in keys.items() if now[table].get(key) != value
             ]

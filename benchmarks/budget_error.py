@@ -1,5 +1,7 @@
 """Searches for the problems on which the fitted budget is furthest above and below the exact one."""
 
+from itertools import product
+
 import timing
 
 import numpy as np
@@ -7,10 +9,11 @@ import numpy as np
 from netsim.physics.budget import FittedBudget
 from netsim.physics.detection import highest_power
 from netsim.physics.energy_sum import GroupSum, Hearing
+from netsim.physics.fading import Nakagami, Rayleigh, Rician
 from netsim.physics.radiometer import Radiometer
 from netsim.physics.units import to_db
 
-EPSILONS = (0.01, 0.05, 0.1, 0.2, 0.35, 0.5)
+EPSILONS = (0.01, 0.1, 0.25, 0.5)
 KEPT, CHILDREN, GENERATIONS = 12, 8, 20
 
 
@@ -21,9 +24,9 @@ def error_db(budget, logs):
     return to_db(budget.limits(jamming, np.stack([gain, gain])).power_mw[0] / exact)
 
 
-def extremes(wardens, samples, epsilon, rng):
+def extremes(fading, wardens, samples, epsilon, rng):
     whole_group = np.tile(np.arange(wardens, dtype=np.int32), (wardens, 1))
-    budget = FittedBudget(Hearing(Radiometer(samples)), whole_group, epsilon)
+    budget = FittedBudget(Hearing(Radiometer(samples), fading), whole_group, epsilon)
     start = rng.normal(size=(max(16 // wardens, 2) + 1, wardens, 600)) * rng.uniform(0, 2, 600)
     start[:-1] += rng.uniform(-3, 3, 600) - 9 * (rng.random(start[:-1].shape) < rng.random(600))
     for sign in (-1, 1):
@@ -40,8 +43,14 @@ def extremes(wardens, samples, epsilon, rng):
 
 if __name__ == "__main__":
     rng = np.random.default_rng(0)
-    timing.header("Wardens", "N", "Furthest below (dB)", "Nearest (dB)")
-    for wardens in (1, 2, 4, 12):
-        for samples in (10, 100, 100_000):
-            found = np.array([list(extremes(wardens, samples, epsilon, rng)) for epsilon in EPSILONS])
-            timing.row(wardens, samples, f"{found.min():.3f}", f"{found.max():.3f}")
+    families = {
+        "Rayleigh": [Rayleigh()],
+        "Rician, -5 to 40 dB": [Rician(k) for k in (-5, 0, 3, 6, 10, 20, 40)],
+        "Nakagami, m from 1.2 to 1,000": [Nakagami(m) for m in (1.2, 2, 4, 10, 1000)],
+    }
+    timing.header("Fading", "Wardens in the group", "Furthest below (dB)", "Nearest (dB)")
+    for name, fadings in families.items():
+        for wardens in (1, 2, 6):
+            cases = product(fadings, (10, 100, 100_000), EPSILONS)
+            found = np.array([list(extremes(fading, wardens, *case, rng)) for fading, *case in cases])
+            timing.row(name, wardens, f"{found.min():.3f}", f"{found.max():.3f}")

@@ -11,6 +11,9 @@ _HOMES = {
     "BidView": "policies.views",
     "CentralView": "policies.central_view",
     "Estimate": "results.intervals",
+    "Fading": "physics.fading",
+    "Motion": "physics.motion",
+    "RateModel": "physics.rates",
     "Heard": "wardens.heard",
     "InputError": "errors",
     "JamView": "policies.views",
@@ -39,6 +42,9 @@ if TYPE_CHECKING:
     from netsim.experiments.audit import audit as audit
     from netsim.experiments.compare import compare as compare
     from netsim.experiments.sweeps.sweep import sweep as sweep
+    from netsim.physics.fading import Fading as Fading
+    from netsim.physics.motion import Motion as Motion
+    from netsim.physics.rates import RateModel as RateModel
     from netsim.policies.base import Actor as Actor
     from netsim.policies.base import Planner as Planner
     from netsim.policies.central_view import CentralView as CentralView

@@ -21,7 +21,7 @@ def suggest(word: str, known: Iterable[str]) -> str:
     if nearest:
         return f"Did you mean {nearest[0]}?"
     if not names:
-        return "There are none to choose from."
+        return "Remove it."
     return f"Choose from: {', '.join(names[:20])}{', ...' if len(names) > 20 else ''}."
 
 

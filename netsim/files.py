@@ -67,10 +67,10 @@ def _explained(path: Path) -> Iterator[None]:
 def read_text(path: Path) -> str:
     """A user's file. The errors leave it to the caller to name the file."""
     try:
-        with path.open("rb") as file:
+        with path.open(encoding="utf-8-sig") as file:
             content = file.read(MOST_BYTES + 1)
         if len(content) <= MOST_BYTES:
-            return content.decode("utf-8-sig")
+            return content
     except UnicodeDecodeError:
         raise InputError("not UTF-8 text. Save it as UTF-8.") from None
     except (OSError, ValueError) as error:

@@ -6,7 +6,6 @@ import netsim
 from netsim.engine.engine import Engine
 from netsim.engine.lanes import Lanes
 from netsim.engine.setup import Setup, compile_network
-from netsim.physics.fading import Rayleigh
 
 
 @pytest.mark.parametrize("policy", ["rrs", "max-min", "greedy"])
@@ -61,13 +60,12 @@ def public_values(view):
 
 
 def test_no_view_holds_the_activity_or_a_wardens_fading(paper):
-    class OtherFadingAtWardens(Rayleigh):
+    class OtherFadingAtWardens(netsim.Fading):
         def sample(self, random):
-            wardens = network.keys[network.first_warden :]
             heard = np.isin(random.node, wardens) | np.isin(random.other, wardens)
             return np.where(heard, random.named("other").exponential(), random.exponential())
 
-    seen, energies = [], []
+    wardens, seen, energies = compile_network(paper).keys[-4:], [], []
     for changes in (
         {"source.activity": 0},
         {"source.activity": 1},

@@ -202,3 +202,35 @@ def test_each_critic_judges_only_its_own_agents_proposal():
     for agent in range(3):
         joint = torch.where(torch.arange(3)[:, None, None] == agent, proposed, taken)
         assert torch.allclose(fast[agent], learner.critics(batch, joint)[agent], atol=1e-6)
+
+
+def test_fine_tuning_on_rician_needs_a_fifth_of_the_updates(paper, tmp_path):
+    rician = paper.with_changes({"channel.fading": {"kind": "rician", "k_factor_db": 10}})
+    scratch, tuned = (
+        train(rician, tmp_path / "a", updates=1500),
+        train(rician, tmp_path / "b", updates=300, start_from="rlrs"),
+    )
+    assert tuned.best.covert_rate >= scratch.best.covert_rate
+
+
+def test_relays_trained_against_hop_difference_keep_more_against_it(tmp_path):
+    train("paper", tmp_path, warden="hop-difference", start_from="rlrs", updates=500)
+    shipped, wary = netsim.compare("paper", ["rlrs", tmp_path], warden="hop-difference")
+    assert wary.covert and wary.covert_rate.ci95[0] > 3 * shipped.covert_rate.ci95[1]
+
+
+def test_the_learned_warden_takes_its_turns(paper, tmp_path, monkeypatch):
+    monkeypatch.setattr(Trainer, "evaluation_is_due", lambda trainer: trainer.manifest.updates % 25 == 0)
+    monkeypatch.setattr("netsim.running.probe.by_plan.DRAWS", 400)
+    turns = []
+    for resume in (False, True):
+        train(paper, tmp_path, warden={"kind": "learned", "updates": 30}, updates=25, resume=resume)
+        turns.append(read_manifest(tmp_path).opponent.fitted)
+    assert turns[0] and turns[0] != turns[1]
+
+
+def test_correlated_fading_is_learnt_with_a_discount(paper, tmp_path):
+    late = paper.with_changes({"channel.correlation": 0.9, "csi.delay_slots": 1})
+    training = train(late, tmp_path, updates=400)
+    assert read_manifest(tmp_path).preset.discount == 0.5
+    assert training.best.covert_rate > netsim.run(late, policy="greedy", slots=10).covert_rate.ci95[1]

@@ -28,9 +28,10 @@ class Exposure:
     senders: Array  # (2, wardens, lanes): the source, then the forwarder.
 
     @classmethod
-    def of(cls, to_wardens: Array, forwarder: Array, jammer: Array) -> "Exposure":
-        senders = np.concatenate([to_wardens[-1:], pick_rows(to_wardens, forwarder[None])])
-        return cls(pick_rows(to_wardens, jammer), senders)
+    def of(cls, from_senders: Array, from_jammers: Array, forwarder: Array, jammer: Array) -> "Exposure":
+        """From two tables like `Layout.to_wardens`."""
+        senders = np.concatenate([from_senders[-1:], pick_rows(from_senders, forwarder[None])])
+        return cls(pick_rows(from_jammers, jammer), senders)
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from netsim.arrays import Array
 from netsim.channel.network import Network
 from netsim.channel.picking import pick
 from netsim.physics.kernel import kernel
+from netsim.physics.keyed import Draws
 from netsim.physics.link import mean_gain
 from netsim.physics.units import from_db
 
@@ -16,10 +17,10 @@ Nodes = int | Array
 
 
 class Layout:
-    """One set of positions, (nodes, 3, lanes)."""
+    """One set of positions, (nodes, 3, lanes), with the shadowing of each lane's replication."""
 
-    def __init__(self, network: Network, positions: Array) -> None:
-        self.network, self.positions = network, positions
+    def __init__(self, network: Network, positions: Array, draws: Draws) -> None:
+        self.network, self.positions, self._draws = network, positions, draws
         self.lanes = positions.shape[-1]
         self.memo: dict[object, Any] = {}
         self._reference_gain = float(from_db(-network.scenario.channel.reference_loss_db))
@@ -41,22 +42,39 @@ class Layout:
     @cached_property
     def to_wardens(self) -> Array:
         """(helpers + 1, wardens, lanes) mean gains over the wardens' noise; the source is last."""
+        return self._to_wardens(0.0)
+
+    @cached_property
+    def to_wardens_at_worst(self) -> tuple[Array, Array]:
+        """The same from as near as each warden may be, for a sender; and from as far, for a jammer."""
+        error_m = self.network.scenario.wardens.position_error_m
+        return (self._to_wardens(-error_m), self._to_wardens(error_m)) if error_m else (self.to_wardens,) * 2
+
+    def _to_wardens(self, further_m: float) -> Array:
         network = self.network
         wardens = network.first_warden + np.arange(network.wardens)
-        gain = self._between(np.arange(network.helpers + 1)[:, None, None], wardens[:, None])
+        gain = self._between(np.arange(network.helpers + 1)[:, None, None], wardens[:, None], further_m)
         gain /= network.warden_noise_mw
         return gain
 
-    def _between(self, a: Nodes, b: Nodes) -> Array:
-        shape = np.broadcast(a, b, self.positions[0, 0]).shape
+    def _between(self, a: Nodes, b: Nodes, further_m: float = 0.0) -> Array:
+        network, shape = self.network, np.broadcast(a, b, self.positions[0, 0]).shape
         first, second = (
-            np.broadcast_to(nodes, shape).astype(np.uint32).reshape(-1, self.lanes) for nodes in (a, b)
+            np.broadcast_to(nodes, shape).astype(np.uint32, order="C").reshape(-1, self.lanes)
+            for nodes in (a, b)
         )
-        exponent = self.network.scenario.channel.path_loss_exponent
         distance_squared = _distance_squared(self.positions, first, second).reshape(shape)
-        gain = mean_gain(distance_squared, exponent, self._reference_gain)
-        if self.network.measured_gains is not None:
-            measured = self.network.measured_gains[a, b]
+        if further_m:
+            distance_squared = np.square(np.maximum(np.sqrt(distance_squared) + further_m, 0))
+        channel = network.scenario.channel
+        gain = mean_gain(distance_squared, channel.path_loss_exponent, self._reference_gain)
+        if channel.shadowing_db:
+            gain *= from_db(
+                channel.shadowing_db
+                * self._draws.at_slot(0).stream("shadowing", network.keys[a], network.keys[b]).normal()
+            )
+        if network.measured_gains is not None:
+            measured = network.measured_gains[a, b]
             np.copyto(gain, measured, where=~np.isnan(measured))
         return gain
 

@@ -11,7 +11,8 @@ from netsim.channel.links import Links
 from netsim.channel.picking import pick, pick_columns
 from netsim.channel.plan import Plan
 from netsim.physics.link import in_order_sum
-from netsim.physics.radiometer import Reading
+from netsim.physics.radiometer import MixedReading, Reading
+from netsim.physics.units import from_db
 
 
 @dataclass(frozen=True)
@@ -58,5 +59,11 @@ class Listening:
 
     @cached_property
     def _reading(self) -> Reading:
-        network = self.cover.network
-        return network.radiometer.draw(self.links.draws.stream(f"noise/{self.hop}", network.keys[self._node]))
+        network, draws = self.cover.network, self.links.draws
+        keys, doubt_db = network.keys[self._node], network.scenario.wardens.noise_uncertainty_db
+        reading = network.radiometer.draw(draws.stream(f"noise/{self.hop}", keys))
+        if not doubt_db:
+            return reading
+        return MixedReading(
+            [(reading, from_db(doubt_db * (2 * draws.stream("noise level", keys).uniform() - 1)))]
+        )

@@ -8,7 +8,8 @@ import numpy as np
 from netsim.arrays import Array
 from netsim.channel.network import Network
 from netsim.errors import InputError
-from netsim.physics.keyed import Draws, Stream, stream_key
+from netsim.physics.keyed import Draws, stream_key
+from netsim.physics.motion import point_in_area
 from netsim.scenario.values import to_point
 
 
@@ -22,21 +23,15 @@ def place_nodes(network: Network, draws: Draws) -> Array:
         if "position" in rule:
             positions[node, : len(rule["position"])] = np.array(rule["position"])[:, None]
         elif "area" in rule:
-            positions[node] = point_in_area(rule["area"], draws.stream("position", network.keys[node]))
+            positions[node, : len(rule["area"])] = point_in_area(
+                rule["area"], draws.stream("position", network.keys[node])
+            )
         else:
             laid_out.setdefault(rule["kind"], []).append(node)
     for kind, nodes in laid_out.items():
         layout = network.graph.nodes[network.names[nodes[0]]]["layout"]
         positions[nodes] = _call_layout(layout, kind, len(nodes), draws)
     return positions
-
-
-def point_in_area(area: tuple[tuple[float, ...], ...], random: Stream) -> Array:
-    shares = [*random.uniform_pair(), *([random.named("height").uniform()] if len(area) == 3 else [])]
-    point = np.zeros((3, *shares[0].shape))
-    for axis, ((low, high), share) in enumerate(zip(area, shares, strict=True)):
-        point[axis] = low + (high - low) * share
-    return point
 
 
 def _call_layout(layout: Callable[..., Any], kind: str, count: int, draws: Draws) -> Array:

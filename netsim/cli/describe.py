@@ -10,11 +10,11 @@ from netsim.cli.output import say, show, show_json
 
 
 def list_parts(as_json: options.Json = False) -> None:
-    """List scenarios, policies, wardens and fading models."""
-    from netsim.registry.entry_points import summaries
+    """List scenarios, policies, wardens and other parts."""
+    from netsim.registry.entry_points import FAMILIES, summaries
     from netsim.terminal import make_table
 
-    families = {family: summaries(family) for family in ("scenarios", "policies", "wardens", "fading")}
+    families = {family: summaries(family) for family in FAMILIES}
     if as_json:
         return show_json(families)
     for family, parts in families.items():

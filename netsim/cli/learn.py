@@ -15,6 +15,9 @@ def train(
     out: Annotated[Path, Option(help="The folder to write; it runs as a policy.", show_default=False)],
     seconds: Annotated[float | None, Option(help="Train this much longer. Default: 60.")] = None,
     updates: Annotated[int | None, Option(help="Train this many more updates.")] = None,
+    warden: Annotated[
+        str | None, Option(help="The strategy to train against. Default: the scenario's.")
+    ] = None,
     preset: Annotated[str | None, Option(help="shared (default), or paper for its Algorithm 1.")] = None,
     varied: Annotated[
         bool, Option("--varied", help="Also vary nodes, warden layouts and constants.")
@@ -34,7 +37,7 @@ def train(
     from agents.training import train
 
     training = train(
-        options.resolve(scenario, settings),
+        options.resolve(scenario, settings, warden=warden),
         out,
         seconds=seconds,
         updates=updates,

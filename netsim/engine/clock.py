@@ -22,7 +22,8 @@ class Phase(IntEnum):
     HOP1_END = 8
     HOP2 = 9
     HOP2_END = 10
-    CLOSE = 11
+    REVIEW = 11
+    CLOSE = 12
 
 
 TICKS_PER_SLOT = len(Phase)

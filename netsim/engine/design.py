@@ -21,7 +21,7 @@ class Design(BaseModel):
     Attributes:
         designed_against: the strategy that the back-off was found for.
         backoff_db: taken off both hops' budgets.
-        offset_db: added to the Rayleigh budget, on a channel that has no exact one.
+        offset_db: added to the calculated budget, on a channel that has no exact one.
         probe, probe_before: each hop's probe of the strategy faced, with the back-off and without.
         thresholds, fitted: for that strategy, each hop's fitted thresholds and what its `fit` returned.
     """

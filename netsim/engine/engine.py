@@ -13,6 +13,7 @@ from netsim.engine.lanes import Lanes
 from netsim.engine.medium import Medium
 from netsim.engine.record import Observer, SlotRecord
 from netsim.engine.setup import Setup
+from netsim.engine.trust import trust
 from netsim.policies.base import Actor, Feedback, Planner, Policy
 from netsim.policies.views import BidView, JamView
 from netsim.wardens.base import WardenFeedback
@@ -34,6 +35,8 @@ class Engine:
         env.process(processes.control_channel(env, medium, setup.design))
         env.process(processes.forwarder(env, medium))
         env.process(processes.destination(env, medium))
+        if setup.network.scenario.trust.enabled:
+            env.process(trust(env, medium, setup.policy is not None and not setup.policy.remembers))
         if self._strategy is not None:
             env.process(processes.wardens(env, medium, self._strategy, setup.design))
         if isinstance(setup.policy, Planner):

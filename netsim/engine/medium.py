@@ -6,12 +6,12 @@ import numpy as np
 
 from netsim.arrays import Array
 from netsim.channel.cover import Cover
-from netsim.channel.layout import Layout, Nodes
-from netsim.channel.links import Links
+from netsim.channel.layout import Nodes
+from netsim.channel.links import Links, SensedLinks
 from netsim.channel.logbook import LogEntry
 from netsim.channel.network import Network
-from netsim.channel.placement import place_nodes
 from netsim.channel.plan import Plan
+from netsim.channel.whereabouts import Whereabouts
 from netsim.engine.lanes import Lanes
 from netsim.physics.keyed import Draws
 from netsim.physics.link import received_mw, sinr
@@ -27,6 +27,7 @@ class Reception:
     jam_mw: Array  # (rows, lanes) what each listed jammer sent in this hop.
     signal_mw: Array
     interference_mw: Array
+    noise_mw: Array | float
     sinr: Array
     decodable: Array
 
@@ -47,17 +48,20 @@ class Slot:
 
     links: Links
     available: Array
+    trust: Array
     sensing: Sensing
     log: list[LogEntry]
     bids: Array
     asked_dbm: Array
+    honest_bids: Array = field(init=False)
     active: Array = field(init=False)
     forwarder: Array = field(init=False)
     has_forwarder: Array = field(init=False)
     plan: Plan = field(init=False)
     cover: Cover = field(init=False)  # Under the plan: the budget rests on it.
     jamming: Plan = field(init=False)  # What is really sent.
-    true_cover: Cover = field(init=False)
+    true_cover: Cover = field(init=False)  # Under that, as far as the network can know.
+    drops: Array | None = field(init=False)
     watch: Watch = field(init=False)
     power_mw: Array = field(init=False)
     sent: list[Array] = field(default_factory=list)
@@ -68,23 +72,34 @@ class Slot:
 class Medium:
     def __init__(self, network: Network, lanes: Lanes, seed: int) -> None:
         self.network, self._lanes, self._seed = network, lanes, seed
-        self.layout = Layout(network, place_nodes(network, self._draws(0)))
-        self.available = np.ones((network.helpers, self.layout.lanes), bool)
+        self.lanes = len(lanes.replication)
+        self._whereabouts = Whereabouts(network, self._draws(0))
+        self.switched_on = np.ones((network.helpers, 1), bool)
+        self._available = np.ones((network.helpers, self.lanes), bool)
+        self.trust: Array = np.broadcast_to(1.0, self._available.shape)
         self.slot: Slot
 
-    def set_available(self, available: Array) -> None:
-        """Say who takes part, (helpers, lanes), from the next slot that opens."""
-        if not np.array_equal(available, self.available):
-            self.available = available
-            self.layout = Layout(self.network, self.layout.positions)
+    def switch(self, helper: int, on: bool) -> None:
+        self.switched_on[helper] = on
+        self.set_trust(self.trust)
+
+    def set_trust(self, trust: Array) -> None:
+        """Takes effect from the next slot that opens."""
+        self.trust, available = trust, self.switched_on & (trust >= self.network.scenario.trust.threshold)
+        if not np.array_equal(available, self._available):
+            self._available, self._whereabouts.known.memo = available, {}
 
     def open_slot(self, step: int) -> None:
-        network, draws = self.network, self._draws(step)
-        links = Links(self.layout, draws)
+        network, draws, csi = self.network, self._draws(step), self.network.scenario.csi
+        self._whereabouts.advance(draws)
+        known = self._whereabouts.known
         log: list[LogEntry] = []
-        sensing = Sensing(links, PublicView(self.layout, draws, self.available, log))
-        bids, asked_dbm = (np.empty((rows, self.layout.lanes)) for rows in (network.relays, network.helpers))
-        self.slot = Slot(links, self.available, sensing, log, bids, asked_dbm)
+        sensed = (SensedLinks if csi.delay_slots or csi.error_db else Links)(known, draws)
+        sensing = Sensing(sensed, PublicView(known, draws, self._available, log))
+        bids, asked_dbm = (np.empty((rows, self.lanes)) for rows in (network.relays, network.helpers))
+        self.slot = Slot(
+            Links(self._whereabouts.true, draws), self._available, self.trust, sensing, log, bids, asked_dbm
+        )
 
     def transmit(self, sending: Array) -> None:
         """Put this hop's signal on the air, in the lanes where its sender has something to send."""
@@ -97,9 +112,14 @@ class Medium:
         jammer = slot.jamming.jammer
         jam_mw = slot.links.redrawn(hop, jammer, slot.jamming.jam_mw)
         interference_mw = received_mw(jam_mw, slot.links.gain(jammer, receiver))
-        ratio = sinr(signal_mw, interference_mw, noise_mw)
+        noise: Array | float = noise_mw
+        if network.radiometer.impulses:
+            noise = noise_mw * network.radiometer.impulses.noise_factor(
+                slot.links.draws.stream(f"impulses/{hop}")
+            )
+        ratio = sinr(signal_mw, interference_mw, noise)
         slot.receptions.append(
-            Reception(jam_mw, signal_mw, interference_mw, ratio, ratio >= network.sinr_threshold)
+            Reception(jam_mw, signal_mw, interference_mw, noise, ratio, ratio >= network.sinr_threshold)
         )
 
     def _draws(self, step: int) -> Draws:

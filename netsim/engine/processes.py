@@ -9,6 +9,7 @@ from netsim.channel.network import Network
 from netsim.channel.plan import elect, make_plan
 from netsim.engine.clock import Phase, Process, until
 from netsim.engine.design import Design
+from netsim.engine.insiders import Insiders
 from netsim.engine.medium import Judgement, Medium
 from netsim.errors import PartError
 from netsim.physics.keyed import Draws
@@ -35,7 +36,7 @@ def draw_activity(network: Network, draws: Draws) -> Array:
 
 def relay(env: simpy.Environment, medium: Medium, number: int, actor: Actor) -> Process:
     """A relay or a dedicated jammer, which hosts its own actor."""
-    shape = (medium.layout.lanes,)
+    shape = (medium.lanes,)
     while True:
         if number < medium.network.relays:
             yield until(env, Phase.BID)
@@ -52,7 +53,7 @@ def relay(env: simpy.Environment, medium: Medium, number: int, actor: Actor) -> 
 
 def planner(env: simpy.Environment, medium: Medium, policy: Planner, design: Design) -> Process:
     """Hands the relays their bids and powers."""
-    network, lanes = medium.network, medium.layout.lanes
+    network, lanes = medium.network, medium.lanes
     while True:
         yield until(env, Phase.PLAN)
         slot = medium.slot
@@ -69,18 +70,29 @@ def planner(env: simpy.Environment, medium: Medium, policy: Planner, design: Des
 
 def control_channel(env: simpy.Environment, medium: Medium, design: Design) -> Process:
     """Makes the winner known, and then the plan, from which both senders work out their budgets."""
-    network = medium.network
+    network, insiders = medium.network, Insiders(medium.network)
     while True:
         yield until(env, Phase.ELECT)
-        slot = medium.slot
+        slot, draws = medium.slot, medium.slot.links.draws
+        slot.honest_bids, slot.bids = slot.bids, insiders.announced(slot.bids, draws)
         slot.forwarder, slot.has_forwarder = elect(slot.bids, slot.available)
-        slot.sensing.forwarder = slot.forwarder
+        slot.sensing.forwarder, slot.drops = slot.forwarder, insiders.drops(slot.forwarder, draws)
         yield until(env, Phase.BUDGET)
-        plan = slot.plan = slot.jamming = make_plan(network, slot.forwarder, slot.asked_dbm, slot.available)
-        exposure = Exposure.of(slot.links.layout.to_wardens, plan.forwarder, plan.jammer)
-        slot.cover = slot.true_cover = Cover(network, exposure, plan.jam_mw)
+        plan = slot.plan = make_plan(network, slot.forwarder, slot.asked_dbm, slot.available)
+        known, true = slot.sensing.links.layout, slot.links.layout
+        exposure = Exposure.of(*known.to_wardens_at_worst, plan.forwarder, plan.jammer)
+        slot.cover = Cover(network, exposure, plan.jam_mw)
         slot.power_mw = slot.cover.sender_power_mw(design.trim)
-        slot.watch = Watch(slot.links, slot.jamming, slot.true_cover, slot.log)
+
+        sent = slot.jamming = insiders.really_sent(plan, draws)
+        at_wardens = slot.true_cover = slot.cover if sent is plan else Cover(network, exposure, sent.jam_mw)
+        if true is not known:
+            at_wardens = Cover(
+                network,
+                Exposure.of(true.to_wardens, true.to_wardens, plan.forwarder, plan.jammer),
+                sent.jam_mw,
+            )
+        slot.watch = Watch(slot.links, sent, at_wardens, slot.log)
 
 
 def forwarder(env: simpy.Environment, medium: Medium) -> Process:
@@ -90,7 +102,8 @@ def forwarder(env: simpy.Environment, medium: Medium) -> Process:
         slot = medium.slot
         medium.receive(1, slot.forwarder, medium.network.relay_noise_mw)
         yield until(env, Phase.HOP2)
-        medium.transmit(slot.sent[0] & slot.receptions[0].decodable)
+        decoded = slot.sent[0] & slot.receptions[0].decodable
+        medium.transmit(decoded if slot.drops is None else decoded & ~slot.drops)
 
 
 def destination(env: simpy.Environment, medium: Medium) -> Process:
@@ -101,7 +114,7 @@ def destination(env: simpy.Environment, medium: Medium) -> Process:
 
 def wardens(env: simpy.Environment, medium: Medium, strategy: WardenStrategy, design: Design) -> Process:
     """The colluding wardens, who pool their measurements and decide once a hop."""
-    shape = (medium.layout.lanes,)
+    shape = (medium.lanes,)
     while True:
         for hop, phase in ((1, Phase.HOP1_END), (2, Phase.HOP2_END)):
             yield until(env, phase)

@@ -56,6 +56,11 @@ class SlotRecord:
         return lanes_first(self.state.links.layout.positions)
 
     @property
+    def trust(self) -> Array:
+        """(lanes, helpers) each helper's trust when the slot began; 1 if no score is kept."""
+        return lanes_first(self.state.trust)
+
+    @property
     def bids(self) -> Array:
         """(lanes, relays)"""
         return lanes_first(self.state.bids)
@@ -111,7 +116,8 @@ class SlotRecord:
     def offered_rate(self) -> Array:
         """bit/s/Hz that the slot would carry for an active source."""
         first, second = self.state.receptions
-        return frozen(self.network.rate(np.minimum(first.sinr, second.sinr)))
+        rate = self.network.rate(np.minimum(first.sinr, second.sinr))
+        return frozen(rate if self.state.drops is None else rate * ~self.state.drops)
 
     @property
     def rate(self) -> Array:

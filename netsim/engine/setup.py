@@ -8,7 +8,7 @@ import numpy as np
 from netsim.channel.network import Network
 from netsim.engine.design import Design
 from netsim.policies.base import Policy
-from netsim.registry.parts import build_fading, build_policy, build_strategy
+from netsim.registry.parts import build_fading, build_motion, build_policy, build_rate_model, build_strategy
 from netsim.scenario import Scenario
 from netsim.topology import build_graph
 from netsim.wardens.base import WardenStrategy
@@ -49,11 +49,15 @@ class Setup:
     @property
     def remembers(self) -> bool:
         """Whether a slot depends on earlier ones, so that a replication must run in order."""
-        return any(part is not None and part.remembers for part in (self.policy, self.strategy))
+        return self.network.scenario.trust.enabled or any(
+            part is not None and part.remembers for part in (self.policy, self.strategy)
+        )
 
 
 def compile_network(scenario: Scenario) -> Network:
-    return Network(scenario, build_graph(scenario), build_fading(scenario.channel.fading))
+    fading, rate_model = build_fading(scenario.channel.fading), build_rate_model(scenario.radio.rate_model)
+    motions = {key: build_motion(part, key) for key, part in scenario.motion.items()}
+    return Network(scenario, build_graph(scenario), fading, rate_model, motions)
 
 
 def check_scenario(scenario: Scenario) -> Network:

@@ -13,7 +13,7 @@ from netsim.registry.entry_points import registered
 from netsim.registry.scenarios import ScenarioLike, with_parts
 from netsim.results.result import Result
 from netsim.results.roc import RocObserver, plot_roc
-from netsim.running.calibration import Calibrator
+from netsim.running.calibration import Calibrator, budget_offset_db
 from netsim.running.job import Extent, measure
 from netsim.terminal import progress_bar
 
@@ -63,8 +63,10 @@ def audit(
         Setup.of(with_parts(base, warden=warden)) for warden in (design_against or "egc", *faced)
     )
 
+    offset_db = budget_offset_db(design_setup, extent.slots, extent.seed)
+
     def calibrator(setup: Setup) -> Calibrator:
-        return Calibrator(setup, setup.network.scenario.strategy, extent.slots, extent.seed)
+        return Calibrator(setup, setup.network.scenario.strategy, extent.slots, extent.seed, offset_db)
 
     results, curves = [], {}
     with progress_bar("audit", len(setups), progress) as advance:

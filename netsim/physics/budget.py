@@ -9,11 +9,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from netsim.arrays import Array
-from netsim.physics import rayleigh_kernels
+from netsim.physics import fitted_kernels
 from netsim.physics.detection import best_test, highest_power
 from netsim.physics.distinct import distinct_lanes
 from netsim.physics.energy_sum import GroupSum, Hearing
-from netsim.physics.fading import Rayleigh
 from netsim.physics.groups import group_sums
 from netsim.physics.shapes import budget_polynomial, threshold_table
 from netsim.physics.units import from_db
@@ -45,9 +44,12 @@ class Budget(ABC):
 
 def choose_budget(hearing: Hearing, groups: Array, epsilon: float) -> Budget:
     """The fitted budget where its error has been bounded, and the exact one elsewhere."""
-    plain = hearing == Hearing(hearing.radiometer, hearing.fading) and type(hearing.fading) is Rayleigh
     in_range = 0.01 <= epsilon <= 0.5 and hearing.radiometer.samples >= 10
-    fitted = plain and in_range and not hearing.radiometer.gaussian
+    fitted = (
+        in_range
+        and hearing.fading.log_concave
+        and not (hearing.radiometer.gaussian or hearing.redraw.range_db)
+    )
     return (FittedBudget if fitted else ExactBudget)(hearing, groups, epsilon)
 
 
@@ -59,27 +61,36 @@ class FittedBudget(Budget):
         return max(int(self.groups.shape[1]), 2)
 
     @property
+    def _law(self) -> fitted_kernels.Law:
+        variance, third = self.hearing.fading.cumulants
+        return 1 / self.hearing.radiometer.samples, float(variance), third / 2
+
+    @property
     def margin_db(self) -> float:
         """Just above the worst overshoot that `benchmarks/budget_error.py` can find."""
-        return 0.045 if self._wardens == 2 else 0.1
+        mild_fading_db = (
+            1.5 / self.hearing.radiometer.samples if self.hearing.fading.cumulants[0] < 0.999 else 0
+        )
+        return (0.045 if self._wardens == 2 else 0.1) + mild_fading_db
 
     def limits(self, jamming: Array, gains: Array) -> Limits:
-        coefficients = budget_polynomial(self.epsilon, self._wardens) * from_db(-self.margin_db)
-        moments = rayleigh_kernels.jamming_moments(jamming)
-        grain = 1 / self.hearing.radiometer.samples
+        coefficients = budget_polynomial(self.epsilon, self._wardens, self.hearing.fading) * from_db(
+            -self.margin_db
+        )
+        moments = fitted_kernels.jamming_moments(jamming)
         # The signal's cross term with the noise spreads it further than the model problem's is spread.
-        widening = 0.3 * np.tanh(self.epsilon / 0.17) * grain
+        widening = 0.3 * np.tanh(self.epsilon / 0.17) / self.hearing.radiometer.samples
         return Limits(
-            *rayleigh_kernels.group_limits(moments, gains, self.groups, coefficients, grain, widening)
+            *fitted_kernels.group_limits(moments, gains, self.groups, coefficients, self._law, widening)
         )
 
     def threshold(self, jamming: Array, signal: Array, member: Array) -> Array:
         weight = member.astype(float)
-        moments = rayleigh_kernels.jamming_moments((jamming * weight).reshape(-1, 1, signal.shape[-1]))[:, 0]
-        heard, grain = signal * weight, 1 / self.hearing.radiometer.samples
+        moments = fitted_kernels.jamming_moments((jamming * weight).reshape(-1, 1, signal.shape[-1]))[:, 0]
+        heard = signal * weight
         sums = weight.sum(0), heard.sum(0), np.square(heard).sum(0)
-        return rayleigh_kernels.best_thresholds(
-            moments, *sums, threshold_table(self._wardens), grain, self._wardens
+        return fitted_kernels.best_thresholds(
+            moments, *sums, threshold_table(self._wardens, self.hearing.fading), self._law, self._wardens
         )
 
 

@@ -58,7 +58,7 @@ class Hearing:
     def variance(self, jamming: Array) -> Array:
         scale, relative = (
             self.redraw.mean,
-            (1 + self.fading.variance) * (1 + self.redraw.relative_variance) - 1,
+            (1 + self.fading.cumulants[0]) * (1 + self.redraw.relative_variance) - 1,
         )
         return self.radiometer.variance(
             scale * jamming.sum(0), relative * scale**2 * np.square(jamming).sum(0)
@@ -67,7 +67,10 @@ class Hearing:
     def log_concave_variance(self, jamming: Array) -> Array:
         """Variance of a log-concave part of the silent energy; the rest only hides the signal better."""
         faded = (
-            self.fading.variance * self.redraw.least**2 * np.square(jamming).sum(0) * self.fading.log_concave
+            self.fading.cumulants[0]
+            * self.redraw.least**2
+            * np.square(jamming).sum(0)
+            * self.fading.log_concave
         )
         return np.asarray(faded + 1 / self.radiometer.samples)
 

@@ -1,11 +1,17 @@
 """Small-scale fading: the power gain of a link, with mean 1."""
 
+import math
 from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
+from pydantic import Field
+from scipy import special
 
 from netsim.arrays import Array
 from netsim.physics.complex_math import complex_log1p
+from netsim.physics.gamma import gamma_from_normal
 from netsim.physics.kernel import kernel
 from netsim.physics.keyed import Stream
 
@@ -13,18 +19,24 @@ _FACTORS = 8  # So many are multiplied before a logarithm is taken; more might o
 
 
 class Fading(ABC):
-    """The fading of every link."""
+    """The fading of every link. For your own, the budget and the wardens' threshold are calibrated."""
 
     @abstractmethod
     def sample(self, random: Stream) -> Array:
-        """Power gains with mean 1, in the shape of `random.uniform()`."""
+        """Power gains with mean 1, computed elementwise from `random`'s draws and in their shape."""
 
 
 class TransformableFading(Fading):
     """Fading with a known Laplace transform, from which the exact budget follows."""
 
-    variance: float
-    log_concave: bool
+    @property
+    @abstractmethod
+    def cumulants(self) -> tuple[float, float]:
+        """The second and the third, of the power gain."""
+
+    @property
+    def log_concave(self) -> bool:
+        return self.cumulants[0] <= 1
 
     @abstractmethod
     def log_laplace(self, z: Array, powers: Array) -> Array:
@@ -36,11 +48,13 @@ class TransformableFading(Fading):
         """
 
 
+@dataclass(frozen=True)
 class Rayleigh(TransformableFading):
     """No line of sight: the power gain is exponential."""
 
-    variance = 1.0
-    log_concave = True
+    @property
+    def cumulants(self) -> tuple[float, float]:
+        return 1.0, 2.0
 
     def sample(self, random: Stream) -> Array:
         return random.exponential()
@@ -51,6 +65,56 @@ class Rayleigh(TransformableFading):
             total -= complex_log1p(
                 _product_less_one(z, np.ascontiguousarray(powers[start : start + _FACTORS]))
             )
+        return total
+
+
+@dataclass(frozen=True)
+class Rician(TransformableFading):
+    """A line of sight, k_factor_db above the scattered power."""
+
+    k_factor_db: Annotated[float, Field(le=60, strict=True)] = 6.0
+
+    @property
+    def _scattered(self) -> float:
+        return float(1 / (1 + 10 ** (self.k_factor_db / 10)))
+
+    @property
+    def cumulants(self) -> tuple[float, float]:
+        scattered = self._scattered
+        return scattered * (2 - scattered), scattered**2 * (6 - 4 * scattered)
+
+    def sample(self, random: Stream) -> Array:
+        in_phase, quadrature = random.normal_pair()
+        spread = math.sqrt(self._scattered / 2)
+        return np.asarray(
+            np.square(math.sqrt(1 - self._scattered) + spread * in_phase) + np.square(spread * quadrature)
+        )
+
+    def log_laplace(self, z: Array, powers: Array) -> Array:
+        total = Rayleigh().log_laplace(z, powers * self._scattered)
+        for power in powers[powers.any(axis=1)]:
+            scaled = z * power[:, None]
+            total -= (1 - self._scattered) * scaled / (1 + self._scattered * scaled)
+        return total
+
+
+@dataclass(frozen=True)
+class Nakagami(TransformableFading):
+    """A gamma power gain of shape m: 1 is Rayleigh, and more is milder."""
+
+    m: Annotated[float, Field(ge=0.5, le=1e5, strict=True)] = 2.0
+
+    @property
+    def cumulants(self) -> tuple[float, float]:
+        return 1 / self.m, 2 / self.m**2
+
+    def sample(self, random: Stream) -> Array:
+        return gamma_from_normal(-special.ndtri(random.uniform()), self.m) / self.m
+
+    def log_laplace(self, z: Array, powers: Array) -> Array:
+        total = np.zeros_like(z)
+        for power in powers[powers.any(axis=1)]:
+            total -= self.m * complex_log1p(z * (power[:, None] / self.m))
         return total
 
 

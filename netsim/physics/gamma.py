@@ -10,6 +10,7 @@ from netsim.physics.kernel import kernel
 
 _REACH = 7.0  # Beyond any normal that 32-bit uniforms give.
 _STEPS = 4096
+_LARGE_SHAPE = 500
 
 
 def gamma_from_normal(normal: Array, shape: float) -> Array:
@@ -17,7 +18,7 @@ def gamma_from_normal(normal: Array, shape: float) -> Array:
     return _interpolate(normal.ravel(), _quantiles(shape)).reshape(normal.shape)
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=1024)
 def _quantiles(shape: float) -> Array:
     normal = np.linspace(-_REACH, _REACH, _STEPS + 1)
     tail = special.ndtr(-np.abs(normal))
@@ -35,3 +36,15 @@ def _interpolate(normal: Array, quantiles: Array) -> Array:
         step = np.uint32(min(max(place, 0.0), _STEPS - 1.0))
         out[i] = quantiles[step] + (place - step) * (quantiles[step + np.uint32(1)] - quantiles[step])
     return out
+
+
+def gamma_of_shapes(normal: Array, shapes: Array) -> Array:
+    """The same with a shape for each value; shapes of 0 or less give 0."""
+    # Wilson and Hilferty's cube root is as exact as the table once the shape is large.
+    large = np.maximum(shapes, _LARGE_SHAPE)
+    values: Array = (
+        large * (1 - 1 / (9 * large) + normal / np.sqrt(9 * large)) ** 3 * (shapes >= _LARGE_SHAPE)
+    )
+    for shape in np.unique(shapes[(shapes > 0) & (shapes < _LARGE_SHAPE)]):
+        values[shapes == shape] = gamma_from_normal(normal[shapes == shape], float(shape))
+    return values

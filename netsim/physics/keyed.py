@@ -74,6 +74,10 @@ class Draws:
         """Draws for node keys that broadcast against the lanes, which are the last axis."""
         return Stream(self, name, node, other)
 
+    def earlier(self, slots: int) -> "Draws":
+        """Before slot 0 the counter wraps round, so the channel has a past from the start."""
+        return self.at_slot(self.slot - np.uint32(slots)) if slots else self
+
     def at_slot(self, slot: ArrayLike) -> "Draws":
         return Draws(self.seed, self.replication, _words(slot, self.slot.shape))
 

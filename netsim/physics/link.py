@@ -28,13 +28,7 @@ def in_order_sum(rows: Array) -> Array:
     return total
 
 
-def sinr(signal_mw: Array, interference_mw: Array, noise_mw: float) -> Array:
+def sinr(signal_mw: Array, interference_mw: Array, noise_mw: Array | float) -> Array:
     """signal / (noise + interference), linear."""
     ratio: Array = signal_mw / (noise_mw + interference_mw)
     return ratio
-
-
-def shannon_rate(weaker_sinr: Array, threshold: float) -> Array:
-    """log2(1 + SINR) in bit/s/Hz, and 0 below the decoding threshold (both linear)."""
-    rate: Array = np.log2(1 + weaker_sinr) * (weaker_sinr >= threshold)
-    return rate

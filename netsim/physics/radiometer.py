@@ -1,11 +1,13 @@
 """What a warden measures: the mean energy of N complex samples, in units of its noise power."""
 
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
 from netsim.arrays import Array
-from netsim.physics.gamma import gamma_from_normal
+from netsim.physics.gamma import gamma_from_normal, gamma_of_shapes
+from netsim.physics.impulses import Impulses
 from netsim.physics.keyed import Stream
 
 
@@ -19,15 +21,32 @@ class Radiometer:
 
     samples: int
     gaussian: bool = False
+    impulses: Impulses | None = None  # Only `draw` knows of them.
 
     def draw(self, random: Stream) -> "Reading":
         """Draw the noise of a measurement."""
+        if self.impulses:
+            count = self.impulses.count(random.named("impulses"))
+            parts: list[tuple[Reading, Array | float]] = []
+            for name, samples, noise in (
+                ("calm", self.samples - count, 1.0),
+                ("impulsive", count, self.impulses.power),
+            ):
+                parts.append((self._draw_some(random.named(name), samples), noise))
+            return MixedReading(parts)
         in_phase, rest = random.normal_pair()
         if self.gaussian:
-            return Reading(None, gamma_from_normal(rest, self.samples) / self.samples)
+            return PlainReading(None, gamma_from_normal(rest, self.samples) / self.samples)
         # A noncentral chi-square is one shifted normal, squared, plus a central one of the other degrees.
         others = gamma_from_normal(rest, self.samples - 0.5) / self.samples
-        return Reading(in_phase * (2 * self.samples) ** -0.5, others)
+        return PlainReading(in_phase * (2 * self.samples) ** -0.5, others)
+
+    def _draw_some(self, random: Stream, samples: Array) -> "PlainReading":
+        """What some of the N samples add to the mean energy."""
+        in_phase, rest = random.normal_pair()
+        others = gamma_of_shapes(rest, samples - (0 if self.gaussian else 0.5)) / self.samples
+        along_signal = None if self.gaussian else in_phase * (samples > 0) * (2 * self.samples) ** -0.5
+        return PlainReading(along_signal, others, samples / self.samples)
 
     def cdf(self, energy: Array, power: Array) -> Array:
         """P(T <= energy) at a known received power."""
@@ -46,14 +65,30 @@ class Radiometer:
         return variance
 
 
-@dataclass(frozen=True)
-class Reading:
+class Reading(Protocol):
     """The noise of one measurement, which gives its energy at any received power."""
 
-    along_signal: Array | None
+    def energy(self, power: Array) -> Array: ...
+
+
+@dataclass(frozen=True)
+class PlainReading:
+    along_signal: Array | None  # None for Gaussian signals.
     elsewhere: Array
+    share: Array | None = None  # Of the samples, if not all.
 
     def energy(self, power: Array) -> Array:
         if self.along_signal is None:
             return np.asarray((1 + power) * self.elsewhere)
-        return np.asarray(np.square(np.sqrt(power) + self.along_signal) + self.elsewhere)
+        amplitude = np.sqrt(power if self.share is None else power * self.share)
+        return np.asarray(np.square(amplitude + self.along_signal) + self.elsewhere)
+
+
+@dataclass(frozen=True)
+class MixedReading:
+    """Readings of disjoint samples, each with its own noise power."""
+
+    parts: list[tuple[Reading, Array | float]]
+
+    def energy(self, power: Array) -> Array:
+        return np.asarray(sum(noise * reading.energy(power / noise) for reading, noise in self.parts))

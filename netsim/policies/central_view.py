@@ -45,7 +45,7 @@ class Candidate:
     def __init__(self, view: CentralView, forwarder: Array, jammer: Array) -> None:
         sensing, self._network, self._trim = view._sensing, view.network, view._trim
         self._may_jam = (jammer != forwarder) & pick(view._available, jammer)
-        self._exposure = Exposure.of(view._layout.to_wardens, forwarder, jammer)
+        self._exposure = Exposure.of(*view._layout.to_wardens_at_worst, forwarder, jammer)
         self._signal_gains = pick(sensing.from_source, forwarder), pick(sensing.to_destination, forwarder)
         self._jam_gains = sensing.links.gain(jammer, forwarder), pick(sensing.to_destination, jammer)
 

@@ -1,8 +1,9 @@
 """What a relay's actor may know. Nothing here depends on the slot's activity or on a warden's fading."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from netsim.channel.layout import Layout
 from netsim.channel.links import Links
 from netsim.channel.logbook import LaneView, LogEntry
 from netsim.channel.network import Network
+from netsim.errors import PartError
 from netsim.physics.keyed import Draws
 from netsim.scenario import Scenario
 
@@ -65,6 +67,8 @@ class PublicView(LaneView):
 
     def mean_gain_to_relay(self, relay: Array) -> Array:
         """(lanes, helpers) mean gains to the relay whose number each lane gives."""
+        if np.min(relay) < 0 or np.max(relay) >= self.network.helpers:
+            raise IndexError(f"mean_gain_to_relay() needs numbers from 0 to {self.network.helpers - 1}")
         return lanes_first(self._layout.mean_gain(np.arange(self.network.helpers)[:, None], relay))
 
     def once_a_slot(self, compute: Callable[..., Value], *arguments: Any) -> Value:
@@ -92,6 +96,16 @@ class Sensing:
     def __init__(self, links: Links, public: PublicView) -> None:
         self.links, self.public = links, public
         self.forwarder: Array
+        self._earlier: dict[int, Sensing] = {}
+
+    def earlier(self, slots: int) -> "Sensing":
+        if slots not in self._earlier:
+            self._earlier[slots] = Sensing(
+                replace(self.links, draws=self.links.draws.earlier(slots)), self.public
+            )
+        if hasattr(self, "forwarder"):
+            self._earlier[slots].forwarder = self.forwarder
+        return self._earlier[slots]
 
     @cached_property
     def from_source(self) -> Array:
@@ -160,6 +174,12 @@ class BidView(LaneView):
     def mean_gain_to_wardens(self) -> Array:
         """(lanes, wardens) mean gain to each warden."""
         return self.public.mean_gain_to_wardens[:, self._number]
+
+    def earlier(self, slots: int = 1) -> Self:
+        """This view with the fading that the relay measured so many slots before, on the same links."""
+        if not 0 <= slots <= 10**6:
+            raise PartError(f"earlier({slots}): give from 0 to 1,000,000 slots. No relay knows the future.")
+        return type(self)(self._sensing.earlier(slots), self._number)
 
     if not TYPE_CHECKING:
 

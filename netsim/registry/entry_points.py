@@ -8,12 +8,13 @@ from typing import Any
 
 from netsim.errors import InputError
 
+FAMILIES = ("scenarios", "policies", "wardens", "fading", "rates", "motion")
 _OUR_PACKAGES = ("agents", "scenarios")
 
 
 @cache
 def registered(family: str) -> dict[str, EntryPoint]:
-    """Entry points by name, for "policies", "wardens", "fading" or "scenarios"."""
+    """Entry points by name, for one of `FAMILIES`."""
     return {point.name.lower(): point for point in entry_points(group=f"netsim.{family}")}
 
 

@@ -9,6 +9,8 @@ from pydantic import ConfigDict, ValidationError, create_model
 
 from netsim.errors import InputError, suggest
 from netsim.physics.fading import Fading
+from netsim.physics.motion import Motion
+from netsim.physics.rates import RateModel
 from netsim.policies.base import Actor, Planner, Policy
 from netsim.registry.entry_points import load_registered, registered
 from netsim.registry.user_code import load_object, names_code
@@ -39,6 +41,14 @@ def build_strategy(part: Part, key: str = "wardens.strategy") -> WardenStrategy:
 
 def build_fading(part: Part) -> Fading:
     return _build(part, "fading", "channel.fading", Fading)  # type: ignore[type-abstract]
+
+
+def build_rate_model(part: Part) -> RateModel:
+    return _build(part, "rates", "radio.rate_model", RateModel)  # type: ignore[type-abstract]
+
+
+def build_motion(part: Part, key: str) -> Motion:
+    return _build(part, "motion", f"motion.{key}", Motion)  # type: ignore[type-abstract]
 
 
 def _build(part: Part, family: str, key: str, base: type[Built]) -> Built:
@@ -89,5 +99,8 @@ def _checked_options(part_class: type, options: dict[str, Any], key: str) -> dic
     try:
         checked = model.model_validate(options)
     except ValidationError as error:
-        raise InputError(explain(error, model, f"{key}.")) from None
+        options_are = f"takes: {', '.join(fields)}" if fields else "takes no options"
+        raise InputError(
+            f"{explain(error, model, f'{key}.')} ({part_class.__name__} {options_are}.)"
+        ) from None
     return {name: getattr(checked, name) for name in options}

@@ -2,6 +2,7 @@
 
 import importlib.util
 import re
+import site
 import sys
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,8 @@ def load_object(reference: str) -> Any:
     path = Path(file)
     if not path.is_file():
         raise InputError(f"{path}: no such file. Check the path.")
+    if (folder := str(path.absolute().parent)) not in sys.path:
+        sys.path.append(folder)  # So that it can import its neighbours, as a script can.
     # Left out of sys.modules afterwards, so that its classes travel to workers by value.
     spec = importlib.util.spec_from_file_location(f"netsim_user_{path.stem}", path)
     assert spec is not None and spec.loader is not None
@@ -32,3 +35,17 @@ def load_object(reference: str) -> Any:
         known = [key for key in vars(module) if not key.startswith("_")]
         raise InputError(f"{path} defines no {name}. {suggest(name, known)}")
     return getattr(module, name)
+
+
+def file_of_users_module(module: object) -> Path | None:
+    """The file of a module that is neither installed nor ours."""
+    attributes = getattr(module, "__dict__", {})
+    file, package = attributes.get("__file__"), str(attributes.get("__name__")).partition(".")[0]
+    installed = (sys.prefix, sys.base_prefix, site.getusersitepackages())
+    if (
+        not isinstance(file, str)
+        or file.startswith(installed)
+        or package in ("netsim", "agents", "scenarios", "__main__")
+    ):
+        return None
+    return Path(file)

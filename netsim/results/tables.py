@@ -42,6 +42,8 @@ def heading(result: Result, what: str = "") -> Text:
 
 def verdict_line(result: Result, who: str = "Verdict") -> Text:
     design = f"designed against {result.designed_against}, back-off {result.backoff_db:.1f} dB"
+    if result.design.offset_db:
+        design += f", budget calibrated by {result.design.offset_db:+.1f} dB"
     return plain_text(f"{who}: {result.verdict} ({design}): {result.reason}.", _VERDICT_STYLES[result.covert])
 
 

@@ -12,6 +12,7 @@ import numpy as np
 from netsim.arrays import Array
 from netsim.channel.network import Network
 from netsim.engine.record import SlotRecord
+from netsim.physics.correlated import memory_slots
 from netsim.physics.kernel import kernel
 from netsim.physics.units import to_db
 
@@ -45,8 +46,11 @@ class Tally:
     def __init__(self, network: Network, replications: range) -> None:
         self._first = replications.start
         self._block = -(-len(replications) // _MOST_BLOCKS)
-        self._batched = not network.random_layout and len(replications) < _FEW_REPLICATIONS
-        self._batch_slots = network.scenario.source.message_slots
+        alike = not (network.random_layout or network.scenario.trust.enabled)
+        self._batched = alike and len(replications) < _FEW_REPLICATIONS
+        self._batch_slots = network.scenario.source.message_slots * memory_slots(
+            network.scenario.channel.correlation
+        )
         blocks = -(-len(replications) // self._block)
         self._sums = np.zeros((blocks, _MOST_BATCHES if self._batched else 1, len(Sum)), np.int64)
         self._steps = np.ones(len(Sum))
@@ -60,9 +64,9 @@ class Tally:
         if self._block > 1:
             unit //= np.uint32(self._block)
         if self._batched:
-            while record.slot.max() >= self._batch_slots * _MOST_BATCHES:
+            while int(record.slot.max()) >= self._batch_slots * _MOST_BATCHES:
                 self._double_batches()
-            unit = unit * np.uint32(_MOST_BATCHES) + record.slot // np.uint32(self._batch_slots)
+            unit = unit * np.uint32(_MOST_BATCHES) + record.slot // np.uint32(min(self._batch_slots, 2**31))
         _add(
             self._sums.reshape(-1, len(Sum)),
             unit,

@@ -50,5 +50,7 @@ def judge(setup: Setup, totals: Array, probe_applies: bool) -> Verdict:
     exposed, slots = int(totals[Sum.EXPOSED]), int(totals[Sum.SLOTS])
     if exposed:
         reason = f"{exposed:,} of {slots:,} slots were exposed, with a power above the covert budget; they count as 0"
+        if setup.network.insiders["silent"].any():
+            reason += ". Jammers that stay silent break the budget"
         return Verdict(False, reason, keeps_rate=by_probe is None or bool(by_probe.covert))
     return by_probe or Verdict(True, "no slot was exposed")

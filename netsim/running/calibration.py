@@ -10,7 +10,7 @@ import numpy as np
 from scipy import special
 
 from netsim.engine.design import Design
-from netsim.engine.setup import Setup
+from netsim.engine.setup import Setup, compile_network
 from netsim.errors import PartError
 from netsim.physics.keyed import derived_seed
 from netsim.registry.parts import build_strategy, from_argument
@@ -22,7 +22,7 @@ from netsim.terminal import progress_bar
 from netsim.wardens.base import WardenStrategy
 from netsim.wardens.egc import EqualGain
 
-_STEP_DB, _MOST_BACKOFF_DB = 0.2, 80.0
+_STEP_DB, _MOST_BACKOFF_DB, _MOST_OFFSET_DB = 0.2, 80.0, 40.0
 _FITTING_PLANS, _FITTING_DRAWS = 4096, 12
 
 
@@ -33,38 +33,55 @@ def calibrate(setup: Setup, against: Any, horizon: int, seed: int, progress: boo
         horizon: slots in a replication, over which plans are drawn.
     """
     scenario = setup.network.scenario
-    part = (
-        scenario.strategy
-        if against is None
-        else scenario.with_changes({"wardens.strategy": from_argument(against)}).strategy
-    )
-    faced = target = Calibrator(setup, scenario.strategy, horizon, seed)
+    part = scenario.strategy
     if against is not None:
-        target = Calibrator(setup, part, horizon, seed, "design_against")
+        part = scenario.with_changes({"wardens.strategy": from_argument(against)}).strategy
+        build_strategy(part, "design_against")
     with progress_bar(f"probing {part.kind}", None, progress):
+        offset_db = budget_offset_db(setup, horizon, seed)
+        faced = Calibrator(setup, scenario.strategy, horizon, seed, offset_db)
+        target = faced if against is None else Calibrator(setup, part, horizon, seed, offset_db)
         return faced.design(target.smallest_backoff_db(), part.kind)
+
+
+def budget_offset_db(setup: Setup, horizon: int, seed: int) -> float:
+    """On a channel with no exact budget, the largest offset to the calculated one that holds egc to the promise."""
+    network = setup.network
+    if network.has_exact_budget or not network.wardens:
+        return 0.0
+    # The budget is that of an honest network which sends at it.
+    honest = network.scenario.with_changes({"source.power_dbm": None, "insiders.silent": []})
+    at_budget = dataclasses.replace(setup, network=compile_network(honest))
+
+    def gap_at(lowered_db: float) -> float:
+        return Calibrator(at_budget, Part(kind="egc"), horizon, seed, -lowered_db).largest_gap(0.0)
+
+    return 0.0 - smallest_passing(gap_at, honest.covertness.epsilon, least_db=-_MOST_OFFSET_DB)
 
 
 class Calibrator:
     """Probes one strategy against the setup's policy, and keeps each back-off's findings."""
 
-    def __init__(
-        self, setup: Setup, part: Part, horizon: int, seed: int, key: str = "wardens.strategy"
-    ) -> None:
-        self._setup, self._horizon, self._seed = setup, horizon, seed
-        self._strategy = build_strategy(part, key)
+    def __init__(self, setup: Setup, part: Part, horizon: int, seed: int, offset_db: float = 0.0) -> None:
+        self._setup, self._horizon, self._seed, self._offset_db = setup, horizon, seed, offset_db
+        self._strategy = build_strategy(part)
         self._strategy.prepare(setup.network)
         self._probes: dict[float, Design] = {}
         # egc's budget is a calculation, and with no warden there is nothing to find.
-        self._calculated = type(self._strategy) is EqualGain or not setup.network.wardens
+        self._is_egc = type(self._strategy) is EqualGain
+        self._calculated = (self._is_egc and setup.network.has_exact_budget) or not setup.network.wardens
 
     def smallest_backoff_db(self) -> float:
         scenario = self._setup.network.scenario
-        if self._calculated or scenario.source.power_dbm is not None:
+        if self._calculated or self._is_egc or scenario.source.power_dbm is not None:
             return 0.0
-        return smallest_passing(
-            lambda backoff_db: _largest_gap(self._probe(backoff_db)), scenario.covertness.epsilon
-        )
+        return smallest_passing(self.largest_gap, scenario.covertness.epsilon)
+
+    def largest_gap(self, backoff_db: float) -> float:
+        """The most by which the probe allows either hop's detection error to lie below 1."""
+        probe = self._probe(backoff_db).probe
+        assert probe is not None
+        return 1 - min(hop.ci95[0] for hop in probe)
 
     def design(self, backoff_db: float, designed_against: str) -> Design:
         changes: dict[str, Any] = {"designed_against": designed_against, "backoff_db": backoff_db}
@@ -97,7 +114,7 @@ class Calibrator:
 
     def fitted(self, backoff_db: float) -> Design:
         """A design with only what the strategy's own `fit` learns at a back-off."""
-        setup, strategy = self._under(Design(backoff_db=backoff_db))
+        setup, strategy = self._under(Design(backoff_db=backoff_db, offset_db=self._offset_db))
         examples = hear_plans(
             setup, strategy, _FITTING_PLANS, _FITTING_DRAWS, self._horizon, self._seed_for("fitting")
         )
@@ -109,6 +126,7 @@ class Calibrator:
         arrays = {name: np.asarray(values, float) for name, values in learnt.items()}
         return Design(
             backoff_db=backoff_db,
+            offset_db=self._offset_db,
             fitted={name: (array.shape, tuple(array.flat)) for name, array in arrays.items()},
         )
 
@@ -121,18 +139,12 @@ class Calibrator:
         return derived_seed(self._seed, f"calibration/{purpose}")
 
 
-def _largest_gap(design: Design) -> float:
-    """The most by which the probe allows either hop's detection error to lie below 1."""
-    assert design.probe is not None
-    return 1 - min(hop.ci95[0] for hop in design.probe)
-
-
-def smallest_passing(gap_at: Callable[[float], float], epsilon: float) -> float:
+def smallest_passing(gap_at: Callable[[float], float], epsilon: float, least_db: float = 0.0) -> float:
     """The smallest multiple of 0.2 dB at which a falling gap is at most epsilon.
 
     The gap's logit falls by about 1 for each 4.3 dB, so secant steps need few probes.
     """
-    failing, passing, most = -1, math.inf, round(_MOST_BACKOFF_DB / _STEP_DB)
+    failing, passing, most = round(least_db / _STEP_DB) - 1, math.inf, round(_MOST_BACKOFF_DB / _STEP_DB)
     step, slope, previous = 0, _STEP_DB / 4.3, None
     while True:
         gap = gap_at(round(step * _STEP_DB, 1))

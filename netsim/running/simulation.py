@@ -121,7 +121,5 @@ class Simulation:
 
     def _switch(self, relay: str, on: bool) -> None:
         medium = self._engine.medium
-        available = medium.available.copy()
-        available[medium.network.number_of(relay, "switch", "relay", "jammer")] = on
-        medium.set_available(available)
+        medium.switch(medium.network.number_of(relay, "switch", "relay", "jammer"), on)
         self._switched |= not on

@@ -1,13 +1,13 @@
 """Runs tasks in this process, on joblib's workers, or on a Dask cluster."""
 
 import sys
-import sysconfig
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any, TypeVar
 
 from netsim.errors import InputError
+from netsim.registry.user_code import file_of_users_module
 from netsim.running.job import whole_number
 
 Value = TypeVar("Value")
@@ -74,19 +74,11 @@ def _packed(task: Callable[[], object]) -> bytes:
     """Users' own modules travel by value, since a worker may be unable to import them."""
     import cloudpickle
 
-    installed = (
-        sys.prefix,
-        sys.base_prefix,
-        sysconfig.get_path("purelib", sysconfig.get_preferred_scheme("user")),
-    )
+    by_value = cloudpickle.list_registry_pickle_by_value()
     own = [
         module
         for name, module in list(sys.modules.items())
-        if name.partition(".")[0] not in ("netsim", "agents", "scenarios", "__main__")
-        and isinstance(file := getattr(module, "__dict__", {}).get("__file__"), str)
-        and getattr(module, "__name__", None) == name
-        and not file.startswith(installed)
-        and name not in cloudpickle.list_registry_pickle_by_value()
+        if file_of_users_module(module) and module.__name__ == name and name not in by_value
     ]
     for module in own:
         cloudpickle.register_pickle_by_value(module)

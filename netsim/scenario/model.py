@@ -7,7 +7,18 @@ from pydantic import Field, ValidationError, model_validator
 
 from netsim.errors import InputError
 from netsim.scenario.explain import explain
-from netsim.scenario.sections import Channel, Covertness, Jamming, Radio, Source, Topology, Wardens
+from netsim.scenario.sections import (
+    Channel,
+    Covertness,
+    Csi,
+    Insiders,
+    Jamming,
+    Radio,
+    Source,
+    Topology,
+    Trust,
+    Wardens,
+)
 from netsim.scenario.values import AnyPart, Part, Section, count_of, plain
 
 
@@ -23,6 +34,12 @@ class Scenario(Section):
     jamming: Jamming = Jamming()
     wardens: Wardens = Wardens()
     covertness: Covertness = Covertness()
+    csi: Csi = Csi()
+    insiders: Insiders = Insiders()
+    trust: Trust = Trust()
+    motion: dict[str, AnyPart] = Field(
+        {}, description="How nodes move: a part for each node's name, or for relays, jammers or wardens."
+    )
     policy: AnyPart = Field(
         Part(kind="rlrs"), description="Who forwards and who jams: kind, and its options."
     )
@@ -46,13 +63,18 @@ class Scenario(Section):
 
     def to_dict(self) -> dict[str, Any]:
         """Every value as plain data, with those that default to another key's filled in."""
-        data: dict[str, Any] = _as_data(self)
+        data: dict[str, Any] = as_data(self)
         for kind in ("relay", "destination", "warden"):
             data["radio"][f"{kind}_noise_figure_db"] = self.noise_figure_db(kind)
         data["source"]["max_power_dbm"] = self.sender_cap_dbm
         data["jamming"]["max_power_dbm"] = self.jammer_cap_dbm
         data["wardens"]["colluding"] = self.colluding or None
-        data["wardens"]["strategy"] = _as_data(self.strategy)
+        data["wardens"]["strategy"] = as_data(self.strategy)
+        for key in (
+            ("source", "destination", "relays", "jammers", "wardens") if self.topology.from_outside else ()
+        ):
+            if self.topology.names(key) is None:
+                data["topology"][key] = None  # The file decides.
         return data
 
     def noise_figure_db(self, kind: str) -> float:
@@ -107,11 +129,13 @@ def _first(special: float | None, general: float) -> float:
     return general if special is None else special
 
 
-def _as_data(value: Any) -> Any:
+def as_data(value: Any) -> Any:
     if isinstance(value, Section):
-        return {name: _as_data(item) for name, item in value}
+        return {name: as_data(item) for name, item in value}
     if isinstance(value, Part):
         return value.to_table() if value.options else value.kind
+    if isinstance(value, dict):
+        return {name: as_data(item) for name, item in value.items()}
     if callable(value) or hasattr(value, "adj"):  # A layout function or a graph has no form as data.
         return f"<{getattr(value, '__name__', 'graph')}>"
     return plain(value)

@@ -13,6 +13,7 @@ from netsim.scenario.values import (
     Db,
     Dbm,
     FilePath,
+    Names,
     Number,
     Part,
     Placement,
@@ -39,6 +40,16 @@ class Radio(Section):
     waveform: Annotated[Literal["constant-envelope", "gaussian"], BeforeValidator(lower_case)] = Field(
         "constant-envelope", description='Signals and jamming: "constant-envelope" or "gaussian".'
     )
+    rate_model: AnyPart = Field(
+        Part(kind="shannon"), description="shannon, finite-blocklength or fixed-rate."
+    )
+    slot_interval_s: Annotated[Number, Field(gt=0, le=1e6)] | None = Field(
+        None, description="From one slot to the next, for motion. Default: two hops."
+    )
+
+    @property
+    def slot_period_s(self) -> float:
+        return self.slot_interval_s or 2 * self.hop_duration_s
 
     @property
     def samples(self) -> int:
@@ -52,15 +63,27 @@ class Radio(Section):
                 f"hop_duration_s x bandwidth_hz gives {self.samples:,} samples a hop; "
                 f"change either so that it gives from 1 to {limits.SAMPLES:,}"
             )
+        if self.slot_period_s < 2 * self.hop_duration_s:
+            raise ValueError("slot_interval_s is shorter than a slot's two hops; raise it")
         return self
 
 
 class Channel(Section):
-    """Path loss and fading."""
+    """Path loss, fading and impulsive noise."""
 
     path_loss_exponent: Number = Field(3.0, ge=0, le=10, description="Mean gain falls as distance^-this.")
     reference_loss_db: Number = Field(40.0, ge=0, le=200, description="Path loss at 1 m and nearer.")
-    fading: AnyPart = Field(Part(kind="rayleigh"), description="The fading of every link.")
+    fading: AnyPart = Field(Part(kind="rayleigh"), description="Of every link: rayleigh, rician or nakagami.")
+    correlation: Number = Field(
+        0.0, ge=0, le=0.99999, description="Of a link's complex amplitude, from one slot to the next."
+    )
+    shadowing_db: Number = Field(
+        0.0, ge=0, le=20, description="Spread of log-normal shadowing, which all know."
+    )
+    impulse_share: Share = Field(0.0, description="Share of noise samples that are impulsive.")
+    impulse_power_db: Db = Field(
+        20.0, description="An impulsive sample's noise power, over an ordinary one's."
+    )
 
 
 class Topology(Section):
@@ -156,8 +179,14 @@ class Wardens(Section):
     colluding: Annotated[Count, Field(ge=1)] | None = Field(
         None, description="Most wardens that pool their measurements, m. Default: 2, or 1 with one warden."
     )
-    coalitions: tuple[tuple[str, ...], ...] | None = Field(
+    coalitions: tuple[Names, ...] | None = Field(
         None, description='Only these may pool, such as [["W1", "W2"], ["W3", "W4"]]. Default: any m.'
+    )
+    noise_uncertainty_db: Number = Field(
+        0.0, ge=0, le=20, description="In each slot, a warden's noise is off by up to this much."
+    )
+    position_error_m: Number = Field(
+        0.0, ge=0, le=limits.COORDINATE_M, description="How far a warden may be from its given position."
     )
 
 
@@ -165,3 +194,34 @@ class Covertness(Section):
     """How well hidden each hop must be."""
 
     epsilon: Number = Field(0.1, ge=1e-9, lt=1, description="P_FA + P_MD must be at least 1 - epsilon.")
+
+
+class Csi(Section):
+    """How well actors and planners know their faded gains."""
+
+    delay_slots: Count = Field(0, ge=0, le=10**6, description="They see the fading of so many slots ago.")
+    error_db: Number = Field(0.0, ge=0, le=30, description="Spread of a normal error on each gain in dB.")
+
+
+class Insiders(Section):
+    """Relays that work against the network, by name."""
+
+    drop: Names = Field((), description="These do not forward what they decoded.")
+    lie: Names = Field((), description="These outbid every honest relay.")
+    silent: Names = Field((), description="These send nothing when the plan has them jam.")
+    chance: Share = Field(1.0, description="That a traitor misbehaves in a slot.")
+    until_slot: Annotated[Count, Field(ge=0)] | None = Field(
+        None, description="From this slot on they are honest."
+    )
+
+
+class Trust(Section):
+    """A score that shuts out relays which drop messages or fail to jam."""
+
+    enabled: bool = Field(False, description="Keep the score, and act on it.")
+    threshold: Number = Field(
+        0.7, gt=0, lt=1, description="Below this a relay is shut out. An offence halves its trust."
+    )
+    recovery_slots: Number = Field(
+        100.0, gt=0, le=1e12, description="An offence loses half its weight in so many slots."
+    )

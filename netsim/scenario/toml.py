@@ -1,6 +1,7 @@
 """Scenarios as TOML, in and out."""
 
 import json
+import re
 import tomllib
 from collections.abc import Iterable
 from pathlib import Path
@@ -15,6 +16,8 @@ from netsim.scenario.values import Section
 def read_scenario(path: Path) -> Scenario:
     try:
         data = tomllib.loads(read_text(path))
+        if not data:
+            raise InputError("it sets no key. Start one with `netsim new`, or use the built-in `paper`.")
         named = any(key.lower() == "name" for key in data)
         return _beside(
             Scenario.from_dict(data if named else {"name": path.stem, **data}), path.absolute().parent
@@ -76,13 +79,17 @@ def parse_axes(axes: Iterable[str]) -> dict[str, list[Any]]:
 def format_value(value: Any) -> str:
     """One TOML value, on one line."""
     if isinstance(value, dict):
-        pairs = (f"{format_value(key)} = {format_value(item)}" for key, item in value.items())
+        pairs = (_format_pair(key, item) for key, item in value.items())
         return "{" + ", ".join(pairs) + "}"
     if isinstance(value, list):
         return "[" + ", ".join(map(format_value, value)) + "]"
     if isinstance(value, float):
         return repr(value)
     return json.dumps(value, ensure_ascii=False, default=str).replace("\x7f", "\\u007f")
+
+
+def _format_pair(key: str, value: Any) -> str:
+    return f"{key if re.fullmatch('[A-Za-z0-9_-]+', key) else format_value(key)} = {format_value(value)}"
 
 
 def to_toml(scenario: Scenario, template: bool = False) -> str:
@@ -101,8 +108,9 @@ def to_toml(scenario: Scenario, template: bool = False) -> str:
             if key != "graph"
             for line in _key_lines(table, key, data[name], template)
         ]
-    lines += ["", *([f"# {Scenario.model_fields['policy'].description}"] if template else []), "[policy]"]
-    lines += [f"{key} = {format_value(value)}" for key, value in scenario.policy.to_table().items()]
+    for name, entries in (("motion", data["motion"]), ("policy", scenario.policy.to_table())):
+        lines += ["", *([f"# {Scenario.model_fields[name].description}"] if template else []), f"[{name}]"]
+        lines += [_format_pair(key, value) for key, value in entries.items()]
     return "\n".join(lines) + "\n"
 
 

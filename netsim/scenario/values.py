@@ -71,7 +71,15 @@ def _is_name(value: Any) -> bool:
     return type(value) in (str, int)
 
 
+def _to_names(value: Any) -> tuple[str, ...]:
+    names = value if isinstance(value, list) else [value]
+    if not all(map(_is_name, names)):
+        raise ValueError('write node names, such as ["R1", "R2"]')
+    return tuple(map(str, names))
+
+
 def _to_area(value: Any) -> tuple[tuple[float, ...], ...]:
+    value = plain(value)
     if isinstance(value, list) and len(value) in (2, 3):
         spans = [span for span in value if isinstance(span, list) and len(span) == 2]
         if spans == value and all(all(map(_is_coordinate, span)) and span[0] <= span[1] for span in spans):
@@ -81,6 +89,8 @@ def _to_area(value: Any) -> tuple[tuple[float, ...], ...]:
 
 Position = tuple[float, ...]
 Placement = int | tuple[Position, ...] | tuple[str, ...] | Callable[..., Any]
+Point = Annotated[Position, PlainValidator(to_point)]
+Names = Annotated[tuple[str, ...], PlainValidator(_to_names)]
 PointOrName = Annotated[
     Position | str, PlainValidator(lambda value: str(value) if _is_name(value) else to_point(value))
 ]

@@ -18,16 +18,28 @@ _ADD_HEADER = "Put a header above the columns, such as name,x,y or name,latitude
 
 
 def read_columns(text: str) -> nx.Graph:
-    lines = {number: line.strip(" ") for number, line in enumerate(text.splitlines(), start=1)}
     lines = {
-        number: line for number, line in lines.items() if re.search(r"\w", line) and not line.startswith("#")
+        number: line.strip(" ")
+        for number, line in enumerate(text.split("\n"), start=1)
+        if re.search(r"\w", line)
     }
-    first, separator, header = _header(lines) or _first_row(lines)
-    rows = {number: line for number, line in lines.items() if number >= first}
+    data = {number: line for number, line in lines.items() if not line.startswith("#")}
+    # numpy writes its header as a comment, so one counts if there is no other.
+    comments = {number: line.lstrip("# ") for number, line in lines.items() if number < min(data, default=0)}
+    first, separator, header = _header(data) or _header_in_comment(comments, data) or _first_row(data)
+    rows = {number: line for number, line in data.items() if number >= first}
+    for number, line in lines.items():
+        if number >= first and re.match(r"#\d", line):
+            raise InputError(
+                f'line {number} could be a node or a comment. Start a comment with "# ", or quote the name.'
+            )
     if not rows:
         raise InputError("it lists no nodes.")
     table = _parse(rows, separator)
     table.columns = _fitted(header, table) if header else _plain_labels(table)
+    for label in {"type", "kind"} & set(table) if "role" not in table else ():
+        if table[label].str.lower().isin(["", "source", "destination", "relay", "jammer", "warden"]).all():
+            table = table.rename(columns={label: "role"})
     axes = [label for label in table.columns if axis_of(label)]
     if len({axis_of(label)[0] for label in axes}) < len(axes):  # type: ignore[index]
         raise InputError(f"two of the columns {', '.join(axes)} give the same coordinate. Keep one.")
@@ -37,6 +49,10 @@ def read_columns(text: str) -> nx.Graph:
         line = names.index[names.duplicated() | (names == "")][0]
         raise InputError(
             f"line {line}: the name {names[line]!r} is empty or used twice. Give each node its own."
+        )
+    if (sums := names.str.fullmatch(r"totals?|sum|mean|average", case=False)).any():
+        raise InputError(
+            f"line {names.index[sums][0]} looks like a row of totals, not a node. Remove or rename it."
         )
     graph.add_nodes_from(zip(names, table[[*axes, *({"role"} & set(table))]].to_dict("records"), strict=True))
     return graph
@@ -59,6 +75,18 @@ def _header(lines: dict[int, str]) -> tuple[int, str, list[str]] | None:
     return None
 
 
+def _header_in_comment(comments: dict[int, str], data: dict[int, str]) -> tuple[int, str, list[str]] | None:
+    found = _header(comments)
+    if found is None:
+        return None
+    first, separator, _ = _first_row(data)
+    if len(_cells(data[first], separator)) != len(found[2]):
+        raise InputError(
+            f"line {found[0] - 1} names coordinates, but does not fit the columns. {_ADD_HEADER}"
+        )
+    return first, separator, found[2]
+
+
 def _first_row(lines: dict[int, str]) -> tuple[int, str, None]:
     """Lines above the first one of numbers are a title, unless they look like a header or a broken row."""
     above: list[str] = []
@@ -70,7 +98,8 @@ def _first_row(lines: dict[int, str]) -> tuple[int, str, None]:
                     len(_cells(title, separator)) == len(cells) or _NUMBER.match(title) for title in above
                 ):
                     raise InputError(
-                        f"cannot tell whether the lines above line {number} are nodes, a header or a title. {_ADD_HEADER}"
+                        f"cannot tell whether {above[-1][:60]!r}, above line {number}, is a node, a header "
+                        f"or a title: it names no x and y in a known unit. {_ADD_HEADER}"
                     )
                 return number, separator, None
         above.append(line)

@@ -47,7 +47,7 @@ def positions_m(nodes: Mapping[str, Mapping[Any, Any]], unit: str | None) -> Arr
     unit = next(iter(stated - {None}), None)
     if unit is None and _may_be_degrees(points[:, :2]):
         raise InputError(
-            'the positions could be metres or degrees. Set topology.unit to "m", "km" or "degrees".'
+            'the positions could be metres or degrees. Set topology.unit to "m", "km", or "degrees" if longitude is first.'
         )
     flat = _projected(points[:, :2]) if unit == "degrees" else points[:, :2] * METRES_IN[unit or "m"]
     height = points[:, 2] * [METRES_IN.get(own or unit or "m", 1.0) for _, own in units]

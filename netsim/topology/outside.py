@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -59,6 +60,9 @@ def _with_roles(given: nx.Graph, topology: Topology) -> nx.Graph:
     for first, second, data in given.edges(data=True):
         ends = name_of[first], name_of[second]
         loss_db = next((value for key, value in data.items() if str(key).lower() == "path_loss_db"), None)
+        misspelt = get_close_matches("path_loss_db", [str(key).lower() for key in data], n=1, cutoff=0.75)
+        if misspelt and misspelt != ["path_loss_db"]:
+            raise InputError(f"the link {' - '.join(ends)} has {misspelt[0]!r}. Did you mean path_loss_db?")
         if loss_db is not None and set(ends) <= kinds.keys():
             loss_db = _checked_loss_db(loss_db, ends)
             if graph.edges.get(ends, {}).get("path_loss_db", loss_db) != loss_db:
@@ -108,7 +112,8 @@ def _kinds(nodes: dict[str, dict[str, Any]], topology: Topology) -> dict[str, st
         role = str(data.get("role") or "relay").strip().lower()
         if role not in _KEYS:
             raise InputError(f"node {name!r} has the role {role!r}. {suggest(role, _KEYS)}")
-        kind = role if named[role] is None else "relay"
+        # A warden that the scenario leaves off its list is out of the network; it does not turn helper.
+        kind = role if named[role] is None or role == "warden" else "relay"
         if name not in kinds and named[kind] is None:
             kinds[name] = kind
     counts = Counter(kinds.values())

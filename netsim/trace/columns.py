@@ -11,6 +11,7 @@ TABLES: dict[str, tuple[str, dict[str, str]]] = {
             "outage": "The slot was active, and its message did not arrive.",
             "rate_bps_hz": "The rate delivered; 0 in idle slots and in outage.",
             "offered_rate_bps_hz": "The rate that the slot would carry if it were active.",
+            "dropped": "The forwarder decoded the message, and kept it.",
             "exposed": "A power was above the budget for the jamming really sent.",
             "jamming_power_mw": "The jammers' total, averaged over the hops.",
             "judged": "The wardens' decisions count; false inside a message that they judge whole.",
@@ -31,7 +32,7 @@ TABLES: dict[str, tuple[str, dict[str, str]]] = {
             "power_dbm": "The power at which the sender sends, if it does.",
             "signal_dbm": "What arrives of it at the receiver.",
             "interference_dbm": "The jamming at the receiver; -inf if there is none.",
-            "noise_dbm": "The receiver's noise.",
+            "noise_dbm": "The receiver's noise in this hop, with any impulses.",
             "sinr_db": "Signal over noise and interference.",
             "margin_db": "The SINR less the decoding threshold.",
             "decoded": "The sender transmitted, and the receiver decoded it.",
@@ -44,12 +45,14 @@ TABLES: dict[str, tuple[str, dict[str, str]]] = {
         "One row for each relay and dedicated jammer.",
         {
             "relay": "Its name.",
-            "role": "forwarder, jammer, idle, or off when it takes no part.",
+            "role": "forwarder, jammer, idle, or off when it is switched off or shut out.",
             "bid": "Its bid; NaN for a dedicated jammer.",
-            "gain_from_source_db": "In its view.",
-            "gain_to_destination_db": "In its view.",
+            "gain_from_source_db": "In its view, which may be late or noisy.",
+            "gain_to_destination_db": "In its view, which may be late or noisy.",
             "gain_to_forwarder_db": "In its view when it jams; NaN for the forwarder.",
             "planned_jam_dbm": "Its jamming power in the plan; -inf if none.",
+            "sent_jam_dbm": "What it really jammed at, before any redraw.",
+            "trust": "Its trust when the slot began; 1 if no score is kept.",
         },
     ),
     "transmissions": (
@@ -68,7 +71,7 @@ TABLES: dict[str, tuple[str, dict[str, str]]] = {
         {
             "transmitter": "Its name.",
             "receiver": "The forwarder, the destination or a warden.",
-            "mean_gain_db": "Path loss, as a gain.",
+            "mean_gain_db": "Path loss and shadowing, as a gain.",
             "fading_db": "What fading adds to it, in both hops.",
         },
     ),
@@ -86,7 +89,7 @@ TABLES: dict[str, tuple[str, dict[str, str]]] = {
         },
     ),
     "positions": (
-        "One row for each node: at slot 0 if no node moves, and else in every slot.",
+        "One row for each node: at slot 0 if no node moves, and else in every slot. A warden's is its true position.",
         {"node": "Its name.", "x_m": "Metres.", "y_m": "Metres.", "z_m": "Metres."},
     ),
 }

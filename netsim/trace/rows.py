@@ -90,6 +90,7 @@ def _slots(record: SlotRecord) -> Columns:
         "outage": record.outage,
         "rate_bps_hz": record.rate,
         "offered_rate_bps_hz": record.offered_rate,
+        "dropped": record.sent[:, 0] & record.state.receptions[0].decodable & ~record.sent[:, 1],
         "exposed": record.exposed,
         "jamming_power_mw": record.total_jam_mw,
         "judged": record.judged,
@@ -127,9 +128,11 @@ def _hops(record: SlotRecord) -> Columns:
         "power_dbm": to_db(record.power_mw.T),
         "signal_dbm": to_db(both(state.receptions, "signal_mw")),
         "interference_dbm": to_db(both(state.receptions, "interference_mw")),
-        "noise_dbm": to_db([[network.relay_noise_mw], [network.destination_noise_mw]]),
+        "noise_dbm": to_db(
+            np.stack([np.broadcast_to(hop.noise_mw, len(record.slot)) for hop in state.receptions])
+        ),
         "sinr_db": sinr_db,
-        "margin_db": sinr_db - network.scenario.radio.sinr_threshold_db,
+        "margin_db": sinr_db - to_db(network.sinr_threshold),
         "decoded": record.sent.T & both(state.receptions, "decodable"),
         "score": both(state.judgements, "score"),
         "threshold": both(state.judgements, "threshold"),
@@ -151,6 +154,8 @@ def _relays(record: SlotRecord) -> Columns:
         "gain_to_destination_db": to_db(state.sensing.to_destination),
         "gain_to_forwarder_db": np.where(forwards, np.nan, to_db(state.sensing.to_forwarder)),
         "planned_jam_dbm": to_db(planned_mw),
+        "sent_jam_dbm": to_db(record.jam_mw.T),
+        "trust": state.trust,
     }
 
 
@@ -164,7 +169,8 @@ def _transmissions(record: SlotRecord) -> Columns:
             for rows in (state.power_mw[index] * state.sent[index], state.receptions[index].jam_mw)
         ]
     )
-    duration_s, hops_before = record.network.scenario.radio.hop_duration_s, 2.0 * record.slot + (hop - 1)
+    radio = record.network.scenario.radio
+    start_s = record.slot * radio.slot_period_s + (hop - 1) * radio.hop_duration_s
     return {
         "hop": hop,
         "transmitter": _node(
@@ -172,8 +178,8 @@ def _transmissions(record: SlotRecord) -> Columns:
         ),
         "kind": Named(np.arange(len(hop))[:, None] % (len(hop) // 2) > 0, ["data", "jamming"]),
         "power_dbm": to_db(power_mw),
-        "start_s": hops_before * duration_s,
-        "end_s": (hops_before + 1) * duration_s,
+        "start_s": start_s,
+        "end_s": start_s + radio.hop_duration_s,
         _KEPT: power_mw > 0,
     }
 

@@ -81,9 +81,13 @@ class Story:
 
     def _jamming(self) -> str:
         jammers = sorted(self._where("relays", role="jammer"), key=lambda row: -row["planned_jam_dbm"])
-        return (
+        planned = (
             _listed(f"{row['relay']} at {row['planned_jam_dbm']:.1f} dBm" for row in jammers) or "nobody jams"
-        ) + "."
+        )
+        out = _listed(
+            f"{row['relay']} (trust {row['trust']:.2f})" for row in self._where("relays", role="off")
+        )
+        return f"{planned}. Not taking part: {out}." if out else f"{planned}."
 
     def _budget(self, hop: Row) -> str:
         design, cap_dbm = self._manifest.design, self._manifest.scenario["source"]["max_power_dbm"]
@@ -160,15 +164,10 @@ class Story:
             return ""
         excess = {hop["hop"]: hop["power_dbm"] - hop["true_budget_dbm"] for hop in self._hops}
         over = " and ".join(f"{db:.3g} dB on hop {hop}" for hop, db in excess.items() if db > 0)
-        jamming = {row["transmitter"] for row in self._where("transmissions", kind="jamming")}
         silent = _listed(
-            row["relay"] for row in self._where("relays", role="jammer") if row["relay"] not in jamming
+            row["relay"] for row in self._where("relays", role="jammer") if math.isinf(row["sent_jam_dbm"])
         )
-        cause = (
-            f", because {silent} did not jam as planned"
-            if silent and "transmissions" in self._manifest.tables
-            else ""
-        )
+        cause = silent and f", because {silent} did not jam as planned"
         return f": the power was {over} above the budget{cause}"
 
     def _listeners(self, hop: Row) -> list[Row]:

@@ -36,7 +36,9 @@ class Adaptive(OwnZeroThreshold):
         self._waiting: deque[Array] = deque()
 
     def prepare(self, network: Network) -> None:
-        if not self.strategies:
+        for strategy in self.strategies:
+            strategy.prepare(network)
+        if not self.strategies:  # Left unprepared, these keep their own thresholds on every channel.
             self.strategies = [
                 EqualGain(),
                 Vote("or"),
@@ -48,8 +50,6 @@ class Adaptive(OwnZeroThreshold):
         # An error counts for more on the rarer hypothesis, as it does in P_FA + P_MD.
         activity = min(max(network.scenario.source.activity, 0.05), 0.95)
         self._cost = 0.5 / (1 - activity), 0.5 / activity
-        for strategy in self.strategies:
-            strategy.prepare(network)
 
     def weights(self, hop: int) -> Array:
         """(strategies, lanes) each strategy's share of the vote."""

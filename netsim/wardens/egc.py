@@ -2,6 +2,7 @@ import numpy as np
 from pydantic import FiniteFloat
 
 from netsim.arrays import Array
+from netsim.channel.network import Network
 from netsim.wardens.base import WardenStrategy
 from netsim.wardens.heard import Heard
 
@@ -15,9 +16,13 @@ class EqualGain(WardenStrategy):
 
     remembers = False
     _fixed: float | None = None
+    _knows_channel = True  # If not, the threshold is fitted.
 
     def __init__(self, threshold: FiniteFloat | None = None) -> None:
         self._fixed = threshold
+
+    def prepare(self, network: Network) -> None:
+        self._knows_channel = network.has_exact_budget
 
     def score(self, heard: Heard) -> Array:
         total: Array = (heard.energy * heard.engaged).sum(axis=1)
@@ -26,4 +31,4 @@ class EqualGain(WardenStrategy):
     def threshold(self, heard: Heard) -> Array | None:
         if self._fixed is not None:
             return np.full(heard.lanes, self._fixed)
-        return heard.best_sum_threshold(heard.engaged)
+        return heard.best_sum_threshold(heard.engaged) if self._knows_channel else None

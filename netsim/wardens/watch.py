@@ -57,7 +57,7 @@ class Watch:
         plan, old = in_lanes(self._plan, lanes), self._cover
         cover = Cover(self._network, in_lanes(old.exposure, lanes), plan.jam_mw, in_lanes(old.limits, lanes))
         return Watch(
-            Links(Layout(self._network, self._links.layout.positions.take(lanes, axis=-1)), draws),
+            Links(Layout(self._network, self._links.layout.positions.take(lanes, axis=-1), draws), draws),
             plan,
             cover,
             [],

@@ -1,6 +1,7 @@
 """Tells whether a point is the one that a folder holds: its scenario, and its users' code, files and weights."""
 
 import hashlib
+import sys
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
@@ -8,30 +9,34 @@ from typing import Any
 
 import numpy as np
 
-from netsim.registry.user_code import names_code
+from netsim.registry.user_code import file_of_users_module, names_code
 from netsim.scenario import Part
 from netsim.scenario.sections import Topology
 from netsim.scenario.values import Section
 
-_DEEPEST = 12
+_DEEPEST = 16
 
 
 def fingerprint(value: Any) -> str:
     digest = hashlib.sha256()
-    for piece in _pieces(value, _DEEPEST):
+    for piece in _pieces(value, _DEEPEST, set()):
         digest.update((piece if isinstance(piece, bytes) else piece.encode(errors="replace")) + b"\0")
     return digest.hexdigest()[:16]
 
 
-def _pieces(value: Any, depth: int) -> Iterator[str | bytes]:
+def _pieces(value: Any, depth: int, code_seen: set[int]) -> Iterator[str | bytes]:
     """Unlike a pickle, these are the same in every process."""
     if value is None or isinstance(value, str | int | float | bytes | range | Path):
         yield repr(value)
     elif isinstance(value, np.ndarray | np.generic):
         yield value.tobytes()
-    elif depth and not isinstance(value, ModuleType):
+    elif isinstance(value, ModuleType):
+        yield _content(file_of_users_module(value) or "") or b""
+    elif depth and id(value) not in code_seen:
+        if isinstance(value, type | FunctionType):
+            code_seen.add(id(value))
         for inner in _insides(value):
-            yield from _pieces(inner, depth - 1)
+            yield from _pieces(inner, depth - 1, code_seen)
 
 
 def _insides(value: Any) -> list[Any]:
@@ -53,26 +58,28 @@ def _insides(value: Any) -> list[Any]:
     if isinstance(value, FunctionType):
         used = {name: value.__globals__.get(name) for name in value.__code__.co_names}
         cells = [cell.cell_contents for cell in value.__closure__ or ()]
-        own = [item for item in [*used.values(), *cells] if not isinstance(item, type) and item is not value]
-        return [
-            value.__code__,
-            value.__defaults__,
-            [item for item in own if getattr(item, "__module__", value.__module__) == value.__module__],
-        ]
+        reached = (
+            _if_users(item, value.__module__) for item in [*used.values(), *cells] if item is not value
+        )
+        return [value.__code__, value.__defaults__, *reached]
     if isinstance(value, type):
-        own = [base for base in value.__mro__ if base.__module__ in (value.__module__, "__main__")]
+        own = [
+            base for base in value.__mro__ if base is value or _if_users(base, value.__module__) is not None
+        ]
+        members = (member for base in own for member in vars(base).items())
         return [
             value.__name__,
-            [
-                (name, item)
-                for base in own
-                for name, item in vars(base).items()
-                if name == "__init__" or name[0] != "_" or isinstance(item, FunctionType)
-            ],
+            [(name, item) for name, item in members if name[0] != "_" or isinstance(item, FunctionType)],
         ]
     if hasattr(value, "adj"):  # A networkx graph.
         return [list(value.nodes(data=True)), list(value.edges(data=True))]
     return [value.tolist()] if hasattr(value, "tolist") else [type(value), getattr(value, "__dict__", None)]
+
+
+def _if_users(item: Any, home: str) -> Any:
+    """Data and the user's own code count; a library's functions and classes do not."""
+    module = getattr(item, "__module__", home)
+    return item if module in (home, "__main__") or file_of_users_module(sys.modules.get(module)) else None
 
 
 def _content(name: object) -> bytes | None:

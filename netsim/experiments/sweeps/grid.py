@@ -13,6 +13,7 @@ from netsim.registry.parts import from_argument
 from netsim.registry.scenarios import ScenarioLike, load
 from netsim.registry.user_code import load_object, names_code
 from netsim.scenario import Part, Scenario, limits
+from netsim.scenario.model import as_data
 from netsim.scenario.toml import format_value
 from netsim.scenario.values import Section, plain
 
@@ -45,7 +46,11 @@ def grid_points(
         raise InputError(
             f"The sweep has {size:,} points; the limit is {limits.SWEEP_POINTS:,}. Vary fewer values."
         )
-    parts = {key: [from_argument(part) for part in values] for key, values in parts.items()}
+    chosen_twice = [key for key in axes if key in changes or (policies and key in ("policy", "policy.kind"))]
+    chosen_twice += [key for key in axes if wardens and key in ("wardens.strategy", "wardens.strategy.kind")]
+    if chosen_twice:
+        raise InputError(f"{chosen_twice[0]} is both varied and set. Give it once.")
+    parts = {key: _told_apart(values) for key, values in parts.items()}
     make, arguments = _maker(scenario)
     points = []
     for values, (policy, warden) in product(product(*axes.values()), list(product(*parts.values()))):
@@ -74,6 +79,18 @@ def grid_points(
     if all(point.scenario is None for point in points):
         raise InputError(points[0].error)
     return points
+
+
+def _told_apart(given: list[Any]) -> list[Any]:
+    """Objects of one class get numbers, in the order given."""
+    parts = [from_argument(part) for part in given]
+    names = [Part.of(part).kind if part is not None and Part.of(part).instance else None for part in parts]
+    return [
+        Part.of(part).model_copy(update={"kind": f"{name} #{names[: place + 1].count(name)}"})
+        if name and names.count(name) > 1
+        else part
+        for place, (part, name) in enumerate(zip(parts, names, strict=True))
+    ]
 
 
 def label_of(part: Part, varied: Iterable[str], key: str) -> str:
@@ -124,7 +141,7 @@ def how_to_rerun(scenario: Scenario, options: Mapping[str, Any]) -> str:
     for key, value in changes.items():
         words += [
             "--set",
-            f"{key}={format_value(value.to_table() if isinstance(value, Part) else plain(value))}",
+            f"{key}={format_value(as_data(value))}",
         ]
     for name, value in options.items():
         words += [f"--{name.replace('_', '-')}", str(getattr(value, "kind", value))]
@@ -149,5 +166,5 @@ def _can_be_typed(value: Any) -> bool:
 
 def _as_python(value: Any) -> str:
     if _can_be_typed(value):
-        return repr(value.to_table() if isinstance(value, Part) else plain(value))
+        return repr(as_data(value))
     return f"<your {value.kind if isinstance(value, Part) else getattr(value, '__name__', type(value).__name__)}>"

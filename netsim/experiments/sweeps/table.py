@@ -3,16 +3,16 @@
 import numbers
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
 
 from netsim.files import atomic
+from netsim.results.plots import COLOURS, MARKERS, literal, new_axes, save_figure
 from netsim.scenario import Part
 from netsim.scenario.toml import format_value
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 METRICS = {
     "covert_rate": "covert rate (bit/s/Hz)",
@@ -79,13 +79,21 @@ def write_csv(frame: pd.DataFrame, path: Path) -> None:
         frame.astype(object).map(as_text).rename(columns=as_text).to_csv(scratch, index=False)
 
 
+def _is_numeric(column: pd.Series) -> bool:
+    return bool(pd.api.types.is_numeric_dtype(column) and not pd.api.types.is_bool_dtype(column))
+
+
+def _places(rows: pd.DataFrame, x: str) -> pd.Series:
+    return rows[x] if _is_numeric(rows[x]) else rows[x].map(literal)
+
+
 def draw_lines(
-    axes: "Axes", frame: pd.DataFrame, x: str, metric: str, series: Sequence[str], joined: bool = True
+    axes: Axes, frame: pd.DataFrame, x: str, metric: str, series: Sequence[str], joined: bool = True
 ) -> None:
     """One line for each combination of `series`, with 95% intervals. Policies differ in dashes, the rest in colour."""
-    from netsim.results.plots import COLOURS, MARKERS, literal
-
-    numeric = pd.api.types.is_numeric_dtype(frame[x]) and not pd.api.types.is_bool_dtype(frame[x])
+    numeric = _is_numeric(frame[x])
+    if pd.api.types.is_integer_dtype(frame[x]):
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     series = [name for name in series if frame[name].nunique() > 1]
     looks: dict[object, int] = {}
     policies = list(frame.policy.unique())
@@ -101,9 +109,8 @@ def draw_lines(
             str(value) if name in ("policy", "warden") else f"{name.rpartition('.')[2]} = {value}"
             for name, value in named.items()
         )
-        place = rows[x] if numeric else rows[x].map(literal)
         axes.errorbar(
-            place,
+            _places(rows, x),
             rows[metric],
             [
                 (rows[metric] - rows[f"{metric}_low"]).clip(lower=0),
@@ -122,12 +129,15 @@ def draw_lines(
 
 
 def write_plot(frame: pd.DataFrame, keys: Sequence[str], metric: str, path: Path) -> None:
-    from netsim.results.plots import literal, new_axes, save_figure
-
     x, *series = dict.fromkeys([*keys, "policy", "warden"])
     axes, ran = new_axes(x, METRICS[metric], wide=True), frame[frame.error == ""]
     if len(ran):
         draw_lines(axes, ran, x, metric, series)
-        if doubtful := int((~ran.covert.fillna(False)).sum()):
-            axes.set_title(literal(f"{doubtful} of these points are not shown to be covert"))
+        doubtful = ran[~ran.covert.fillna(False)]
+        if len(doubtful):
+            axes.scatter(_places(doubtful, x), doubtful[metric], s=160, facecolors="none", edgecolors="black")
+        remarks = ["ringed: not shown to be covert"] * bool(len(doubtful)) + [
+            f"{len(frame) - len(ran)} failed points are left out"
+        ] * (len(ran) < len(frame))
+        axes.set_title("; ".join(remarks), fontsize=10)
     save_figure(axes, path)

@@ -12,6 +12,7 @@ from netsim.engine.lanes import Lanes, lanes_that_fit
 from netsim.engine.medium import Slot
 from netsim.engine.setup import Setup
 from netsim.physics.keyed import Draws, derived_seed
+from netsim.physics.units import from_db
 from netsim.wardens.base import WardenStrategy
 from netsim.wardens.heard import Heard
 from netsim.wardens.watch import Watch
@@ -32,6 +33,9 @@ class Replayable:
     @classmethod
     def of(cls, slot: Slot) -> "Replayable":
         return cls(slot.watch, slot.links.draws, slot.power_mw, slot.has_forwarder)
+
+    def backed_off(self, backoff_db: float) -> "Replayable":
+        return dataclasses.replace(self, power_mw=self.power_mw * from_db(-backoff_db))
 
     def heard(self, strategy: WardenStrategy, hop: int, active: Array | bool) -> Heard:
         return self.watch.heard(strategy, hop, self.power_mw, (self.can_send & active,) * 2)

@@ -10,6 +10,7 @@ from netsim.arrays import Array
 from netsim.physics.kernel import BLOCK, inlined, kernel
 from netsim.physics.shapes import TERMS, THRESHOLD_GRID
 
+Law = tuple[float, float, float]  # 1/N, the fading's variance, and half its third cumulant.
 _REST_TERMS, _SKEW_TERMS, _ = TERMS
 _REST_POINTS, _SKEW_POINTS, _CONCENTRATION_POINTS, _STRENGTH_POINTS = THRESHOLD_GRID
 
@@ -39,16 +40,22 @@ def jamming_moments(jamming: Array) -> Array:
 
 @inlined
 def _shape(
-    top: float, first: float, second: float, third: float, size: float, grain: float
+    top: float, first: float, second: float, third: float, size: float, law: Law
 ) -> tuple[float, float, float]:
-    """sigma, rest and skew. `grain` is 1/N.
+    """sigma, rest and skew.
 
-    In the transform each jamming term is an exponential of mean a + 1/N, less one of mean 1/N. A faint
+    Under Rayleigh fading each jamming term is an exponential of mean a + 1/N, less one of mean 1/N. A faint
     signal arrives in jumps of mean 1/N, which smooth the sum as one more noise sample would.
     """
-    variance = second + grain * (2 * first + size)
-    half_third_cumulant = third + grain * (3 * second + grain * (3 * first + size))
-    spread, sigma = np.sqrt(variance), np.sqrt(variance + (top + grain) ** 2)
+    grain, fade_variance, half_fade_third = law
+    variance = fade_variance * second + grain * (2 * first + size)
+    half_third_cumulant = half_fade_third * third + grain * (
+        3 * fade_variance * second + grain * (3 * first + size)
+    )
+    spread, sigma = (
+        np.sqrt(variance),
+        np.sqrt(variance + fade_variance * top * top + grain * (2 * top + grain)),
+    )
     return sigma, np.sqrt(spread / sigma), min(half_third_cumulant / (variance * spread), 1.0)
 
 
@@ -83,7 +90,7 @@ def _add_member(sums: Array, moments: Array, gains: Array, warden: int, start: i
 
 @kernel
 def group_limits(
-    moments: Array, gains: Array, groups: Array, coefficients: Array, grain: float, widening: float
+    moments: Array, gains: Array, groups: Array, coefficients: Array, law: Law, widening: float
 ) -> tuple[Array, Array, Array]:
     """The highest covert power on each hop against all groups.
 
@@ -111,7 +118,7 @@ def group_limits(
                     size += 1
                     _add_member(sums, moments, gains, warden, start, width)
             for i in range(width):
-                sigma[i], rest[i], skew[i] = _shape(top[i], first[i], second[i], third[i], size, grain)
+                sigma[i], rest[i], skew[i] = _shape(top[i], first[i], second[i], third[i], size, law)
             for term in range(3):
                 value = work[3 + term]
                 for i in range(width):
@@ -141,7 +148,7 @@ def _cell(place: float, points: int) -> tuple[int, float]:
 
 @kernel
 def best_thresholds(
-    moments: Array, size: Array, signal: Array, squares: Array, table: Array, grain: float, most: int
+    moments: Array, size: Array, signal: Array, squares: Array, table: Array, law: Law, most: int
 ) -> Array:
     """Thresholds on one group's summed energy in each lane.
 
@@ -156,7 +163,7 @@ def best_thresholds(
     sigma, rest, skew = np.empty(lanes), np.empty(lanes), np.empty(lanes)
     concentration, strength = np.empty(lanes), np.empty(lanes)
     for i in range(lanes):
-        sigma[i], rest[i], skew[i] = _shape(top[i], first[i], second[i], third[i], size[i], grain)
+        sigma[i], rest[i], skew[i] = _shape(top[i], first[i], second[i], third[i], size[i], law)
     for i in range(lanes):
         concentration[i] = min(
             max((most * squares[i] / (signal[i] * signal[i] + 1e-300) - 1) / (most - 1), 0.0), 1.0
@@ -178,7 +185,7 @@ def best_thresholds(
                 low = _between(flat, row, along_d)
                 offset += weight * (low + along_c * (_between(flat, row + _STRENGTH_POINTS, along_d) - low))
         # The sample that `_shape` adds stands for a faint signal's jumps, which a strong signal outgrows.
-        extra_sample = grain * (1 - strength[i])
+        extra_sample = law[0] * (1 - strength[i])
         out[i] = size[i] + top[i] + first[i] + extra_sample + sigma[i] * offset
     return out
 

@@ -1,0 +1,56 @@
+"""Where the nodes are in each slot, and where the network takes the wardens to be."""
+
+import copy
+from functools import partial
+
+import numpy as np
+
+from netsim.arrays import Array, checked, lanes_first
+from netsim.channel.layout import Layout
+from netsim.channel.network import Network
+from netsim.channel.placement import place_nodes
+from netsim.physics.keyed import Draws, Stream
+
+
+class Whereabouts:
+    """`known` is what the network knows. `true` differs from it by the wardens' position error."""
+
+    def __init__(self, network: Network, draws: Draws) -> None:
+        self._network, self._start = network, place_nodes(network, draws)
+        self._motions = {node: copy.deepcopy(motion) for node, motion in network.parts.motions.items()}
+        self._error_m = _position_errors(network, draws.at_slot(0))
+        self._stand_at(self._start, draws)
+
+    def advance(self, draws: Draws) -> None:
+        if not self._motions:
+            return
+        positions, time_s = self._start.copy(), draws.slot * self._network.scenario.radio.slot_period_s
+        for node, motion in self._motions.items():
+            random = partial(_motion_draws, draws, self._network.keys[node])
+            moved = motion.position_m(lanes_first(self._start[node]), time_s, random)
+            positions[node] = checked(moved, (len(time_s), 3), motion, "position_m").T
+        self._stand_at(positions, draws)
+
+    def _stand_at(self, positions: Array, draws: Draws) -> None:
+        self.known = self.true = Layout(self._network, positions, draws)
+        if self._error_m is not None:
+            shifted = positions.copy()
+            shifted[self._network.first_warden :, :2] += self._error_m
+            self.true = Layout(self._network, shifted, draws)
+
+
+def _motion_draws(draws: Draws, key: int, number: Array) -> Stream:
+    return draws.at_slot(number).stream("motion", key)
+
+
+def _position_errors(network: Network, draws: Draws) -> Array | None:
+    """(wardens, 2, lanes), uniform in the error disc and fixed for a replication."""
+    radius_m = network.scenario.wardens.position_error_m
+    if not radius_m:
+        return None
+    area, turn = draws.stream("position error", network.keys[network.first_warden :, None]).uniform_pair()
+    return np.asarray(
+        radius_m
+        * np.sqrt(area)[:, None]
+        * np.stack([np.cos(2 * np.pi * turn), np.sin(2 * np.pi * turn)], axis=1)
+    )

@@ -79,8 +79,8 @@ class PooledCritic(Critics):
 
         received = (power_mw[:, None] * state["to_wardens"]).clamp(max=1e9)
         squares, grain = received.square(), state["grain"]
-        variance = squares.sum(2) + grain * (1 + 2 * received.sum(2))
-        skew = (squares * received).sum(2) * variance.pow(-1.5)
+        variance = state["fading_variance"] * squares.sum(2) + grain * (1 + 2 * received.sum(2))
+        skew = (squares * received).sum(2) * (state["fading_variance"] / variance).pow(1.5)
         log_spread = variance.log()[:, None] / 2
         rough = log_spread + state["log_power_per_spread"]
         weight = torch.softmax(-2 * rough, dim=2)

@@ -97,6 +97,7 @@ def _jam(
             np.log(terrain.signal_per_spread / outlook.senders), (2, wardens), _ABSENT_WARDEN
         ),
         "caps_mw": np.outer(caps_mw, every_lane),
+        "fading_variance": every_lane[None] * network.budget.hearing.fading.cumulants[0],
         "grain": every_lane[None] / network.radiometer.samples,
     }
     return relative_jam_dbm(action[:, 0], unit_mw, network.scenario), fields

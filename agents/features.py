@@ -16,7 +16,16 @@ from netsim.channel.picking import pick_rows
 from netsim.physics.units import from_db
 from netsim.policies.views import BidView, JamView, PublicView
 
-CONSTANTS = ("epsilon", "samples", "colluding", "helpers", "wardens", "csi_staleness", "csi_error")
+CONSTANTS = (
+    "epsilon",
+    "samples",
+    "colluding",
+    "helpers",
+    "wardens",
+    "fading_variance",
+    "csi_staleness",
+    "csi_error",
+)
 _OUTLOOK = (
     "level",
     "hardest_warden_share",
@@ -71,6 +80,7 @@ def constants(network: Network) -> Array:
             (network.colluding / 2) ** 2,
             (network.helpers / 8) ** 2,
             (network.wardens / 4) ** 2,
+            network.budget.hearing.fading.cumulants[0],
             np.exp(3 * (1 - scenario.channel.correlation ** (2 * scenario.csi.delay_slots))),
             np.exp(scenario.csi.error_db / 3),
         ]

@@ -23,7 +23,9 @@ _LEVELS_DB = np.arange(0.0, 29, 7)
 _NEEDS_DB = np.linspace(0, 40, 81)
 _DB_A_LOGIT = 4.3
 # One back-off serves all plans and is set by the worst, so a plan's need costs more than its own rate.
-_SHARED_COST = 1.5
+_SHARED_COST = 3.0
+# At first every slot is deep in outage, where the rate has no slope. So it is taken at a higher SINR.
+_BOOST = 300.0
 
 
 def reward_against(strategy: WardenStrategy, record: SlotRecord) -> Array:
@@ -46,5 +48,4 @@ def reward_against(strategy: WardenStrategy, record: SlotRecord) -> Array:
     at_promise = special.logit(network.scenario.covertness.epsilon)
     expected = special.expit(at_promise + (_NEEDS_DB[:, None] - _LEVELS_DB) / _DB_A_LOGIT).sum(axis=1)
     sinr = record.sinr.min(axis=1) * from_db(-_SHARED_COST * np.interp(gaps.max(axis=0), expected, _NEEDS_DB))
-    # Half of it ignores the decoding threshold: at first every slot is in outage, and there would be no slope.
-    return np.asarray((network.rate(sinr) + np.log2(1 + sinr)) / 2)
+    return np.asarray(np.log2(1 + _BOOST * sinr))

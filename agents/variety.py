@@ -46,6 +46,8 @@ def variants_of(base: Scenario, rng: np.random.Generator) -> list[Scenario]:
             (0.25, {"jamming.max_power_dbm": around(base.jammer_cap_dbm, -40, 10)}),
             (0.1, {"jamming.total_power_dbm": around(base.jammer_cap_dbm, -30, 0)}),
             (0.05, {"jamming.enabled": False}),
+            (0.06, {"channel.fading": {"kind": "nakagami", "m": log_uniform(1, 8)}}),
+            (0.1, {"channel.fading": {"kind": "rician", "k_factor_db": around(0, 0, 15)}}),
             (0.1, {"channel.shadowing_db": around(0, 0, 10)}),
             (
                 0.15,

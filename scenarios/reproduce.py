@@ -43,6 +43,7 @@ def reproduce(
     )
     if not sweeps.is_dir():
         refuse_used_folder(folder)
+    changed = "".join(f", {key} = {value}" for key, value in (changes or {}).items())
     for number in numbers:
         # A folder that holds another sweep is refused, so a figure is only ever replaced by itself.
         sweep = partial(
@@ -56,7 +57,7 @@ def reproduce(
         lines = [
             f"## Fig. {number}: {figure.title}",
             "",
-            f"{replications:,} replications of {_SLOTS} slots a point.",
+            f"{replications:,} replications of {_SLOTS} slots a point, seed {options.get('seed', 0)}{changed}.",
             "",
         ]
         write_text(sweeps / f"fig{number}" / "claims.md", "\n".join([*lines, *map(str, figure.findings), ""]))

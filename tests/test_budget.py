@@ -103,6 +103,17 @@ def test_the_fast_threshold_is_as_good_as_the_best(seed, jammers, log_samples, o
         assert detection_error(*problem, threshold=threshold) <= detection_error(*problem) + 0.01
 
 
+def test_gaussian_signals_can_be_easier_for_a_pair():
+    jamming, gains = np.array([[[1e4], [0.0]]]), np.array([[[1e-6], [1.0]]] * 2)
+    pair_only = np.array([[0, 1], [0, 1]], np.int32)
+    constant, gaussian = (
+        ExactBudget(Hearing(Radiometer(10, g)), pair_only, 0.01).limits(jamming, gains).power_mw[0, 0]
+        for g in (False, True)
+    )
+    fast = FittedBudget(Hearing(Radiometer(10, True)), pair_only, 0.01).limits(jamming, gains).power_mw[0, 0]
+    assert fast <= gaussian < 0.95 * constant
+
+
 def test_a_coalition_includes_its_subsets_and_singles_are_always_checked():
     groups = {tuple(row[row >= 0]) for row in list_groups(4, 3, [[2, 0, 1]])}
     assert groups == {(0,), (1,), (2,), (3,), (0, 1), (0, 2), (1, 2), (0, 1, 2)}
@@ -114,3 +125,21 @@ def test_too_many_groups_ask_for_coalitions(paper):
         netsim.run(crowd, policy="rrs")
     listed = crowd.with_changes({"wardens.colluding": None, "wardens.coalitions": [["W1", "W2", "w9"]]})
     assert netsim.run(listed, policy="rrs", replications=20, slots=5).covert
+
+
+@settings(max_examples=40)
+@given(
+    seed=st.integers(0, 2**32),
+    jammers=st.integers(0, 8),
+    epsilon=st.floats(0.01, 0.5),
+    times=st.sampled_from([7, 10, 100]),
+    spread_db=st.sampled_from([0, 80]),
+)
+def test_gaussian_signals_may_use_the_fast_budget(seed, jammers, epsilon, times, spread_db):
+    problem = Hearing(Radiometer(max(times * (jammers + 1), 10), gaussian=True)), list_groups(3, 2), epsilon
+    lanes, fast = (
+        random_lanes(np.random.default_rng(seed), jammers, 3, 8, spread_db),
+        choose_budget(*problem, jammers),
+    )
+    below_db = to_db(ExactBudget(*problem).limits(*lanes).power_mw / fast.limits(*lanes).power_mw)
+    assert isinstance(fast, FittedBudget) and -0.005 <= below_db.min() <= below_db.max() <= 1

@@ -51,3 +51,8 @@ def test_example(script, tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(sys, "argv", [str(script), *(["2048"] if script.stem == "pettingzoo_ppo" else [])])
     runpy.run_path(str(script), run_name="__main__")
     assert re.search(r"\d", capsys.readouterr().out)
+
+
+def test_the_reference_is_up_to_date():
+    made = runpy.run_path(str(ROOT / "docs/make_reference.py"))["reference"]()
+    assert made == (ROOT / "docs/reference.md").read_text(encoding="utf-8"), "run: make reference"

@@ -216,7 +216,7 @@ def test_fine_tuning_on_rician_needs_a_fifth_of_the_updates(paper, tmp_path):
 def test_relays_trained_against_hop_difference_keep_more_against_it(tmp_path):
     train("paper", tmp_path, warden="hop-difference", start_from="rlrs", updates=500)
     shipped, wary = netsim.compare("paper", ["rlrs", tmp_path], warden="hop-difference")
-    assert wary.covert and wary.covert_rate.ci95[0] > 3 * shipped.covert_rate.ci95[1]
+    assert wary.covert and wary.covert_rate.ci95[0] > 10 * shipped.covert_rate.ci95[1]
 
 
 def test_the_learned_warden_takes_its_turns(paper, tmp_path, monkeypatch):

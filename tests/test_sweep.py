@@ -220,3 +220,15 @@ def test_a_claim_that_fails_is_reported_with_why(cli):
 def test_shapes_tell_curves_apart(values, shapes):
     rows = pd.DataFrame({"x": [1, 2, 3], "y": values}).eval("y_low = y - 0.1\ny_high = y + 0.1")
     assert {shape for shape in (rises, is_flat, peaks) if check("", rows, "y", shape, "x").holds} == shapes
+
+
+def test_a_module_that_a_part_imports_is_part_of_a_sweep(cli, monkeypatch):
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    Path("neighbour.py").write_text("LEVEL_DBM = 0.0")
+    Path("mine.py").write_text(
+        "import neighbour\n" + OWN_PARTS.replace("lanes, LEVEL", "lanes, neighbour.LEVEL")
+    )
+    command = [*SWEEP, "--policy", "mine.py:Mine", "--out", "s"]
+    assert cli(*command).code == cli(*command).code == 0
+    Path("neighbour.py").write_text("LEVEL_DBM = -10.0")
+    assert "other code" in cli(*command).err

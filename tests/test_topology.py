@@ -41,6 +41,7 @@ def written(tmp_path, text, name="nodes.csv"):
         CLEAN.replace(",", "\t").replace(".", ","),
         CLEAN.replace(",", "   "),
         CLEAN.replace(",", " | "),
+        CLEAN.replace("role", "Type"),
         CLEAN.replace("100.5", '"100,5"').replace("50.25,-3.5", '"50,25","-3,5"'),
         "\ufeff" + CLEAN.replace("name,x,y,role", "Name, X (m), Y_M, ROLE").replace("\n", "\r\n"),
         "x y positions, 2024\n\n# surveyed\n" + CLEAN.replace("\n", ",,\n,,,,,\n"),
@@ -76,6 +77,8 @@ def test_plain_columns(tmp_path, text):
         ("name;x;y\na;1,234;0\nb;5;6", "decimals or thousands"),
         (CLEAN.replace("50.25", "n/a"), "line 4: x = 'n/a'"),
         (CLEAN.replace("50.25", ""), "line 4"),
+        (CLEAN + "#4,20,20,\n", "a node or a comment"),
+        (CLEAN + "Total,120.75,116.5,\n", "row of totals"),
         (CLEAN.replace("r,", "s,"), "used twice"),
         (CLEAN.replace("Warden", "wardn"), "Did you mean warden"),
         (CLEAN.replace("Warden", ""), "topology.wardens"),
@@ -197,3 +200,19 @@ def test_public_layouts_in_degrees(data, name, roles, keys, nodes, apart_km):
     if keys:
         with pytest.raises(netsim.InputError, match="metres or degrees"):
             positions(public(data, name, *roles))
+
+
+def test_a_header_in_a_comment_gives_its_units(tmp_path):
+    path = written(tmp_path, "# name y_km x_km\n1 0 0\n2 0 0.1\n3 0.5 0\n4 2 2\n")
+    assert positions(from_file(path, source=1, destination=2, wardens=[4]))["3"].tolist() == [0, 500, 0]
+
+
+def test_a_warden_left_off_the_list_does_not_become_a_relay(tmp_path):
+    assert "w" not in build_graph(from_file(written(tmp_path, CLEAN + "v,9,9,\n"), wardens=["v"]))
+
+
+def test_a_misspelt_loss_is_refused(paper):
+    graph = small_graph()
+    graph.add_edge("w", "r", pathloss_db=90)
+    with pytest.raises(netsim.InputError, match="Did you mean path_loss_db"):
+        build_graph(paper.with_changes({"topology.graph": graph}))

@@ -20,7 +20,7 @@ class Links:
 
     def fade(self, a: Nodes, b: Nodes) -> Array:
         network = self.layout.network
-        keys, correlation = (network.keys[a], network.keys[b]), network.scenario.channel.correlation
+        keys, correlation = (network.keys.take(a), network.keys.take(b)), network.scenario.channel.correlation
         random = (
             CorrelatedStream(self.draws, "fading", *keys, correlation)
             if correlation

@@ -60,7 +60,7 @@ class Listening:
     @cached_property
     def _reading(self) -> Reading:
         network, draws = self.cover.network, self.links.draws
-        keys, doubt_db = network.keys[self._node], network.scenario.wardens.noise_uncertainty_db
+        keys, doubt_db = network.keys.take(self._node), network.scenario.wardens.noise_uncertainty_db
         reading = network.radiometer.draw(draws.stream(f"noise/{self.hop}", keys))
         if not doubt_db:
             return reading

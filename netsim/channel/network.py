@@ -79,7 +79,7 @@ class Network:
         self.groups = list_groups(self.wardens, self.colluding, self._coalitions())
         self.redraw = Redraw(scenario.jamming.redraw_range_db)
         hearing = Hearing(self.radiometer, _nearest_transformable(fading), self.redraw)
-        self.budget = choose_budget(hearing, self.groups, scenario.covertness.epsilon)
+        self.budget = choose_budget(hearing, self.groups, scenario.covertness.epsilon, self.helpers - 1)
         # Otherwise the budget is only a start, which a probe corrects.
         self.has_exact_budget = hearing.fading is fading and not (
             impulses.share or scenario.wardens.noise_uncertainty_db
@@ -99,9 +99,8 @@ class Network:
             return known[str(name)]
         alike = [number for node, number in known.items() if node.lower() == str(name).lower()]
         if len(alike) != 1:
-            raise InputError(
-                f"{key}: there is no {'node' if kinds == KINDS else ' or '.join(kinds)} {name!r}. {suggest(str(name), known)}"
-            )
+            what = "node" if kinds == KINDS else " or ".join(kinds)
+            raise InputError(f"{key}: there is no {what} {name!r}. {suggest(str(name), known)}")
         return alike[0]
 
     def rate(self, weaker_sinr: Array) -> Array:

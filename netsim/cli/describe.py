@@ -29,9 +29,11 @@ def show_scenario(
     as_json: options.Json = False,
 ) -> None:
     """Print every resolved value of a scenario, as TOML that runs."""
+    from netsim.channel.network import KINDS
     from netsim.engine.setup import check_scenario
     from netsim.physics.units import to_db
     from netsim.scenario.toml import to_toml
+    from netsim.topology import nodes_of_kind
 
     resolved = options.resolve(scenario, settings)
     network = check_scenario(resolved)
@@ -43,9 +45,15 @@ def show_scenario(
         return show_json(resolved.to_dict())
     say(to_toml(resolved))
     noise = (network.relay_noise_mw, network.destination_noise_mw, network.warden_noise_mw)
-    say(
-        f"# {network.relays:,} relays, {network.helpers - network.relays:,} jammers, {network.wardens:,} wardens."
-    )
+    for kind in KINDS:
+        names = nodes_of_kind(network.graph, kind)
+        places = (network.graph.nodes[name].get("position") for name in names[:12])
+        shown = [
+            f"{name} ({', '.join(f'{metres:.6g}' for metres in place)})" if place else name
+            for name, place in zip(names, places, strict=False)
+        ]
+        say(f"# {kind} ({len(names):,}): {', '.join(shown)}{', ...' * (len(names) > 12)}".replace("\n", " "))
+    say(f"# Positions are in metres. Links with a measured path loss: {network.graph.number_of_edges():,}.")
     say(
         f"# These give {network.radiometer.samples:,} samples a hop and {len(network.groups):,} groups of wardens."
     )

@@ -7,9 +7,11 @@ import numpy as np
 
 from netsim.arrays import Array
 from netsim.channel.network import Network
+from netsim.physics.budget import FittedBudget
 
 _MEMORY_BYTES = 128 * 2**20
 _MOST_LANES = 8192  # Beyond this, a slot's arrays fall out of the cache and nothing is gained.
+_MOST_SLOW_LANES = 2048  # So that the progress bar keeps moving.
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,8 @@ class Lanes:
 
 def lanes_that_fit(network: Network) -> int:
     bytes_a_lane = 8 * len(network.names) * (40 + 6 * network.wardens)
-    return max(1, min(_MOST_LANES, _MEMORY_BYTES // bytes_a_lane))
+    most = _MOST_LANES if isinstance(network.budget, FittedBudget) else _MOST_SLOW_LANES
+    return max(1, min(most, _MEMORY_BYTES // bytes_a_lane))
 
 
 def batches(replications: range, slots: int, most_lanes: int, fold: bool) -> Iterator[tuple[Lanes, int]]:

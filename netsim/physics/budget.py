@@ -3,6 +3,7 @@
 Powers are mean received powers in units of a warden's noise. Lanes are the last axis.
 """
 
+import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
@@ -13,9 +14,12 @@ from netsim.physics import fitted_kernels
 from netsim.physics.detection import best_test, highest_power
 from netsim.physics.distinct import distinct_lanes
 from netsim.physics.energy_sum import GroupSum, Hearing
+from netsim.physics.fading import Rayleigh
 from netsim.physics.groups import group_sums
 from netsim.physics.shapes import budget_polynomial, threshold_table
-from netsim.physics.units import from_db
+from netsim.physics.units import from_db, to_db
+
+_FITTED_EPSILON = (0.01, 0.5)
 
 
 @dataclass(frozen=True)
@@ -37,19 +41,28 @@ class Budget(ABC):
     def limits(self, jamming: Array, gains: Array) -> Limits:
         """From jamming (jammers, wardens, lanes) and each hop's sender's gain (2, wardens, lanes)."""
 
+    def rough_limits(self, jamming: Array, gains: Array) -> Limits:
+        """Quick, and good enough to rank plans by; but no promise."""
+        return self.limits(jamming, gains)
+
     @abstractmethod
     def threshold(self, jamming: Array, signal: Array, member: Array) -> Array:
         """The best threshold on the members' summed energy; `signal` and `member` are (wardens, lanes)."""
 
 
-def choose_budget(hearing: Hearing, groups: Array, epsilon: float) -> Budget:
-    """The fitted budget where its error has been bounded, and the exact one elsewhere."""
-    in_range = 0.01 <= epsilon <= 0.5 and hearing.radiometer.samples >= 10
-    fitted = (
-        in_range
-        and hearing.fading.log_concave
-        and not (hearing.radiometer.gaussian or hearing.redraw.range_db)
+def choose_budget(hearing: Hearing, groups: Array, epsilon: float, jammers: float = math.inf) -> Budget:
+    """The fitted budget where its error has been bounded, and the exact one elsewhere.
+
+    Args:
+        jammers: the most that can jam at once. With few for the samples, Gaussian signals are so like constant
+            envelopes that nearly the same budget serves.
+    """
+    samples = hearing.radiometer.samples
+    in_range = _FITTED_EPSILON[0] <= epsilon <= _FITTED_EPSILON[1] and samples >= 10
+    envelope_will_do = (
+        not hearing.radiometer.gaussian or jammers + 1 <= 0.15 * samples * hearing.fading.cumulants[0]
     )
+    fitted = in_range and envelope_will_do and hearing.fading.log_concave and not hearing.redraw.range_db
     return (FittedBudget if fitted else ExactBudget)(hearing, groups, epsilon)
 
 
@@ -71,7 +84,11 @@ class FittedBudget(Budget):
         mild_fading_db = (
             1.5 / self.hearing.radiometer.samples if self.hearing.fading.cumulants[0] < 0.999 else 0
         )
-        return (0.045 if self._wardens == 2 else 0.1) + mild_fading_db
+        return (
+            (0.045 if self._wardens == 2 else 0.1)
+            + mild_fading_db
+            - float(to_db(self.hearing.envelope_allowance))
+        )
 
     def limits(self, jamming: Array, gains: Array) -> Limits:
         coefficients = budget_polynomial(self.epsilon, self._wardens, self.hearing.fading) * from_db(
@@ -129,7 +146,14 @@ class ExactBudget(Budget):
             binds = lower == power[hop, lane]
             binding[lane[binds]] = row[binds]
             group.append(binding)
-        return Limits(power[:, spread] * self._MARGIN, np.stack(group)[:, spread], alone[..., spread])
+        margin = self._MARGIN * (self.hearing.envelope_allowance if self.hearing.redraw.range_db else 1)
+        return Limits(power[:, spread] * margin, np.stack(group)[:, spread], alone[..., spread])
+
+    def rough_limits(self, jamming: Array, gains: Array) -> Limits:
+        hearing, epsilon = self.hearing, float(np.clip(self.epsilon, *_FITTED_EPSILON))
+        nearest = Hearing(hearing.radiometer, hearing.fading if hearing.fading.log_concave else Rayleigh())
+        odds = self.epsilon / (1 - self.epsilon) * (1 - epsilon) / epsilon
+        return FittedBudget(nearest, self.groups, epsilon).limits(jamming * hearing.redraw.mean, gains / odds)
 
     def threshold(self, jamming: Array, signal: Array, member: Array) -> Array:
         (jamming, signal, member), spread = distinct_lanes(jamming * member, signal * member, member)

@@ -72,14 +72,23 @@ class Hearing:
             * np.square(jamming).sum(0)
             * self.fading.log_concave
         )
-        return np.asarray(faded + 1 / self.radiometer.samples)
+        return np.asarray((faded + 1 / self.radiometer.samples) * self.envelope_allowance**2)
+
+    @property
+    def envelope_allowance(self) -> float:
+        """The share of the constant-envelope budget that is safe for this waveform.
+
+        Gaussian signals are mostly harder to detect. But their envelope can sharpen a jammed warden's energy
+        by E[1 / envelope] = N / (N - 1), while another warden in its group hears the signal.
+        """
+        return max(1 - 1 / self.radiometer.samples, 1e-3) if self.radiometer.gaussian else 1.0
 
     @cached_property
     def envelopes(self) -> tuple[Array, Array]:
         """Quadrature nodes and weights for the mean envelope power over a hop.
 
         A Gaussian signal is a constant-envelope one whose power is scaled by Gamma(N) / N. With redrawn
-        jamming the two averages do not separate; leaving this one out favours the wardens.
+        jamming the two averages do not separate; `envelope_allowance` then stands in for this one.
         """
         if not self.radiometer.gaussian or self.redraw.range_db:
             return np.ones(1), np.ones(1)

@@ -17,8 +17,10 @@ def kernel(function: Function) -> Function:
     users_choice = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = users_choice or user_cache_dir("covert-netsim")
     try:
-        # No fast-math: a lane's result must not depend on whether it fell in a vector or a scalar loop.
-        return cast(Function, numba.njit(cache=True, error_model="numpy", nogil=True)(function))
+        # Fused multiply-adds, but no reordering: a lane must give the same in a vector and in a scalar loop.
+        return cast(
+            Function, numba.njit(cache=True, error_model="numpy", nogil=True, fastmath={"contract"})(function)
+        )
     finally:
         numba.config.CACHE_DIR = users_choice
 

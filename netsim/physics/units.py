@@ -16,7 +16,9 @@ def from_db(value_db: ArrayLike) -> Array:
 def to_db(value: ArrayLike) -> Array:
     """A ratio to dB, or mW to dBm; 0 gives -inf."""
     with np.errstate(divide="ignore"):
-        return np.asarray(10 * np.log10(value))
+        decibels = np.asarray(np.log10(value))
+    decibels *= 10
+    return decibels
 
 
 def noise_power_mw(psd_dbm_hz: float, bandwidth_hz: float, noise_figure_db: float) -> float:

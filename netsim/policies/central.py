@@ -55,7 +55,7 @@ class _Climb:
         self.candidate: Candidate = view.candidate(forwarder)
         self.levels_dbm = _levels_dbm(view)
         self.jam_dbm = np.asfortranarray(jam_dbm)
-        self.merit = self.candidate.merit(self.jam_dbm)
+        self.merit = self.candidate.merit(self.jam_dbm, rough=True)
 
     def offer(self, jam_dbm: Array, merit: Array) -> Array:
         better: Array = merit > self.merit
@@ -78,7 +78,7 @@ class _Climb:
     def _try(self, helpers: int | slice, power_dbm: Array | float) -> None:
         trial = self.jam_dbm.copy(order="F")
         trial[:, helpers] = power_dbm
-        self.offer(trial, self.candidate.merit(trial))
+        self.offer(trial, self.candidate.merit(trial, rough=True))
 
 
 def _levels_dbm(view: CentralView) -> Array:
@@ -97,12 +97,12 @@ def _ranked_relays(view: CentralView) -> Array:
 def _best_single_jammer(view: CentralView, forwarder: Array) -> Array:
     lanes, helpers = view.lanes, view.network.helpers
     nobody = np.zeros((lanes, 0), int)
-    best_merit = view.candidate(forwarder, nobody).merit(nobody)
+    best_merit = view.candidate(forwarder, nobody).merit(nobody, rough=True)
     best_helper, best_dbm = np.zeros(lanes, int), np.full(lanes, -np.inf)
     for helper in range(helpers):
         candidate = view.candidate(forwarder, np.full((lanes, 1), helper))
         for level_dbm in _levels_dbm(view):
-            merit = candidate.merit(np.full((lanes, 1), level_dbm))
+            merit = candidate.merit(np.full((lanes, 1), level_dbm), rough=True)
             better = merit > best_merit
             best_merit[better], best_helper[better], best_dbm[better] = merit[better], helper, level_dbm
     return np.where(np.arange(helpers) == best_helper[:, None], best_dbm[:, None], -np.inf)

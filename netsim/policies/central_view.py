@@ -1,5 +1,7 @@
 """What a planner may know, and how it scores candidate plans."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from netsim.arrays import Array, lanes_first
@@ -49,14 +51,19 @@ class Candidate:
         self._signal_gains = pick(sensing.from_source, forwarder), pick(sensing.to_destination, forwarder)
         self._jam_gains = sensing.links.gain(jammer, forwarder), pick(sensing.to_destination, jammer)
 
-    def merit(self, jam_dbm: Array) -> Array:
+    def merit(self, jam_dbm: Array, rough: bool = False) -> Array:
         """(lanes,) the weaker hop's SINR, linear, under (lanes, n) jamming powers in dBm.
 
         Where a fixed source power would be exposed it is negative: minus that power over the budget.
+        `rough` spares the exact budget where that is slow, unless exposure hangs on it.
         """
         network, asked_dbm = self._network, np.ascontiguousarray(jam_dbm.T)
         jam_mw = allowed_mw(network, asked_dbm, self._may_jam & (asked_dbm > -np.inf))
         cover, mean_mw = Cover(network, self._exposure, jam_mw), jam_mw * network.redraw.mean
+        if rough and network.wardens and network.scenario.source.power_dbm is None:
+            cover = replace(
+                cover, known_limits=network.budget.rough_limits(cover.jamming, self._exposure.senders)
+            )
         power_mw = cover.sender_power_mw(self._trim)
         first, second = (
             sinr(

@@ -8,6 +8,7 @@ import networkx as nx
 import pandas as pd
 
 from netsim.errors import InputError
+from netsim.scenario import limits
 from netsim.topology.coordinates import axis_of, plane_of
 
 _SEPARATORS = (";", "\t", "|", r"\s+", ",")
@@ -18,6 +19,8 @@ _ADD_HEADER = "Put a header above the columns, such as name,x,y or name,latitude
 
 
 def read_columns(text: str) -> nx.Graph:
+    if text.count("\n") > limits.NODES_IN_FILE:
+        raise InputError(f"it has more than the limit of {limits.NODES_IN_FILE:,} lines.")
     lines = {
         number: line.strip(" ")
         for number, line in enumerate(text.split("\n"), start=1)

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from netsim.arrays import Array
+from netsim.channel.picking import pick_rows
 from netsim.engine.record import SlotRecord
 from netsim.physics.units import to_db
 from netsim.trace.columns import KEYS, TABLES
@@ -196,11 +197,19 @@ def _links(record: SlotRecord) -> Columns:
         False  # The source does not reach D, and the forwarder does not listen to itself.
     )
     kept[:, 0] &= state.has_forwarder
-    transmitter, receiver = (nodes.reshape(-1, lanes) for nodes in np.broadcast_arrays(transmitter, receiver))
+    layout = state.links.layout
+    to_wardens = pick_rows(layout.to_wardens, transmitter[:, 0]) * network.warden_noise_mw
+    mean_gain = np.concatenate([layout.mean_gain(transmitter, receiver[:2]), to_wardens], axis=1).reshape(
+        -1, lanes
+    )
+    transmitter, receiver = (
+        nodes.reshape(-1, lanes)
+        for nodes in np.broadcast_arrays(transmitter.astype(np.int16), receiver.astype(np.int16))
+    )
     return {
         "transmitter": Named(transmitter, network.names),
         "receiver": Named(receiver, network.names),
-        "mean_gain_db": to_db(state.links.layout.mean_gain(transmitter, receiver)),
+        "mean_gain_db": to_db(mean_gain),
         "fading_db": to_db(state.links.fade(transmitter, receiver)),
         _KEPT: kept.reshape(-1, lanes),
     }

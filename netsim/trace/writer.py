@@ -103,6 +103,7 @@ class TraceWriter:
                     rows,
                     scratch,
                     use_dictionary=words,
+                    compression="none",  # Random numbers barely compress.
                     column_encoding=dict.fromkeys(KEYS, "DELTA_BINARY_PACKED"),
                     write_statistics=list(KEYS),
                     write_page_checksum=True,

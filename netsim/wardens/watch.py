@@ -109,17 +109,33 @@ def _fill_up(binding: Array, alone_mw: Array, groups: Array, larger: Array) -> t
     wardens, lanes = alone_mw.shape
     most = groups.shape[1]
     chosen, engaged = np.empty((most, lanes), np.int64), np.empty((most, lanes), np.bool_)
-    for lane in range(lanes):
-        first = row = np.uint32(binding[lane])
-        chosen[0, lane], engaged[0, lane] = groups[first, 0], True
-        for place in range(1, most):
-            best, best_mw, best_row = -1, np.inf, row
-            for warden in range(wardens):
-                better = (larger[row, warden] >= 0) & (alone_mw[warden, lane] < best_mw)
-                best = warden if better else best
-                best_mw = alone_mw[warden, lane] if better else best_mw
-                best_row = np.uint32(larger[row, warden]) if better else best_row
-            binds = groups[first, place] >= 0
-            chosen[place, lane], engaged[place, lane] = groups[first, place] if binds else best, binds
-            row = row if binds else best_row
+    rows, best, best_mw, offer_mw = (
+        binding.copy(),
+        np.empty(lanes, np.int64),
+        np.empty(lanes),
+        np.empty(lanes),
+    )
+    # Look-ups and choices are in loops of their own, which the compiler then turns into branch-free code.
+    for place in range(most):
+        members, bound, taken = groups[:, place].copy(), engaged[place], chosen[place]
+        for lane in range(lanes):
+            taken[lane] = members[np.uint32(binding[lane])]
+        for lane in range(lanes):
+            bound[lane] = taken[lane] >= 0
+        if place == 0:
+            continue
+        best_mw.fill(np.inf)
+        best.fill(-1)
+        for warden in range(wardens):
+            barred, own_mw = np.where(larger[:, warden] >= 0, 0.0, np.inf), alone_mw[warden]
+            for lane in range(lanes):
+                offer_mw[lane] = own_mw[lane] + barred[np.uint32(rows[lane])]
+            for lane in range(lanes):
+                best[lane] += (warden - best[lane]) * (offer_mw[lane] < best_mw[lane])
+                best_mw[lane] = min(offer_mw[lane], best_mw[lane])
+        for lane in range(lanes):
+            taken[lane] += (best[lane] + 1) * (taken[lane] < 0)
+        for lane in range(lanes if place < most - 1 else 0):
+            if not bound[lane] and best[lane] >= 0:
+                rows[lane] = larger[rows[lane], best[lane]]
     return chosen, engaged

@@ -131,7 +131,7 @@ def _fitted(header: list[str], table: pd.DataFrame) -> list[str]:
     if table.shape[1] > len(header):
         line = table.index[table[table.shape[1] - 1] != ""][0]
         raise InputError(
-            f"line {line} has more cells than the header. With decimal commas, separate the columns by ;"
+            f"line {line} has more cells than the header. With decimal commas, separate the columns by semicolons."
         )
     for column in range(table.shape[1], len(header)):
         table[column] = ""

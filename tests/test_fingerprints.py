@@ -1,0 +1,45 @@
+"""Seeded results, pinned. If a change moves them on purpose, say so in the changelog and pin the new ones."""
+
+import pytest
+
+import netsim
+
+RUNS = {
+    "rrs": ("paper", {"policy": "rrs"}),
+    "greedy indoors": ("indoor", {"policy": "greedy"}),
+    "search": ("paper", {"policy": "search"}),
+    "rlrs in a field": ("field", {}),
+    "likelihood": ("paper", {"policy": "max-min", "wardens.strategy": "likelihood"}),
+    "redraw": ("paper", {"policy": "rrs", "jamming.redraw_range_db": 6}),
+    "beyond the paper": (
+        "paper",
+        {
+            "policy": "greedy",
+            "channel": {"fading": "rician", "correlation": 0.9, "shadowing_db": 4},
+            "csi.delay_slots": 1,
+            "insiders.drop": ["R1"],
+            "trust.enabled": True,
+        },
+    ),
+}
+# Rate, outage, hop 1 power and hop 2 detection error.
+PINNED = {
+    "rrs": (0.0177736, 0.959732, 5.82688, 1.03013),
+    "greedy indoors": (0.632865, 0.0469799, -12.4444, 0.923285),
+    "search": (1.16949, 0.0, 12.1963, 0.977421),
+    "rlrs in a field": (0.621905, 0.147651, -4.67282, 1.01107),
+    "likelihood": (0.124909, 0.530201, -25.9411, 0.947331),
+    "redraw": (0.020263, 0.939597, 2.6826, 0.976888),
+    "beyond the paper": (0.487866, 0.295302, -3.0438, 0.900262),
+}
+
+
+def fingerprint(name):
+    scenario, changes = RUNS[name]
+    result = netsim.run(netsim.load(scenario).with_changes(changes), replications=30, slots=10, seed=7)
+    return result.rate.mean, result.outage.mean, result.transmit_power_dbm.hop1, result.detection_error.hop2
+
+
+@pytest.mark.parametrize("name", RUNS)
+def test_a_seeded_run_is_unchanged(name):
+    assert fingerprint(name) == pytest.approx(PINNED[name], rel=1e-4)

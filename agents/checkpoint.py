@@ -73,9 +73,7 @@ def parse_card(text: str | bytes, where: Path, model: type[PolicyCard]) -> Any:
         card = model.model_validate_json(text)
     except ValidationError as error:
         cause = explain(error, model).splitlines()[0][:200]
-        raise InputError(
-            f"{where} is damaged, or from a later netsim ({cause}) Restore it, or upgrade."
-        ) from None
+        raise InputError(f"{where} is damaged, or from a later netsim ({cause}) Restore it, or upgrade.") from None
     if (card.bid_features, card.jam_features) != (BID_FEATURES, JAM_FEATURES):
         raise InputError(f"{where} lists other input features than this netsim computes. Train it again.")
     return card
@@ -103,9 +101,7 @@ def load_weights(module: torch.nn.Module, tensors: Batch, prefix: str, folder: P
     try:
         module.load_state_dict(with_prefix(tensors, prefix))
     except RuntimeError:
-        raise InputError(
-            f"{folder}: the weights do not fit the networks in {MANIFEST}. Train it again."
-        ) from None
+        raise InputError(f"{folder}: the weights do not fit the networks in {MANIFEST}. Train it again.") from None
 
 
 def with_prefix(tensors: Batch, prefix: str) -> Batch:
@@ -123,9 +119,7 @@ def read_actors(folder: Path) -> tuple[Manifest, Actors]:
 def write_checkpoint(folder: Path, manifest: Manifest, best: Batch, learner: Batch) -> None:
     roles: dict[Literal["best", "learner"], Batch] = {"best": best, "learner": learner}
     for role, tensors in roles.items():
-        content = safetensors.torch.save(
-            {name: values.cpu().contiguous() for name, values in tensors.items()}
-        )
+        content = safetensors.torch.save({name: values.cpu().contiguous() for name, values in tensors.items()})
         manifest.files[role] = _file_name(role, content)
         with atomic(folder / manifest.files[role]) as scratch:
             scratch.write_bytes(content)

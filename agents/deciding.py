@@ -37,9 +37,7 @@ class Mind:
         if self.jam_net is None:
             return absolute_jam_dbm(np.tanh(self.bid_net(bid_features(view), view.number)[1]), view.scenario)
         inputs = jam_inputs(view)
-        return relative_jam_dbm(
-            np.tanh(self.jam_net(inputs.features, view.number)[0]), inputs.unit_mw, view.scenario
-        )
+        return relative_jam_dbm(np.tanh(self.jam_net(inputs.features, view.number)[0]), inputs.unit_mw, view.scenario)
 
 
 class TorchNet:

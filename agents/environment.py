@@ -23,12 +23,7 @@ except ImportError:
         'PettingZoo needs an extra. In the project\'s folder: python -m pip install -e ".[pettingzoo]"'
     ) from None
 
-OBSERVATION = (
-    "jamming_step",
-    "is_forwarder",
-    *(f"bid.{n}" for n in BID_FEATURES),
-    *(f"jam.{n}" for n in JAM_FEATURES),
-)
+OBSERVATION = ("jamming_step", "is_forwarder", *(f"bid.{n}" for n in BID_FEATURES), *(f"jam.{n}" for n in JAM_FEATURES))
 _FIRST_JAM_FEATURE = len(OBSERVATION) - len(JAM_FEATURES)
 Step = tuple[dict[str, Array], dict[str, float], dict[str, bool], dict[str, bool], dict[str, dict[str, Any]]]
 
@@ -81,23 +76,14 @@ class RelayEnv(ParallelEnv):  # type: ignore[misc]
             jam_dbm = relative_jam_dbm(action.clip(-1, 1), self._unit_mw, self._setup.network.scenario)
             record = self._engine.send_jamming(jam_dbm[None])
             reward = float(record.offered_rate[0] * ~record.exposed[0])
-            info = {
-                "forwarder": self.possible_agents[record.forwarder[0]],
-                "exposed": bool(record.exposed[0]),
-            }
+            info = {"forwarder": self.possible_agents[record.forwarder[0]], "exposed": bool(record.exposed[0])}
             self._open_slot()
         agents, cut_off = self.agents, self._engine.steps_done >= self._slots
         observations = self._observations()
         if cut_off:
             self.agents = []
         rewards, truncations = dict.fromkeys(agents, reward), dict.fromkeys(agents, cut_off)
-        return (
-            observations,
-            rewards,
-            dict.fromkeys(agents, False),
-            truncations,
-            {name: dict(info) for name in agents},
-        )
+        return (observations, rewards, dict.fromkeys(agents, False), truncations, {name: dict(info) for name in agents})
 
     def state(self) -> Array:
         """All agents' observations, for a central critic."""
@@ -122,7 +108,5 @@ class RelayEnv(ParallelEnv):  # type: ignore[misc]
         rows = [np.ravel(actions.get(name, ())) for name in self.agents]
         for name, row in zip(self.agents, rows, strict=True):
             if row.shape != (1,) or np.isnan(row[0]):
-                raise InputError(
-                    f"The action of {name} must be one number in [-1, 1], not {actions.get(name)!r}."
-                )
+                raise InputError(f"The action of {name} must be one number in [-1, 1], not {actions.get(name)!r}.")
         return np.concatenate(rows).astype(float)

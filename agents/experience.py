@@ -43,9 +43,7 @@ def collect(
     if preset.discount:
         following = _explore(engine, mind, preset, padded_to)
         fields |= {NEXT + name: values for name, values in following.items() if name != "action"}
-    return {
-        name: torch.from_numpy(values.astype(np.float32)).movedim(-1, 0) for name, values in fields.items()
-    }
+    return {name: torch.from_numpy(values.astype(np.float32)).movedim(-1, 0) for name, values in fields.items()}
 
 
 def _explore(engine: Engine, mind: Mind, preset: Preset, padded_to: tuple[int, int]) -> Fields:
@@ -54,9 +52,7 @@ def _explore(engine: Engine, mind: Mind, preset: Preset, padded_to: tuple[int, i
     features = np.stack([bid_features(view) for view in views])
     outputs = _outputs(mind.bid_net, features)
     if mind.jam_net is None:
-        noise = np.stack(
-            [preset.bid_noise * _noise(views, "bid"), preset.jam_noise * _noise(views, "jam")], axis=1
-        )
+        noise = np.stack([preset.bid_noise * _noise(views, "bid"), preset.jam_noise * _noise(views, "jam")], axis=1)
         action = (np.tanh(outputs) + noise).clip(-1, 1)
         engine.send_bids(action[: network.relays, 0].T)
         jam_dbm = absolute_jam_dbm(action[:, 1], network.scenario)
@@ -73,19 +69,13 @@ def _explore(engine: Engine, mind: Mind, preset: Preset, padded_to: tuple[int, i
     return fields if mind.jam_net is None else fields | _true_gains(record, padded_to[0])
 
 
-def _jam(
-    views: Sequence[JamView], net: Net, preset: Preset, padded_to: tuple[int, int]
-) -> tuple[Array, Fields]:
+def _jam(views: Sequence[JamView], net: Net, preset: Preset, padded_to: tuple[int, int]) -> tuple[Array, Fields]:
     inputs, outlook = [jam_inputs(view) for view in views], slot_outlook(views[0])
     terrain, network = outlook.terrain, outlook.terrain.network
     features, unit_mw = np.stack([own.features for own in inputs]), np.stack([own.unit_mw for own in inputs])
     action = (np.tanh(_outputs(net, features)) + preset.jam_noise * _noise(views, "jam")[:, None]).clip(-1, 1)
     total_dbm = network.scenario.jamming.total_power_dbm
-    caps_mw = [
-        network.sender_cap_mw,
-        terrain.jam_cap_mw,
-        1e30 if total_dbm is None else float(from_db(total_dbm)),
-    ]
+    caps_mw = [network.sender_cap_mw, terrain.jam_cap_mw, 1e30 if total_dbm is None else float(from_db(total_dbm))]
     helpers, wardens = padded_to
     every_lane = np.ones(views[0].lanes)
     fields = {
@@ -110,14 +100,8 @@ def _true_gains(record: SlotRecord, helpers: int) -> Fields:
         np.arange(network.helpers)[:, None],
         np.array([[network.relay_noise_mw], [network.destination_noise_mw]]),
     )
-    cost = (
-        np.stack([links.gain(everyone, forwarder), links.gain(everyone, network.destination)])
-        / noise_mw[..., None]
-    )
-    signal = (
-        np.stack([links.gain(forwarder, network.source), links.gain(forwarder, network.destination)])
-        / noise_mw
-    )
+    cost = np.stack([links.gain(everyone, forwarder), links.gain(everyone, network.destination)]) / noise_mw[..., None]
+    signal = np.stack([links.gain(forwarder, network.source), links.gain(forwarder, network.destination)]) / noise_mw
     return {"cost": _padded(single(cost), (2, helpers)), "log_signal": np.log(single(signal))}
 
 

@@ -61,11 +61,7 @@ def export(
 
     def covert_rate(path: Path) -> float:
         result = run(
-            resolved,
-            policy={"kind": "rlrs", "path": str(path)},
-            replications=replications,
-            slots=slots,
-            seed=seed,
+            resolved, policy={"kind": "rlrs", "path": str(path)}, replications=replications, slots=slots, seed=seed
         )
         return result.covert_rate.mean or 0.0
 
@@ -88,9 +84,7 @@ def export(
             scratch.write_bytes(model.SerializeToString())
     rates = [covert_rate(path) for path in paths]
     return [
-        Exported(
-            path, path.stat().st_size, _decision_s(path, card), rate, 1 - rate / original if original else 0.0
-        )
+        Exported(path, path.stat().st_size, _decision_s(path, card), rate, 1 - rate / original if original else 0.0)
         for path, rate in zip(paths, rates, strict=True)
     ]
 
@@ -108,15 +102,9 @@ def _sample_inputs(setup: Setup, mind: Mind, names: dict[str, list[str]], seed: 
 
     spy = Mind(recording(mind.bid_net, names["bid"]), mind.jam_net and recording(mind.jam_net, names["jam"]))
     replications = range(max(16_000 // setup.network.helpers, 8))
-    drive(
-        dataclasses.replace(setup, policy=MindActor(spy)),
-        Extent(replications, 1, derived_seed(seed, "pruning")),
-        [],
-    )
+    drive(dataclasses.replace(setup, policy=MindActor(spy)), Extent(replications, 1, derived_seed(seed, "pruning")), [])
     if any(name not in seen for copies in names.values() for name in copies):
-        raise InputError(
-            "export needs a scenario with a warden and with jamming enabled. Name one with --scenario."
-        )
+        raise InputError("export needs a scenario with a warden and with jamming enabled. Name one with --scenario.")
     return {name: np.concatenate(rows) for name, rows in seen.items()}
 
 

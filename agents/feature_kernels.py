@@ -17,9 +17,7 @@ _ONE, _TINY = np.float32(1), np.float32(1e-12)
 
 
 @inlined
-def _cover(
-    gain: float, cost1: float, cost2: float, need1: float, need2: float, idle_cost: np.float32
-) -> np.float32:
+def _cover(gain: float, cost1: float, cost2: float, need1: float, need2: float, idle_cost: np.float32) -> np.float32:
     return np.float32(gain / ((cost1 + idle_cost) * need1 + (cost2 + idle_cost) * need2) + _TINY)
 
 
@@ -112,12 +110,7 @@ def own_rows(
     worst[:] = np.inf
     for warden in range(wardens):
         gain, mean, need1, need2 = to_wardens[warden], expected[warden], public[0, warden], public[1, warden]
-        top, runner_up, covered, price = (
-            public[2, warden],
-            public[3, warden],
-            public[4, warden],
-            public[5, warden],
-        )
+        top, runner_up, covered, price = (public[2, warden], public[3, warden], public[4, warden], public[5, warden])
         for i in range(lanes):
             cover[i] = _cover(gain[i], cost1[i], cost2[i], need1[i], need2[i], idle_cost)
         for i in range(lanes):

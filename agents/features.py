@@ -16,16 +16,7 @@ from netsim.channel.picking import pick_rows
 from netsim.physics.units import from_db
 from netsim.policies.views import BidView, JamView, PublicView
 
-CONSTANTS = (
-    "epsilon",
-    "samples",
-    "colluding",
-    "helpers",
-    "wardens",
-    "fading_variance",
-    "csi_staleness",
-    "csi_error",
-)
+CONSTANTS = ("epsilon", "samples", "colluding", "helpers", "wardens", "fading_variance", "csi_staleness", "csi_error")
 _OUTLOOK = (
     "level",
     "hardest_warden_share",
@@ -46,11 +37,7 @@ BID_FEATURES = (
 )
 _OWN = (
     *POOLED,
-    *(
-        f"warden{n + 1}_{name}"
-        for n in range(SERVED_WARDENS)
-        for name in ("advantage", "cover", "hop_balance")
-    ),
+    *(f"warden{n + 1}_{name}" for n in range(SERVED_WARDENS) for name in ("advantage", "cover", "hop_balance")),
     "earlier_fade_to_forwarder",
     "earlier_fade_to_destination",
     "rough_share",
@@ -116,9 +103,7 @@ class Outlook:
 
     def __init__(self, terrain: Terrain, forwarder: Array, to_forwarder: Array, signal: Array) -> None:
         self.terrain, self.to_forwarder, self.signal = terrain, to_forwarder, signal
-        self.senders = np.stack(
-            [terrain.source_to_wardens, pick_rows(terrain.to_wardens, forwarder[None])[0]]
-        )
+        self.senders = np.stack([terrain.source_to_wardens, pick_rows(terrain.to_wardens, forwarder[None])[0]])
         self.need = single(self.senders / (terrain.signal_per_spread * signal[:, None]))
         jamming = terrain.network.scenario.jamming.enabled
         self.may_jam = terrain.available & (np.arange(len(to_forwarder))[:, None] != forwarder) & jamming
@@ -211,10 +196,7 @@ def _cost(view: JamView) -> Array:
     network = view.public.network
     return single(
         np.stack(
-            [
-                view.gain_to_forwarder / network.relay_noise_mw,
-                view.gain_to_destination / network.destination_noise_mw,
-            ]
+            [view.gain_to_forwarder / network.relay_noise_mw, view.gain_to_destination / network.destination_noise_mw]
         )
     )
 

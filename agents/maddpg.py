@@ -21,10 +21,7 @@ class Maddpg(nn.Module):
         self.target_critics = copy.deepcopy(critics).requires_grad_(False)
         self.discount, self.soft_update = discount, soft_update
         self._actor_weights, self._critic_weights = list(actors.parameters()), list(critics.parameters())
-        self._target_weights: list[Tensor] = [
-            *self.target_actors.parameters(),
-            *self.target_critics.parameters(),
-        ]
+        self._target_weights: list[Tensor] = [*self.target_actors.parameters(), *self.target_critics.parameters()]
         self.optimiser = torch.optim.Adam(
             [{"params": self._actor_weights}, {"params": self._critic_weights}], fused=True
         )
@@ -52,9 +49,7 @@ class Maddpg(nn.Module):
         self.optimiser.step()
 
         with torch.no_grad():
-            torch._foreach_lerp_(
-                self._target_weights, [*self._actor_weights, *self._critic_weights], self.soft_update
-            )
+            torch._foreach_lerp_(self._target_weights, [*self._actor_weights, *self._critic_weights], self.soft_update)
 
     @torch.no_grad()
     def target_value(self, batch: Batch) -> Tensor:
@@ -64,8 +59,6 @@ class Maddpg(nn.Module):
         """
         if not self.discount:
             return batch["reward"]
-        following = {
-            name.removeprefix(NEXT): values for name, values in batch.items() if name.startswith(NEXT)
-        }
+        following = {name.removeprefix(NEXT): values for name, values in batch.items() if name.startswith(NEXT)}
         future: Tensor = self.target_critics(following, self.target_actors(following)[0])
         return batch["reward"] + self.discount * future

@@ -23,9 +23,7 @@ try:
     from google.protobuf.message import DecodeError
     from onnx import helper, numpy_helper
 except ImportError:
-    raise InputError(
-        'ONNX needs an extra. In the project\'s folder: python -m pip install -e ".[export]"'
-    ) from None
+    raise InputError('ONNX needs an extra. In the project\'s folder: python -m pip install -e ".[export]"') from None
 
 Layers = list[tuple[Array, Array]]  # Each layer's (in, out) weights and (out,) biases.
 _CARD_KEY = "netsim"
@@ -36,12 +34,8 @@ def to_onnx(networks: Mapping[str, Layers], card: PolicyCard) -> onnx.ModelProto
     nodes, weights, inputs, outputs = [], [], [], []
     for name, layers in networks.items():
         flowing = f"{name}_features"
-        inputs.append(
-            helper.make_tensor_value_info(flowing, onnx.TensorProto.FLOAT, [f"{name}_n", len(layers[0][0])])
-        )
-        outputs.append(
-            helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, [f"{name}_n", len(layers[-1][1])])
-        )
+        inputs.append(helper.make_tensor_value_info(flowing, onnx.TensorProto.FLOAT, [f"{name}_n", len(layers[0][0])]))
+        outputs.append(helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, [f"{name}_n", len(layers[-1][1])]))
         for depth, (weight, bias) in enumerate(layers):
             stem, last = f"{name}{depth}", depth == len(layers) - 1
             weights.append(numpy_helper.from_array(weight.astype(np.float32), f"{stem}w"))
@@ -106,9 +100,7 @@ def read_onnx(path: Path) -> tuple[PolicyCard, Mind]:
         content = path.read_bytes()
         text = {entry.key: entry.value for entry in onnx.load_from_string(content).metadata_props}[_CARD_KEY]
     except (OSError, DecodeError, KeyError):
-        raise InputError(
-            f"{path} is missing, damaged, or not from `netsim export`. Export it again."
-        ) from None
+        raise InputError(f"{path} is missing, damaged, or not from `netsim export`. Export it again.") from None
     card: PolicyCard = parse_card(text, path, PolicyCard)
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1

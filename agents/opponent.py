@@ -38,13 +38,12 @@ def reward_against(strategy: WardenStrategy, record: SlotRecord) -> Array:
         quieter = heard.backed_off(level_db)
         for hop in (1, 2):
             (silent, own), (sending, _) = (
-                margin_of(copy.deepcopy(strategy), quieter.heard(strategy, hop, sent))
-                for sent in (False, True)
+                margin_of(copy.deepcopy(strategy), quieter.heard(strategy, hop, sent)) for sent in (False, True)
             )
             silent, sending = silent.reshape(lanes, _DRAWS), sending.reshape(lanes, _DRAWS)
-            gaps[hop - 1] += gap_at(
-                silent, sending, 0.0 if own else np.median(silent, axis=1, keepdims=True)
-            ).mean(axis=1)
+            gaps[hop - 1] += gap_at(silent, sending, 0.0 if own else np.median(silent, axis=1, keepdims=True)).mean(
+                axis=1
+            )
     at_promise = special.logit(network.scenario.covertness.epsilon)
     expected = special.expit(at_promise + (_NEEDS_DB[:, None] - _LEVELS_DB) / _DB_A_LOGIT).sum(axis=1)
     sinr = record.sinr.min(axis=1) * from_db(-_SHARED_COST * np.interp(gaps.max(axis=0), expected, _NEEDS_DB))

@@ -47,23 +47,16 @@ class Trainer:
         strategy.prepare(self.setup.network)
         # A warden that adds up a message costs all plans about the same back-off, so egc stands in for it.
         self.opponent = None if type(strategy) is EqualGain or strategy.judges_messages else strategy
-        variants = (
-            variants_of(scenario, np.random.default_rng(self._key("variants"))) if manifest.varied else []
-        )
+        variants = variants_of(scenario, np.random.default_rng(self._key("variants"))) if manifest.varied else []
         self._variants = [Setup(compile_network(variant)) for variant in variants]
         networks = [setup.network for setup in (self.setup, *self._variants)]
         manifest.trained_on = coverage_of(networks)
-        self._padded_to = (
-            max(network.helpers for network in networks),
-            max(network.wardens for network in networks),
-        )
+        self._padded_to = (max(network.helpers for network in networks), max(network.wardens for network in networks))
         with seeded(self._key("weights")):
             self.learner = self.preset.make_learner(manifest.helpers).to(device)
         numbers_a_slot = self._padded_to[0] * (48 + self._padded_to[1]) * (2 if self.preset.discount else 1)
         slots = self.preset.replay_slots * (4 if manifest.varied else 1)
-        self.replay = Replay(
-            max(min(slots, _MOST_REPLAY_NUMBERS // numbers_a_slot), self.preset.batch), device
-        )
+        self.replay = Replay(max(min(slots, _MOST_REPLAY_NUMBERS // numbers_a_slot), self.preset.batch), device)
         self._slots_a_round = min(self.preset.slots_a_round, self.replay.capacity // 8)
         self._best: Batch = {}
 
@@ -98,11 +91,7 @@ class Trainer:
                 manifest.opponent = Design(fitted=design.fitted)
         replications = range(min(_EVALUATION_SLOTS, self.replay.capacity) // _EVALUATION_LENGTH)
         tally = Tally(setup.network, replications)
-        drive(
-            setup,
-            Extent(replications, _EVALUATION_LENGTH, derived_seed(manifest.seed, "evaluation")),
-            [tally],
-        )
+        drive(setup, Extent(replications, _EVALUATION_LENGTH, derived_seed(manifest.seed, "evaluation")), [tally])
         sums = tally.by_unit().sum(axis=1)
         point = CurvePoint(
             updates=manifest.updates,
@@ -120,10 +109,7 @@ class Trainer:
     def evaluation_is_due(self) -> bool:
         """Evaluations thin out as training goes on. With a probe in them they start further apart."""
         first_gap = 500 if self.opponent else 100
-        return (
-            self.manifest.updates % (first_gap << (self.manifest.updates // (20 * first_gap)).bit_length())
-            == 0
-        )
+        return self.manifest.updates % (first_gap << (self.manifest.updates // (20 * first_gap)).bit_length()) == 0
 
     def start_from(self, folder: Path) -> None:
         """Take another policy's best actors and critics."""
@@ -138,23 +124,14 @@ class Trainer:
         for name, module in self.learner.named_children():
             # The value of later slots belongs to a discount, so it is neither required nor taken over.
             prefix = name.removeprefix("target_") + "."
-            fresh = {
-                prefix + key: values
-                for key, values in module.state_dict().items()
-                if key.startswith("later.")
-            }
+            fresh = {prefix + key: values for key, values in module.state_dict().items() if key.startswith("later.")}
             load_weights(
-                module,
-                {key: values for key, values in tensors.items() if ".later." not in key} | fresh,
-                prefix,
-                folder,
+                module, {key: values for key, values in tensors.items() if ".later." not in key} | fresh, prefix, folder
             )
 
     def save(self, folder: Path) -> None:
         tensors = {f"networks.{name}": values for name, values in self.learner.state_dict().items()}
-        tensors |= {
-            f"replay.{name}": values[: len(self.replay)] for name, values in self.replay.fields.items()
-        }
+        tensors |= {f"replay.{name}": values[: len(self.replay)] for name, values in self.replay.fields.items()}
         for index, moments in self.learner.optimiser.state_dict()["state"].items():
             tensors |= {f"adam.{index}.{name}": values for name, values in moments.items()}
         self.manifest.replay_added = self.replay.added
@@ -176,26 +153,15 @@ class Trainer:
         if self._variants:
             rng = np.random.default_rng([self._key("scenarios"), round_number])
             setups += [
-                self._variants[index]
-                for index in rng.integers(len(self._variants), size=_SCENARIOS_A_ROUND - 1)
+                self._variants[index] for index in rng.integers(len(self._variants), size=_SCENARIOS_A_ROUND - 1)
             ]
         mind, size = mind_of(self.learner.actors), self._slots_a_round // len(setups)
         seed = derived_seed(self.manifest.seed, f"training/{round_number}")
-        opponent = (
-            dataclasses.replace(self.setup, strategy=self.opponent)
-            .with_design(self.manifest.opponent)
-            .strategy
-        )
+        opponent = dataclasses.replace(self.setup, strategy=self.opponent).with_design(self.manifest.opponent).strategy
         for place, setup in enumerate(setups):
             self.replay.add(
                 collect(
-                    setup,
-                    opponent,
-                    mind,
-                    self.preset,
-                    range(place * size, (place + 1) * size),
-                    seed,
-                    self._padded_to,
+                    setup, opponent, mind, self.preset, range(place * size, (place + 1) * size), seed, self._padded_to
                 )
             )
 

@@ -92,11 +92,7 @@ def train(
             trainer.start_from(policy_folder(start_from))
         make_empty_folder(folder, "Add --resume to go on training there, or choose another folder.")
 
-    with (
-        _deferred_interrupt() as interrupt,
-        single_threaded(),
-        progress_bar("training", 1, progress) as advance,
-    ):
+    with _deferred_interrupt() as interrupt, single_threaded(), progress_bar("training", 1, progress) as advance:
         _run(trainer, folder, share_done, interrupt, advance)
         curve.write_plot(folder, manifest.curve)
     return Training(folder, manifest.curve, interrupt.is_set())
@@ -153,13 +149,9 @@ def _new_manifest(scenario: Scenario, asked: dict[str, Any]) -> Manifest:
             raise InputError(f"discount = {asked['discount']}: give at least 0 and less than 1.")
         preset = preset.model_copy(update={"discount": float(asked["discount"])})
     if not network.wardens:
-        raise InputError(
-            "topology.wardens: with no warden there is nothing to learn. Add one, or use max-min."
-        )
+        raise InputError("topology.wardens: with no warden there is nothing to learn. Add one, or use max-min.")
     if name == "paper" and (asked["varied"] or network.helpers > 64):
-        raise InputError(
-            "The paper preset needs a fixed number of relays, at most 64. Use the default preset."
-        )
+        raise InputError("The paper preset needs a fixed number of relays, at most 64. Use the default preset.")
     return Manifest(
         preset=preset,
         helpers=network.helpers,
@@ -173,21 +165,12 @@ def _new_manifest(scenario: Scenario, asked: dict[str, Any]) -> Manifest:
 def _resumed_manifest(folder: Path, scenario: Scenario, asked: dict[str, Any]) -> Manifest:
     manifest = read_manifest(folder)
     preset = manifest.preset
-    stored = {
-        "preset": preset.name,
-        "seed": manifest.seed,
-        "discount": preset.discount,
-        "varied": manifest.varied,
-    }
-    differences = [
-        f"{name} ({stored[name]})" for name, value in asked.items() if value not in (None, stored[name])
-    ]
+    stored = {"preset": preset.name, "seed": manifest.seed, "discount": preset.discount, "varied": manifest.varied}
+    differences = [f"{name} ({stored[name]})" for name, value in asked.items() if value not in (None, stored[name])]
     now = _as_stored(scenario)
     for table, keys in manifest.scenario.items():
         if isinstance(keys, dict) and isinstance(now.get(table), dict):
-            differences += [
-                f"{table}.{key} ({value})" for key, value in keys.items() if now[table].get(key) != value
-            ]
+            differences += [f"{table}.{key} ({value})" for key, value in keys.items() if now[table].get(key) != value]
     if differences:
         raise InputError(
             f"{folder} was trained with another {', '.join(differences)}. Resume with the same, or fine-tune "
@@ -205,9 +188,7 @@ def _device(name: str) -> torch.device:
     known = ["cpu", *(["cuda"] if torch.cuda.is_available() else [])]
     known += [f"cuda:{index}" for index in range(torch.cuda.device_count())]
     if name.lower() not in known:
-        raise InputError(
-            f"device = {name!r}: this torch has no such device. Choose from: {', '.join(known)}."
-        )
+        raise InputError(f"device = {name!r}: this torch has no such device. Choose from: {', '.join(known)}.")
     return torch.device(name.lower())
 
 

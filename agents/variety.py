@@ -35,10 +35,7 @@ def variants_of(base: Scenario, rng: np.random.Generator) -> list[Scenario]:
             for kind in ("relay", "destination", "warden")
         }
         options: list[tuple[float, dict[str, object]]] = [
-            (
-                0.8,
-                {"topology.relays": int(rng.choice([2, 3, 4, 4, 6, 8, 12, 16, 16])), "topology.jammers": 0},
-            ),
+            (0.8, {"topology.relays": int(rng.choice([2, 3, 4, 4, 6, 8, 12, 16, 16])), "topology.jammers": 0}),
             (0.5, dict(layout)),
             (0.6, {"covertness.epsilon": log_uniform(0.01, 0.5)}),
             (0.25, {"radio.hop_duration_s": log_uniform(10, 1e4) / radio.bandwidth_hz}),
@@ -62,9 +59,7 @@ def variants_of(base: Scenario, rng: np.random.Generator) -> list[Scenario]:
             (0.15, {"channel.reference_loss_db": max(around(base.channel.reference_loss_db, -30, 10), 0)}),
             (0.15, {"radio.sinr_threshold_db": around(radio.sinr_threshold_db, -10, 10)}),
         ]
-        changes = {
-            key: value for chance, option in options if rng.random() < chance for key, value in option.items()
-        }
+        changes = {key: value for chance, option in options if rng.random() < chance for key, value in option.items()}
         variants.append(base.with_changes({"source.power_dbm": None, "jamming.power_dbm": None, **changes}))
     return variants
 
@@ -72,8 +67,7 @@ def variants_of(base: Scenario, rng: np.random.Generator) -> list[Scenario]:
 def _traits(network: Network) -> dict[str, float | str]:
     scenario = network.scenario
     ends = [
-        (*network.graph.nodes[network.names[node]]["position"], 0)[:3]
-        for node in (network.source, network.destination)
+        (*network.graph.nodes[network.names[node]]["position"], 0)[:3] for node in (network.source, network.destination)
     ]
     loss_db = scenario.channel.reference_loss_db + 10 * scenario.channel.path_loss_exponent * math.log10(
         max(math.dist(*ends), 1)

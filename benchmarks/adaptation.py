@@ -28,14 +28,10 @@ if __name__ == "__main__":
     timing.row("", "fine-tuned, 500 updates", trained_rate(rician, updates=500, start_from="rlrs"))
     for warden in ("hop-difference", "learned"):
         timing.row(f"Against `{warden}`", "shipped", trained_rate(PAPER, warden))
-        timing.row(
-            "", "fine-tuned, 2,000 updates", trained_rate(PAPER, warden, updates=2000, start_from="rlrs")
-        )
+        timing.row("", "fine-tuned, 2,000 updates", trained_rate(PAPER, warden, updates=2000, start_from="rlrs"))
     late = PAPER.with_changes({"channel.correlation": 0.9, "csi.delay_slots": 1, "csi.error_db": 2})
     timing.row("Late, noisy CSI", "shipped", trained_rate(late))
     for discount in (0.5, 0):
         timing.row(
-            "",
-            f"from scratch, 2,500 updates, discount {discount}",
-            trained_rate(late, updates=2500, discount=discount),
+            "", f"from scratch, 2,500 updates, discount {discount}", trained_rate(late, updates=2500, discount=discount)
         )

@@ -35,9 +35,7 @@ def extremes(fading, wardens, samples, epsilon, rng):
             errors = sign * error_db(budget, logs)
             logs = logs[..., np.argsort(-errors)[:KEPT]].repeat(CHILDREN, axis=-1)
             step = rng.choice([0.05, 0.2, 0.6], KEPT * CHILDREN) * (np.arange(KEPT * CHILDREN) % CHILDREN > 0)
-            logs = np.ascontiguousarray(
-                logs + rng.normal(size=logs.shape) * step * (rng.random(logs.shape) < 0.3)
-            )
+            logs = np.ascontiguousarray(logs + rng.normal(size=logs.shape) * step * (rng.random(logs.shape) < 0.3))
         yield sign * errors.max()
 
 

@@ -20,9 +20,7 @@ def command(line, repeats=1):
     for _ in range(repeats):
         start = time.perf_counter()
         process = subprocess.Popen(
-            [sys.executable, "-m", "netsim", *shlex.split(line)],
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
+            [sys.executable, "-m", "netsim", *shlex.split(line)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
         )
         _, status, usage = os.wait4(process.pid, 0)
         assert status == 0, line
@@ -34,9 +32,7 @@ def table(*lines):
     timing.header("Command", "Seconds", "Peak MiB", "Target")
     for line, target, *repeats in lines:
         seconds, mebibytes = command(line, *repeats)
-        timing.row(
-            f"`{line}`", f"{seconds:.2f}" if seconds < 10 else f"{seconds:.0f}", f"{mebibytes:.0f}", target
-        )
+        timing.row(f"`{line}`", f"{seconds:.2f}" if seconds < 10 else f"{seconds:.0f}", f"{mebibytes:.0f}", target)
 
 
 def everyday():
@@ -66,9 +62,7 @@ def traces():
 
 
 def workers():
-    sweep = (
-        "sweep paper --policy search --vary covertness.epsilon=0.05,0.1,0.2,0.3 --vary source.activity=0.5,1"
-    )
+    sweep = "sweep paper --policy search --vary covertness.epsilon=0.05,0.1,0.2,0.3 --vary source.activity=0.5,1"
     table((f"{sweep} --out one", ""), (f"{sweep} --out two --jobs 2", "1.7 times as fast"))
 
 
@@ -95,18 +89,13 @@ def parts():
     netsim.run("paper", warden="learned", design_against="egc", **SMALL)
     for case in cases:
         times = (
-            timing.seconds(lambda size=size, case=case: netsim.run("paper", **case, **size))
-            for size in (SMALL, {})
+            timing.seconds(lambda size=size, case=case: netsim.run("paper", **case, **size)) for size in (SMALL, {})
         )
-        timing.row(
-            " against ".join(f"`{name}`" for name in case.values()), *(f"{seconds:.2f}" for seconds in times)
-        )
+        timing.row(" against ".join(f"`{name}`" for name in case.values()), *(f"{seconds:.2f}" for seconds in times))
 
 
 if __name__ == "__main__":
-    sections = {
-        section.__name__: section for section in (everyday, traces, workers, scale, parts, hundred_million)
-    }
+    sections = {section.__name__: section for section in (everyday, traces, workers, scale, parts, hundred_million)}
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         for name in sys.argv[1:] or list(sections)[:-1]:

@@ -19,19 +19,12 @@ def updates_per_s(shared, batch):
     """The `paper` preset's classes and update, on random transitions as the baseline's are."""
     copies = 1 if shared else AGENTS
     learner = Maddpg(
-        OneStepActors(copies, [FEATURES, 64, 64]),
-        JointCritics(copies, AGENTS, FEATURES, [128, 128]),
-        0.99,
-        0.001,
+        OneStepActors(copies, [FEATURES, 64, 64]), JointCritics(copies, AGENTS, FEATURES, [128, 128]), 0.99, 0.001
     )
     learner.set_learning_rates(3e-4, 3e-4)
     replay, generator = Replay(TRANSITIONS, torch.device("cpu")), torch.Generator()
-    states = {
-        name: torch.randn(TRANSITIONS, AGENTS, FEATURES) for name in ("bid_features", "next.bid_features")
-    }
-    replay.add(
-        {**states, "action": torch.randn(TRANSITIONS, AGENTS, 2).tanh(), "reward": torch.randn(TRANSITIONS)}
-    )
+    states = {name: torch.randn(TRANSITIONS, AGENTS, FEATURES) for name in ("bid_features", "next.bid_features")}
+    replay.add({**states, "action": torch.randn(TRANSITIONS, AGENTS, 2).tanh(), "reward": torch.randn(TRANSITIONS)})
     for _ in range(10):
         learner.update(replay.sample(batch, generator))
     updates, start = 0, time.perf_counter()
@@ -48,6 +41,4 @@ if __name__ == "__main__":
         options = ["--batch", batch, "--seconds", SECONDS, *["--shared"] * shared]
         theirs = partial(timing.baseline, "torchrl_maddpg.py", "updates_per_s", *options)
         ours, peer, ratio = timing.side_by_side(partial(updates_per_s, shared, batch), theirs, rounds=3)
-        timing.row(
-            "shared" if shared else "separate", batch, f"{ours:.0f}", f"{peer:.0f}", f"{ratio:.2f}", target
-        )
+        timing.row("shared" if shared else "separate", batch, f"{ours:.0f}", f"{peer:.0f}", f"{ratio:.2f}", target)

@@ -15,9 +15,7 @@ PAPER = netsim.load("paper")
 
 
 def rate(policy, changes=None, replications=40_000):
-    result = netsim.run(
-        PAPER.with_changes(changes or {}), policy=policy, replications=replications, slots=10, seed=1
-    )
+    result = netsim.run(PAPER.with_changes(changes or {}), policy=policy, replications=replications, slots=10, seed=1)
     assert result.covert
     return result.covert_rate
 
@@ -30,13 +28,9 @@ def standings():
     timing.header("Change", "greedy", "rlrs")
     for key, values in (("topology.relays", (4, 16)), ("covertness.epsilon", (0.05, 0.3))):
         for value in values:
-            timing.row(
-                f"{key} = {value}",
-                *(with_interval(rate(p, {key: value}, 10_000)) for p in ("greedy", "rlrs")),
-            )
+            timing.row(f"{key} = {value}", *(with_interval(rate(p, {key: value}, 10_000)) for p in ("greedy", "rlrs")))
     ratios = [
-        np.divide(*(rate(p, {"topology.wardens": n}, 4000).mean for p in ("rlrs", "greedy")))
-        for n in range(1, 9)
+        np.divide(*(rate(p, {"topology.wardens": n}, 4000).mean for p in ("rlrs", "greedy"))) for n in range(1, 9)
     ]
     print("\nrlrs over greedy with 1 to 8 wardens at random:", *(f"{ratio:.2f}" for ratio in ratios))
 

@@ -50,9 +50,7 @@ class Work:
             with tempfile.TemporaryDirectory() as folder:
                 netsim.run(scenario, replications=self.replications, slots=self.slots, trace=folder)
 
-        return lambda: (
-            extent.total / timing.seconds(traced if self.traced else lambda: measure(setup, extent))
-        )
+        return lambda: extent.total / timing.seconds(traced if self.traced else lambda: measure(setup, extent))
 
 
 WORK = [
@@ -77,6 +75,4 @@ if __name__ == "__main__":
     timing.header("Work on `paper`", "Slots/s", "Baseline", "Ratio", "Target")
     for work in WORK:
         ours, theirs, ratio = timing.side_by_side(work.timer(), timing.plain_simpy, ROUNDS)
-        timing.row(
-            work.name, f"{round(ours, -3):,.0f}", f"{round(theirs, -3):,.0f}", f"{ratio:.1f}", work.target
-        )
+        timing.row(work.name, f"{round(ours, -3):,.0f}", f"{round(theirs, -3):,.0f}", f"{ratio:.1f}", work.target)

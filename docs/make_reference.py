@@ -23,15 +23,7 @@ from netsim.trace.reader import Trace
 from netsim.trace.slot_view import SlotView
 from netsim.wardens.base import WardenFeedback
 
-FUNCTIONS = [
-    netsim.load,
-    netsim.run,
-    netsim.compare,
-    netsim.audit,
-    netsim.sweep,
-    netsim.replay,
-    netsim.read_trace,
-]
+FUNCTIONS = [netsim.load, netsim.run, netsim.compare, netsim.audit, netsim.sweep, netsim.replay, netsim.read_trace]
 FUNCTIONS += [testing.check_policy, testing.check_warden, train, export]
 CLASSES = [
     netsim.Scenario,
@@ -80,16 +72,13 @@ LIMITS = {
 def table(headers, rows):
     lines = [headers, ["---"] * len(headers), *rows]
     return "\n".join(
-        "| " + " | ".join(" ".join(cell.split()).replace("|", r"\|") for cell in line) + " |"
-        for line in lines
+        "| " + " | ".join(" ".join(cell.split()).replace("|", r"\|") for cell in line) + " |" for line in lines
     )
 
 
 def arguments(function):
     parameters = [
-        p.replace(annotation=p.empty)
-        for p in inspect.signature(function).parameters.values()
-        if p.name != "self"
+        p.replace(annotation=p.empty) for p in inspect.signature(function).parameters.values() if p.name != "self"
     ]
     return str(inspect.Signature(parameters))
 
@@ -106,15 +95,10 @@ def scenario_keys():
     for name, section in scenario:
         if isinstance(section, Section):
             yield f"### `[{name}]`\n\n{type(section).__doc__}"
-            shown = {
-                key: "" if value is None else f"`{format_value(values[name][key])}`" for key, value in section
-            }
+            shown = {key: "" if value is None else f"`{format_value(values[name][key])}`" for key, value in section}
             yield table(
                 ["Key", "Default", "Meaning"],
-                [
-                    (f"`{key}`", shown[key], field.description)
-                    for key, field in type(section).model_fields.items()
-                ],
+                [(f"`{key}`", shown[key], field.description) for key, field in type(section).model_fields.items()],
             )
     yield "## Limits\n\nInput past these is refused at once."
     yield table(["Size", "At most"], [(what, f"{most:,}") for what, most in LIMITS.items()])

@@ -5,9 +5,7 @@ import networkx as nx
 import netsim
 
 graph = nx.grid_2d_graph(5, 3)
-nx.set_node_attributes(
-    graph, {(x, y): {"pos": (25 * x, 40 * y), "name": f"{'ABCDE'[x]}{y}"} for x, y in graph}
-)
+nx.set_node_attributes(graph, {(x, y): {"pos": (25 * x, 40 * y), "name": f"{'ABCDE'[x]}{y}"} for x, y in graph})
 graph.add_node("spy", pos=(0, 130), name="spy")
 roles = {"topology.source": "A1", "topology.destination": "E1", "topology.wardens": ["spy"]}
 

@@ -11,7 +11,5 @@ for _ in range(11):
     record = simulation.step()
     x, y, _ = record.positions_m[0, record.network.names.index("W1")]
     power_dbm = 10 * np.log10(record.power_mw[:, 0]).mean()
-    print(
-        f"W1 at ({x:3.0f}, {y:3.0f}): source at {power_dbm:5.1f} dBm, {record.offered_rate.mean():.2f} bit/s/Hz"
-    )
+    print(f"W1 at ({x:3.0f}, {y:3.0f}): source at {power_dbm:5.1f} dBm, {record.offered_rate.mean():.2f} bit/s/Hz")
 print(simulation.result().verdict)

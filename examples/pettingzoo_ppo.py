@@ -26,9 +26,7 @@ class AgentsAsEnvs(VecEnv):
         self.actions = dict(zip(self.names, actions, strict=True))
 
     def step_wait(self):
-        observations, rewards, _, cut_off, _ = (
-            np.stack(list(part.values())) for part in self.env.step(self.actions)
-        )
+        observations, rewards, _, cut_off, _ = (np.stack(list(part.values())) for part in self.env.step(self.actions))
         infos = [{"terminal_observation": row, "TimeLimit.truncated": cut_off[0]} for row in observations]
         return self.reset() if cut_off[0] else observations, rewards, cut_off, infos
 

@@ -14,6 +14,4 @@ VARIANTS = {
 }
 for name, changes in VARIANTS.items():
     result = netsim.run(netsim.load("paper").with_changes(changes), replications=500, slots=20)
-    print(
-        f"{name:22} {result.covert_rate.mean:.3f} bit/s/Hz, detection error {result.detection_error.hop1:.3f}"
-    )
+    print(f"{name:22} {result.covert_rate.mean:.3f} bit/s/Hz, detection error {result.detection_error.hop1:.3f}")

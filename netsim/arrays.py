@@ -39,9 +39,7 @@ def checked(value: object, shape: tuple[int, ...], part: object, method: str) ->
         got = "NaN"
     else:
         return array.astype(np.float64, copy=False)
-    raise PartError(
-        f"{type(part).__name__}.{method} returned {got}; expected an array of shape {shape} with no NaN."
-    )
+    raise PartError(f"{type(part).__name__}.{method} returned {got}; expected an array of shape {shape} with no NaN.")
 
 
 def keep_freed_memory() -> None:

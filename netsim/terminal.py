@@ -33,12 +33,7 @@ def progress_bar(label: str, total: float | None, wanted: bool) -> Iterator[Call
         return
     from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
-    columns = (
-        TextColumn("{task.description}", markup=False),
-        BarColumn(),
-        TaskProgressColumn(),
-        TimeRemainingColumn(),
-    )
+    columns = (TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn(), TimeRemainingColumn())
     with Progress(*columns, console=console, transient=True) as bar:
         task = bar.add_task(plain_text(label).plain, total=total)
         yield lambda amount, label=None: bar.update(task, advance=amount, description=label)

@@ -47,9 +47,7 @@ def _scores(record: SlotRecord) -> Array:
     return np.column_stack([judgement.score for judgement in record.state.judgements])
 
 
-def _collect(
-    setup: Setup, values: Callable[[SlotRecord], Array], replications: int, lanes: int | None
-) -> Array:
+def _collect(setup: Setup, values: Callable[[SlotRecord], Array], replications: int, lanes: int | None) -> Array:
     """One row a slot, in order of replication and slot."""
     keys, rows = [], []
 
@@ -67,12 +65,8 @@ def _check_conduct(setup: Setup, part: Any, values: Callable[[SlotRecord], Array
 
     name, in_order = type(part).__name__, _collect(setup, values, _REPLICATIONS, _REPLICATIONS)
     if differs(_REPLICATIONS):
-        raise PartError(
-            f"{name} gives other values on the same slots. Draw with .random(), and keep state on self."
-        )
+        raise PartError(f"{name} gives other values on the same slots. Draw with .random(), and keep state on self.")
     if differs(1):
-        raise PartError(
-            f"{name} mixes lanes: its values depend on which others run beside. Reduce over axis=1 only."
-        )
+        raise PartError(f"{name} mixes lanes: its values depend on which others run beside. Reduce over axis=1 only.")
     if differs(None):
         raise PartError(f"{name} depends on earlier slots. Remove remembers = False.")

@@ -41,13 +41,7 @@ class Finding:
 
 
 def check(
-    claim: str,
-    rows: pd.DataFrame,
-    metric: str,
-    shape: Shape,
-    along: str,
-    each: Sequence[str] = (),
-    unless: str = "",
+    claim: str, rows: pd.DataFrame, metric: str, shape: Shape, along: str, each: Sequence[str] = (), unless: str = ""
 ) -> Finding:
     """Whether every curve of `metric` along a column, in the rows' order, has a shape.
 
@@ -65,9 +59,7 @@ def check(
         if example["mean"].notna().any()
         else []
     )
-    values = ", ".join(
-        f"{example['mean'].iloc[place]:.3g} at {example[along].iloc[place]}" for place in shown
-    )
+    values = ", ".join(f"{example['mean'].iloc[place]:.3g} at {example[along].iloc[place]}" for place in shown)
     count = (
         f"It fails on {len(failed)} of {len(curves)} curves. "
         if failed

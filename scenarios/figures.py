@@ -48,9 +48,7 @@ def _exact_law(scenario: netsim.Scenario) -> GroupSum:
 def fig2(base: netsim.Scenario, sweep: Sweep) -> Figure:
     power, threshold, metric = "source.power_dbm", "wardens.strategy.threshold", "detection_error_hop1"
     plan = {"kind": "fixed", "forwarder": "R1", "jammers": {"R2": 0.0, "R3": 0.0}}
-    scenario = base.with_changes(
-        {RELAYS: [[50, 0], [-10, 60], [-10, -60]], "policy": plan, "wardens.strategy": "egc"}
-    )
+    scenario = base.with_changes({RELAYS: [[50, 0], [-10, 60], [-10, -60]], "policy": plan, "wardens.strategy": "egc"})
     laws = {dbm: _exact_law(scenario.with_changes({power: dbm})) for dbm in (0, 5, 10)}
     reach = float(laws[10].mean[0] + 4 * (laws[10].sigma[0] + laws[10].gain[0]))
     levels = [float(f"{level:.3g}") for level in reach * np.linspace(0, 1, 17) ** 1.5]
@@ -114,9 +112,7 @@ def fig3(base: netsim.Scenario, sweep: Sweep) -> Figure:
 
 def fig4(base: netsim.Scenario, sweep: Sweep) -> Figure:
     cap = "source.max_power_dbm"
-    rows = sweep(
-        base, {cap: [-40, -35, -30, -25, -20, -15, -10, 0, 10, 20], RELAYS: [4, 8, 16]}, policies=POLICIES
-    )
+    rows = sweep(base, {cap: [-40, -35, -30, -25, -20, -15, -10, 0, 10, 20], RELAYS: [4, 8, 16]}, policies=POLICIES)
     learned, random = (rows[(rows.policy == policy) & (rows[cap] >= -30)] for policy in POLICIES)
     findings = [
         check(
@@ -155,9 +151,7 @@ def fig5(base: netsim.Scenario, sweep: Sweep) -> Figure:
     power, noise = "jamming.power_dbm", "radio.relay_noise_figure_db"
     scenario = base.with_changes({"source.max_power_dbm": -10})
     rows = sweep(scenario, {power: list(range(-40, 21, 5)), noise: [3, 13, 23]}, policies=POLICIES)
-    best = (
-        rows.sort_values("covert_rate", ascending=False).drop_duplicates(["policy", noise]).sort_values(noise)
-    )
+    best = rows.sort_values("covert_rate", ascending=False).drop_duplicates(["policy", noise]).sort_values(noise)
     no_peak = "Jamming pays only while the budget is under the source's cap and the receivers' own noise outweighs it."
     findings = [
         *(
@@ -189,9 +183,7 @@ def fig5(base: netsim.Scenario, sweep: Sweep) -> Figure:
 
 def fig6(base: netsim.Scenario, sweep: Sweep) -> Figure:
     jamming = "jamming.enabled"
-    rows = sweep(
-        base, {EPSILON: [0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5], jamming: [True, False]}, policies=POLICIES
-    )
+    rows = sweep(base, {EPSILON: [0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5], jamming: [True, False]}, policies=POLICIES)
     findings = [
         check(
             "The rate rises with epsilon.",

@@ -36,19 +36,13 @@ def reproduce(
     folder, numbers = Path(out), sorted(set(figures or FIGURES))
     if unknown := [number for number in numbers if number not in FIGURES]:
         raise InputError(f"--figure {unknown[0]}: choose from {', '.join(map(str, FIGURES))}.")
-    base, replications, sweeps = (
-        paper().with_changes(changes or {}),
-        1000 if quick else 10_000,
-        folder / "sweeps",
-    )
+    base, replications, sweeps = (paper().with_changes(changes or {}), 1000 if quick else 10_000, folder / "sweeps")
     if not sweeps.is_dir():
         refuse_used_folder(folder)
     changed = "".join(f", {key} = {value}" for key, value in (changes or {}).items())
     for number in numbers:
         # A folder that holds another sweep is refused, so a figure is only ever replaced by itself.
-        sweep = partial(
-            _whole_sweep, replications=replications, slots=_SLOTS, out=sweeps / f"fig{number}", **options
-        )
+        sweep = partial(_whole_sweep, replications=replications, slots=_SLOTS, out=sweeps / f"fig{number}", **options)
         figure = FIGURES[number](base, sweep)
         figure.axes.set_title(f"Fig. {number}: {figure.title}", fontsize=11)
         for suffix in ("png", "pdf"):

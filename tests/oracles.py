@@ -32,12 +32,8 @@ def fft_detection_error(jamming, signal, samples, points=2**15):
     start, period = n + jamming.sum() - 10 * sigma, 60 * sigma
     s = (14 + 2j * np.pi * np.arange(points // 2 + 1)) / period
     z = s / (1 + s / samples)
-    silent = np.exp(
-        s * start - n * samples * np.log(1 + s / samples) - sum(np.log(1 + a * z) for a in jamming)
-    )
-    gap = (
-        np.fft.irfft(silent * (1 - np.prod([1 / (1 + b * z) for b in signal], axis=0)) / s) * points / period
-    )
+    silent = np.exp(s * start - n * samples * np.log(1 + s / samples) - sum(np.log(1 + a * z) for a in jamming))
+    gap = np.fft.irfft(silent * (1 - np.prod([1 / (1 + b * z) for b in signal], axis=0)) / s) * points / period
     return 1 - (gap * np.exp(14 * np.arange(points) / points))[: points // 2].max()
 
 

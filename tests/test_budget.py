@@ -32,11 +32,7 @@ def random_lanes(rng, jammers, wardens, lanes, spread_db=50):
 def test_the_fast_budget_is_just_below_the_exact_one(
     seed, jammers, wardens, colluding, epsilon, log_samples, spread_db
 ):
-    problem = (
-        Hearing(Radiometer(round(10**log_samples))),
-        list_groups(wardens, min(colluding, wardens)),
-        epsilon,
-    )
+    problem = (Hearing(Radiometer(round(10**log_samples))), list_groups(wardens, min(colluding, wardens)), epsilon)
     lanes = random_lanes(np.random.default_rng(seed), jammers, wardens, 16, spread_db)
     fast = choose_budget(*problem)
     below_db = to_db(ExactBudget(*problem).limits(*lanes).power_mw / fast.limits(*lanes).power_mw)
@@ -87,12 +83,7 @@ def test_outside_the_fitted_range_the_promise_is_met_exactly(paper, changes):
 
 
 @settings(max_examples=40)
-@given(
-    seed=st.integers(0, 2**32),
-    jammers=st.integers(0, 8),
-    log_samples=st.floats(1, 5),
-    over_db=st.floats(-15, 25),
-)
+@given(seed=st.integers(0, 2**32), jammers=st.integers(0, 8), log_samples=st.floats(1, 5), over_db=st.floats(-15, 25))
 def test_the_fast_threshold_is_as_good_as_the_best(seed, jammers, log_samples, over_db):
     samples = round(10**log_samples)
     jamming, gains = random_lanes(np.random.default_rng(seed), jammers, 2, 4)

@@ -42,9 +42,7 @@ DRAWS = Draws(0, LANES, LANES % 1000)
     ],
 )
 def test_fading_follows_scipys_law(fading, amplitude, correlation):
-    gain = fading.sample(
-        CorrelatedStream(DRAWS, "f", 1, 2, correlation) if correlation else DRAWS.stream("f")
-    )
+    gain = fading.sample(CorrelatedStream(DRAWS, "f", 1, 2, correlation) if correlation else DRAWS.stream("f"))
     assert stats.kstest(np.sqrt(gain), amplitude.cdf).pvalue > 1e-3
     assert (stats.kstat(gain, 2), stats.kstat(gain, 3)) == pytest.approx(fading.cumulants, rel=0.12)
 
@@ -86,11 +84,7 @@ def test_impulsive_readings_match_samples(samples, share, gaussian):
         np.where(rng.random((trials, samples)) < share, 30, 1) / 2
     )
     signal = rng.normal(size=(trials, samples, 2)) @ [1, 1j] * 2**0.5 if gaussian else 2.0
-    drawn = (
-        Radiometer(samples, gaussian, Impulses(share, 30, samples))
-        .draw(DRAWS.stream("n"))
-        .energy(np.array(4.0))
-    )
+    drawn = Radiometer(samples, gaussian, Impulses(share, 30, samples)).draw(DRAWS.stream("n")).energy(np.array(4.0))
     assert stats.ks_2samp(drawn, (np.abs(signal + noise) ** 2).mean(axis=1)).pvalue > 1e-3
 
 
@@ -108,9 +102,7 @@ def test_the_fast_budget_is_just_below_the_exact_one_on_other_fading(
 ):
     problem = Hearing(Radiometer(round(10**log_samples)), fading), list_groups(3, colluding), epsilon
     lanes = random_lanes(np.random.default_rng(seed), jammers, 3, 16, spread_db=80)
-    below_db = to_db(
-        ExactBudget(*problem).limits(*lanes).power_mw / choose_budget(*problem).limits(*lanes).power_mw
-    )
+    below_db = to_db(ExactBudget(*problem).limits(*lanes).power_mw / choose_budget(*problem).limits(*lanes).power_mw)
     assert -0.005 <= below_db.min() <= below_db.max() <= 0.8
 
 
@@ -124,16 +116,11 @@ class Steady(netsim.Fading):
 
 
 STEADY = type(
-    "Law",
-    (),
-    {"rvs": staticmethod(lambda shape, random_state: np.sqrt(random_state.uniform(0.5, 1.5, shape)))},
+    "Law", (), {"rvs": staticmethod(lambda shape, random_state: np.sqrt(random_state.uniform(0.5, 1.5, shape)))}
 )
 RAYLEIGH = stats.rayleigh(scale=0.5**0.5)
 CHANNELS = {
-    "rician": (
-        {"channel.fading": {"kind": "rician", "k_factor_db": 10}},
-        stats.rice(20**0.5, scale=22**-0.5),
-    ),
+    "rician": ({"channel.fading": {"kind": "rician", "k_factor_db": 10}}, stats.rice(20**0.5, scale=22**-0.5)),
     "nakagami": ({"channel.fading": {"kind": "nakagami", "m": 0.5}}, stats.nakagami(0.5)),
     "own": ({"channel.fading": Steady()}, STEADY),
     "shadowing": ({"channel.shadowing_db": 8}, RAYLEIGH),
@@ -149,10 +136,7 @@ CHANNELS = {
 def test_the_promise_holds_on_iq_samples(paper, channel, policy):
     """The best group and threshold are found on one half of the samples, and measured on the other."""
     (changes, law), samples, trials, plans = CHANNELS[channel], 20, 12_000, 6
-    scenario, rng = (
-        paper.with_changes({"radio.hop_duration_s": samples * 1e-6, **changes}),
-        np.random.default_rng(0),
-    )
+    scenario, rng = (paper.with_changes({"radio.hop_duration_s": samples * 1e-6, **changes}), np.random.default_rng(0))
     (record,) = records_of(scenario, policy=policy, replications=plans)
     gaps, fade = [], amplitudes(rng, law)
     for lane in range(plans):
@@ -160,28 +144,17 @@ def test_the_promise_holds_on_iq_samples(paper, channel, policy):
         if channel == "shadowing":
             jamming, signal = (
                 part[..., lane]
-                for part in (
-                    record.state.cover.jamming,
-                    record.state.cover.exposure.senders[0] * record.power_mw[:, 0],
-                )
+                for part in (record.state.cover.jamming, record.state.cover.exposure.senders[0] * record.power_mw[:, 0])
             )
         shape = (trials, 4, samples)
         power = np.where(rng.random(shape) < scenario.channel.impulse_share, 100, 1)
-        power = power * 10 ** (
-            rng.uniform(-1, 1, (trials, 4, 1)) * scenario.wardens.noise_uncertainty_db / 10
-        )
+        power = power * 10 ** (rng.uniform(-1, 1, (trials, 4, 1)) * scenario.wardens.noise_uncertainty_db / 10)
 
         def wave(powers, fade=fade):
-            return (
-                np.sqrt(powers)[:, None]
-                * fade((trials, 4, 1))
-                * 1j ** rng.integers(4, size=(trials, 1, samples))
-            )
+            return np.sqrt(powers)[:, None] * fade((trials, 4, 1)) * 1j ** rng.integers(4, size=(trials, 1, samples))
 
         silent = (rng.normal(size=(*shape, 2)) @ [1, 1j]) * np.sqrt(power / 2) + sum(map(wave, jamming))
-        energies = np.stack(
-            [(np.abs(received) ** 2).mean(axis=2) for received in (silent, silent + wave(signal))]
-        )
+        energies = np.stack([(np.abs(received) ** 2).mean(axis=2) for received in (silent, silent + wave(signal))])
         tests = []
         for group in groups_of(4, 2):
             quiet, loud = energies[..., group].sum(axis=2)
@@ -194,25 +167,17 @@ def test_the_promise_holds_on_iq_samples(paper, channel, policy):
     assert max(gaps) > (0.02 if channel == "hidden" else 0.06)  # Nor is the budget needlessly low.
 
 
-@pytest.mark.parametrize(
-    ("fading", "law"), [(Rician(10), CHANNELS["rician"][1]), (Nakagami(0.5), stats.nakagami(0.5))]
-)
+@pytest.mark.parametrize(("fading", "law"), [(Rician(10), CHANNELS["rician"][1]), (Nakagami(0.5), stats.nakagami(0.5))])
 def test_the_exact_transform_matches_iq_samples(fading, law):
     rng = np.random.default_rng(1)
-    silent, sending = (
-        iq_energy(rng, powers, 20, 80_000, amplitudes(rng, law)) for powers in ([[0, 0]], [[0.4, 0.2]])
-    )
+    silent, sending = (iq_energy(rng, powers, 20, 80_000, amplitudes(rng, law)) for powers in ([[0, 0]], [[0.4, 0.2]]))
     sampled = (silent > 2.3).mean() + (sending <= 2.3).mean()
-    assert detection_error([], [0.4, 0.2], 20, threshold=2.3, fading=fading) == pytest.approx(
-        sampled, abs=0.009
-    )
+    assert detection_error([], [0.4, 0.2], 20, threshold=2.3, fading=fading) == pytest.approx(sampled, abs=0.009)
 
 
 @pytest.mark.parametrize("channel", ["rician", "own", "impulses", "unsure"])
 def test_egc_is_not_blind_on_other_channels(channel):
-    result = netsim.run(
-        reference("short-window", {**CHANNELS[channel][0], "covertness.epsilon": 0.1}), slots=100
-    )
+    result = netsim.run(reference("short-window", {**CHANNELS[channel][0], "covertness.epsilon": 0.1}), slots=100)
     assert result.covert and 0.893 <= result.detection_error.hop1 <= 0.925
 
 
@@ -244,9 +209,7 @@ def test_the_budget_covers_the_whole_error_disc():
 
 def test_rate_models(paper):
     def record(model):
-        return records_of(paper.with_changes({"radio.rate_model": model}), policy="greedy", replications=500)[
-            0
-        ]
+        return records_of(paper.with_changes({"radio.rate_model": model}), policy="greedy", replications=500)[0]
 
     sinr = record("shannon").sinr.min(axis=1)
     short = np.log2(1 + sinr) - np.sqrt((1 - (1 + sinr) ** -2) / 100) * stats.norm.isf(1e-5) * np.log2(np.e)
@@ -263,17 +226,10 @@ def test_actors_see_late_and_noisy_gains_but_the_air_does_not(paper):
         )
         return [record.state.sensing for record in records], records[3].sinr
 
-    (now, sinr), (late, late_sinr), (noisy, _) = (
-        seen({}),
-        seen({"csi.delay_slots": 2}),
-        seen({"csi.error_db": 3}),
-    )
+    (now, sinr), (late, late_sinr), (noisy, _) = (seen({}), seen({"csi.delay_slots": 2}), seen({"csi.error_db": 3}))
     assert np.array_equal(late[3].from_source, now[1].from_source) and np.array_equal(sinr, late_sinr)
     assert np.array_equal(noisy[3].earlier(1).from_source, noisy[2].from_source)
-    assert (
-        stats.kstest(to_db(noisy[0].from_source / now[0].from_source).ravel(), stats.norm(0, 3).cdf).pvalue
-        > 1e-3
-    )
+    assert stats.kstest(to_db(noisy[0].from_source / now[0].from_source).ravel(), stats.norm(0, 3).cdf).pvalue > 1e-3
     assert now[3].from_source[0] * records_of(paper, policy="fixed", replications=3000)[0].power_mw[
         :, 0
     ] / NOISE_MW == pytest.approx(sinr[:, 0])
@@ -295,12 +251,10 @@ def test_all_together_lanes_change_nothing_and_a_slot_replays(paper, tmp_path, t
     scenario = paper.with_changes({**EVERYTHING, "trust.enabled": trust})
     options = {"policy": "greedy", "replications": 3, "slots": 30}
     assert (
-        netsim.run(scenario, trace=tmp_path, **options).to_dict()
-        == netsim.run(scenario, lanes=2, **options).to_dict()
+        netsim.run(scenario, trace=tmp_path, **options).to_dict() == netsim.run(scenario, lanes=2, **options).to_dict()
     )
     assert (
-        netsim.replay(scenario, 2, 29, policy="greedy").to_dict()
-        == netsim.read_trace(tmp_path).slot(2, 29).to_dict()
+        netsim.replay(scenario, 2, 29, policy="greedy").to_dict() == netsim.read_trace(tmp_path).slot(2, 29).to_dict()
     )
 
 

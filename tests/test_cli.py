@@ -22,9 +22,7 @@ def test_compare_shows_learned_relays_ahead_and_covert(cli):
     assert [result["policy"] for result in results] == ["rrs", "max-min", "greedy", "rlrs"]
     rates = [result["covert_rate"]["mean"] for result in results]
     assert rates == sorted(rates) and rates[-1] > 0.5 and all(result["covert"] for result in results)
-    assert "covert against egc, for each hop of one slot" in " ".join(
-        cli("compare", "paper", *SMALL).out.split()
-    )
+    assert "covert against egc, for each hop of one slot" in " ".join(cli("compare", "paper", *SMALL).out.split())
 
 
 def test_not_covert_is_a_result(cli):
@@ -35,10 +33,7 @@ def test_not_covert_is_a_result(cli):
 @pytest.mark.parametrize(
     ("arguments", "named"),
     [
-        (
-            ["paper", "--set", "covertness.epsilom=0.1"],
-            ["covertness.epsilom", "Did you mean covertness.epsilon"],
-        ),
+        (["paper", "--set", "covertness.epsilom=0.1"], ["covertness.epsilom", "Did you mean covertness.epsilon"]),
         (["paper", "--set", "epsilon=0.1"], ["Did you mean covertness.epsilon"]),
         (["paper", "--set", "topology.relays=-1"], ["topology.relays", "from 1 to"]),
         (["paper", "--set", "topology.relays=[]"], ["topology.relays", "from 1 to"]),
@@ -96,9 +91,7 @@ def python(code, folder):
 
 
 def test_a_baseline_run_never_imports_torch(tmp_path):
-    code = (
-        "import netsim, sys; netsim.run('paper', policy='rrs', replications=2); print('torch' in sys.modules)"
-    )
+    code = "import netsim, sys; netsim.run('paper', policy='rrs', replications=2); print('torch' in sys.modules)"
     assert python(code, tmp_path).stdout.strip() == "False"
 
 

@@ -13,8 +13,7 @@ from netsim.engine.setup import Setup, compile_network
 def test_lane_count_changes_no_bit(paper, policy, relays):
     scenario = paper.with_changes({"topology.relays": relays})
     first, *others = (
-        netsim.run(scenario, policy=policy, replications=3, slots=70, lanes=lanes).to_dict()
-        for lanes in (None, 2, 37)
+        netsim.run(scenario, policy=policy, replications=3, slots=70, lanes=lanes).to_dict() for lanes in (None, 2, 37)
     )
     assert others == [first, first]
 
@@ -66,11 +65,7 @@ def test_no_view_holds_the_activity_or_a_wardens_fading(paper):
             return np.where(heard, random.named("other").exponential(), random.exponential())
 
     wardens, seen, energies = compile_network(paper).keys[-4:], [], []
-    for changes in (
-        {"source.activity": 0},
-        {"source.activity": 1},
-        {"channel.fading": OtherFadingAtWardens()},
-    ):
+    for changes in ({"source.activity": 0}, {"source.activity": 1}, {"channel.fading": OtherFadingAtWardens()}):
         network = compile_network(paper.with_changes({"source.activity": 0, **changes}))
         engine = Engine(Setup(network), Lanes.of(range(20)), seed=0)
         values = [public_values(view) for view in engine.open_slot()]
@@ -164,16 +159,11 @@ def test_a_planners_score_is_the_rate_that_the_engine_gives(paper):
 
     class Scored(netsim.Planner):
         def plan(self, view):
-            forwarder, jam_dbm = (
-                view.gain_from_source.argmax(axis=1),
-                np.tile(np.arange(8.0) - 10, (view.lanes, 1)),
-            )
+            forwarder, jam_dbm = (view.gain_from_source.argmax(axis=1), np.tile(np.arange(8.0) - 10, (view.lanes, 1)))
             scores.append(view.candidate(forwarder).rate(jam_dbm))
             return forwarder, jam_dbm
 
-    (record,) = records_of(
-        paper.with_changes({"jamming.total_power_dbm": 0}), policy=Scored(), replications=200
-    )
+    (record,) = records_of(paper.with_changes({"jamming.total_power_dbm": 0}), policy=Scored(), replications=200)
     assert record.offered_rate.any() and record.offered_rate == pytest.approx(scores[0])
 
 
@@ -194,9 +184,7 @@ def test_records_are_read_only_and_stay_as_they_were(paper):
         record.bids[0] = 1
 
 
-@pytest.mark.parametrize(
-    ("returned", "named"), [(1.0, r"shape \(\)"), ([np.nan] * 2, "NaN"), (None, "NoneType")]
-)
+@pytest.mark.parametrize(("returned", "named"), [(1.0, r"shape \(\)"), ([np.nan] * 2, "NaN"), (None, "NoneType")])
 def test_a_broken_part_is_named(paper, returned, named):
     class Broken(netsim.Actor):
         def bid(self, view):

@@ -25,7 +25,5 @@ def test_the_shipped_actor_earns_in_it_what_it_earns_in_a_run():
         observations, reward, ended, cut_off, _ = env.step(actions)
         rewards.append(reward["R1"])
     assert all(cut_off.values()) and not any(ended.values())
-    assert rewards[1::2] == pytest.approx(
-        [r.offered_rate[0] for r in records_of("paper", 6, seed=4)], rel=1e-4
-    )
+    assert rewards[1::2] == pytest.approx([r.offered_rate[0] for r in records_of("paper", 6, seed=4)], rel=1e-4)
     assert max(rewards[1::2]) > 0 == max(rewards[::2])

@@ -67,16 +67,10 @@ def quick_probes(monkeypatch):
 
 
 @settings(max_examples=1200)
-@given(
-    st.lists(
-        st.tuples(KEYS, st.one_of(VALUES.map(format_value), st.text(max_size=10))), min_size=1, max_size=2
-    )
-)
+@given(st.lists(st.tuples(KEYS, st.one_of(VALUES.map(format_value), st.text(max_size=10))), min_size=1, max_size=2))
 def test_any_set_option(quick_probes, tmp_path, pairs):
     base = netsim.Scenario(policy="rrs")
-    scenario = runs_or_is_refused(
-        lambda: base.with_changes(parse_settings(f"{key}={text}" for key, text in pairs))
-    )
+    scenario = runs_or_is_refused(lambda: base.with_changes(parse_settings(f"{key}={text}" for key, text in pairs)))
     if scenario is not None:
         (tmp_path / "s.toml").write_text(to_toml(scenario), encoding="utf-8")
         assert netsim.load(tmp_path / "s.toml").to_dict() == scenario.to_dict()
@@ -111,8 +105,7 @@ FILES = {
     ),
     "gml": "graph ["
     + "".join(
-        f' node [ id {n} label "{name}" lon {x / 900:.5f} lat {y / 900:.5f} ]\n'
-        for n, (name, x, y) in enumerate(NODES)
+        f' node [ id {n} label "{name}" lon {x / 900:.5f} lat {y / 900:.5f} ]\n' for n, (name, x, y) in enumerate(NODES)
     )
     + "]",
     "graphml": '<graphml xmlns="http://graphml.graphdrawing.org/xmlns"><key id="p" for="node" attr.name="pos" attr.type="string"/><graph>'
@@ -160,9 +153,7 @@ def test_any_filter(trace, where):
 
 
 EXTREMES = {
-    "all nodes in one spot": {
-        "topology": {"destination": [0, 0], "relays": [[0, 0]] * 3, "wardens": [[0, 0]] * 2}
-    },
+    "all nodes in one spot": {"topology": {"destination": [0, 0], "relays": [[0, 0]] * 3, "wardens": [[0, 0]] * 2}},
     "a warden 1,000 km away": {"topology.wardens": [[1e6, 0]]},
     "one sample": {"radio.hop_duration_s": 1e-6},
     "one Gaussian sample": {"radio.hop_duration_s": 1e-6, "radio.waveform": "gaussian"},
@@ -188,9 +179,7 @@ def test_extreme_scenarios(paper, extreme, quick_probes, tmp_path):
         assert result.covert and "nan" not in str(netsim.read_trace(tmp_path / policy).slot(0, 0))
     for warden in ("weighted", "vote", "likelihood", "hop-difference", "informed"):
         json.dumps(
-            netsim.run(
-                scenario, policy="rrs", warden=warden, design_against="egc", replications=3, slots=1
-            ).to_dict(),
+            netsim.run(scenario, policy="rrs", warden=warden, design_against="egc", replications=3, slots=1).to_dict(),
             allow_nan=False,
         )
 
@@ -211,9 +200,7 @@ def capped(*arguments):
         resource.setrlimit(resource.RLIMIT_DATA, (2**30, 2**30))
         resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
 
-    return subprocess.run(
-        [sys.executable, "-m", "netsim", *arguments], capture_output=True, text=True, preexec_fn=cap
-    )
+    return subprocess.run([sys.executable, "-m", "netsim", *arguments], capture_output=True, text=True, preexec_fn=cap)
 
 
 @pytest.mark.parametrize(
@@ -233,30 +220,19 @@ def capped(*arguments):
 def test_past_a_limit_input_is_refused(cli, arguments, named):
     with open("huge.toml", "wb") as file:
         file.truncate(2**34)
-    Path("many.csv").write_text(
-        "x,y\n" + "1,2\n" * 4_000_000 if "topology.file=many.csv" in arguments else ""
-    )
+    Path("many.csv").write_text("x,y\n" + "1,2\n" * 4_000_000 if "topology.file=many.csv" in arguments else "")
     outcome = capped(*arguments)
     assert outcome.returncode == 2 and named in outcome.stderr
 
 
 def test_a_thousand_relays_run_under_the_cap():
-    outcome = capped(
-        "run", "paper", "--policy", "max-min", "--set", "topology.relays=1000", "--slots", "5", "--json"
-    )
+    outcome = capped("run", "paper", "--policy", "max-min", "--set", "topology.relays=1000", "--slots", "5", "--json")
     assert json.loads(outcome.stdout)["covert"]
 
 
 @pytest.mark.parametrize("whole_group", [True, False])
 def test_ctrl_c_leaves_no_half_written_file_and_no_worker(cli, whole_group):
-    command = [
-        "sweep",
-        "paper",
-        "--policy",
-        "greedy",
-        "--vary",
-        f"topology.relays={','.join(map(str, range(2, 60)))}",
-    ]
+    command = ["sweep", "paper", "--policy", "greedy", "--vary", f"topology.relays={','.join(map(str, range(2, 60)))}"]
     with subprocess.Popen(
         [sys.executable, "-m", "netsim", *command, "--out", "s", "--jobs", "2"],
         stderr=subprocess.PIPE,
@@ -273,6 +249,4 @@ def test_ctrl_c_leaves_no_half_written_file_and_no_worker(cli, whole_group):
     for worker in psutil.wait_procs(workers, timeout=5)[1]:
         with contextlib.suppress(psutil.NoSuchProcess):
             assert worker.status() == psutil.STATUS_ZOMBIE
-    assert not list(Path("s").rglob(".*")) and all(
-        json.loads(path.read_text()) for path in Path("s").rglob("*.json")
-    )
+    assert not list(Path("s").rglob(".*")) and all(json.loads(path.read_text()) for path in Path("s").rglob("*.json"))

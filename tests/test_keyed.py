@@ -31,9 +31,7 @@ def test_the_vector_loop_gives_them_in_every_lane(key, counter, output):
     assert (np.floor(uniforms[:, 0].T * 2**32) == output[:2]).all()
 
 
-@pytest.mark.parametrize(
-    ("sampler", "law"), [("uniform", "uniform"), ("normal", "norm"), ("exponential", "expon")]
-)
+@pytest.mark.parametrize(("sampler", "law"), [("uniform", "uniform"), ("normal", "norm"), ("exponential", "expon")])
 def test_samplers_follow_their_laws(sampler, law):
     assert stats.kstest(getattr(DRAWS.stream("a"), sampler)(), law).pvalue > 1e-3
 
@@ -52,6 +50,4 @@ def test_a_link_is_the_same_both_ways():
 @pytest.mark.parametrize("shape", [0.5, 1, 9.5, 99.5, 1e5])
 def test_gamma_quantiles_are_exact_to_a_millionth(shape):
     normal = np.linspace(-5, 5, 1234)
-    assert special.gammainc(shape, gamma_from_normal(normal, shape)) == pytest.approx(
-        special.ndtr(normal), abs=3e-6
-    )
+    assert special.gammainc(shape, gamma_from_normal(normal, shape)) == pytest.approx(special.ndtr(normal), abs=3e-6)

@@ -16,9 +16,7 @@ from agents.training import train
 
 
 def covert_rates(scenario, replications=1500):
-    greedy, learned = netsim.compare(
-        scenario, ["greedy", "rlrs"], replications=replications, slots=8, seed=11
-    )
+    greedy, learned = netsim.compare(scenario, ["greedy", "rlrs"], replications=replications, slots=8, seed=11)
     assert greedy.covert and learned.covert and not learned.notes
     return greedy.covert_rate.mean, learned.covert_rate.mean
 
@@ -30,12 +28,7 @@ def test_shipped_relays_on_paper(paper):
 
 @pytest.mark.parametrize(
     "changes",
-    [
-        {"topology.relays": 4},
-        {"topology.relays": 16},
-        {"covertness.epsilon": 0.05},
-        {"covertness.epsilon": 0.3},
-    ],
+    [{"topology.relays": 4}, {"topology.relays": 16}, {"covertness.epsilon": 0.05}, {"covertness.epsilon": 0.3}],
 )
 def test_the_same_weights_beat_greedy_elsewhere(paper, changes):
     greedy, learned = covert_rates(paper.with_changes(changes))
@@ -88,10 +81,7 @@ def test_ctrl_c_keeps_the_work(cli, monkeypatch):
 
     monkeypatch.setattr(Trainer, "update", interrupted)
     assert cli("train", "paper", "--out", "p", "--seconds", 500).code == 130
-    assert (
-        cli("train", "paper", "--out", "p", "--updates", 3, "--resume", "--json").json["last"]["updates"]
-        == 10
-    )
+    assert cli("train", "paper", "--out", "p", "--updates", 3, "--resume", "--json").json["last"]["updates"] == 10
 
 
 def test_a_save_that_is_cut_short_leaves_the_last_checkpoint(tmp_path, monkeypatch):
@@ -146,20 +136,9 @@ def test_training_refuses_what_would_lose_or_mix_work(cli, trained):
 def test_the_paper_preset_has_networks_for_each_relay(cli):
     cli("train", "paper", "--out", "p", "--preset", "paper", "--updates", 2)
     manifest = read_manifest(Path("p"))
-    assert (manifest.preset.discount, manifest.preset.batch, manifest.preset.soft_update) == (
-        0.99,
-        128,
-        0.001,
-    )
-    networks = {
-        k: v for k, v in read_tensors(Path("p"), manifest, "learner").items() if k.startswith("networks.")
-    }
-    assert {name.split(".")[1] for name in networks} == {
-        "actors",
-        "critics",
-        "target_actors",
-        "target_critics",
-    }
+    assert (manifest.preset.discount, manifest.preset.batch, manifest.preset.soft_update) == (0.99, 128, 0.001)
+    networks = {k: v for k, v in read_tensors(Path("p"), manifest, "learner").items() if k.startswith("networks.")}
+    assert {name.split(".")[1] for name in networks} == {"actors", "critics", "target_actors", "target_critics"}
     assert {len(weights) for weights in networks.values()} == {8}
     assert "any number" in cli("run", "paper", "--policy", "p", "--set", "topology.relays=5").err
 

@@ -14,9 +14,7 @@ def test_a_patrol_follows_its_path_and_the_budget_follows_it(loop, heights):
     path = {"kind": "path", "waypoints": [[-30, 20]], "speed_m_s": 4, "loop": loop}
     records = records_of(reference("no-jammer", {"motion.w1": path, "radio.slot_interval_s": 10}), 7)
     assert [record.positions_m[0, -1, 1] for record in records] == pytest.approx(heights)
-    assert records[2].power_mw[0, 0] / records[0].power_mw[0, 0] == pytest.approx(
-        (50 / np.hypot(30, 120)) ** 3
-    )
+    assert records[2].power_mw[0, 0] / records[0].power_mw[0, 0] == pytest.approx((50 / np.hypot(30, 120)) ** 3)
 
 
 def test_random_waypoint_keeps_its_speed_and_area(paper):
@@ -42,9 +40,7 @@ def test_trust_recovers_from_two_traitors(paper, slots):
     )
 
 
-@pytest.mark.parametrize(
-    "changes", [{}, {"csi.error_db": 4, "jamming.enabled": True, "radio.hop_duration_s": 1e-5}]
-)
+@pytest.mark.parametrize("changes", [{}, {"csi.error_db": 4, "jamming.enabled": True, "radio.hop_duration_s": 1e-5}])
 def test_trust_costs_honest_relays_next_to_nothing(paper, changes):
     assert rate(paper, {**changes, "trust.enabled": True}) >= 0.99 * rate(paper, changes)
 
@@ -61,9 +57,7 @@ def test_a_traitor_that_reforms_gets_back_in(paper):
         "insiders": {"drop": "R1", "lie": "R1", "until_slot": 10},
         "trust": {"enabled": True, "recovery_slots": 20},
     }
-    records = records_of(
-        paper.with_changes({**changes, "source.activity": 1}), 60, policy="greedy", replications=300
-    )
+    records = records_of(paper.with_changes({**changes, "source.activity": 1}), 60, policy="greedy", replications=300)
     first = np.array([(record.forwarder == 0).mean() for record in records])
     assert first[0] == 1 and first[1:18].max() == 0 and first[40:].mean() == pytest.approx(1 / 8, abs=0.04)
     assert records[10].trust[:, 1:].min() == 1
@@ -84,6 +78,5 @@ def test_a_silent_jammer_breaks_the_verdict_and_is_found(tmp_path):
 def test_an_unknown_insider_or_mover_is_named(cli):
     assert "insiders.drop: there is no relay 'R9'" in cli("run", "paper", "--set", "insiders.drop=R9").err
     assert (
-        "motion.W1.speed_m_s: missing"
-        in cli("run", "paper", "--set", 'motion.W1={kind="path", waypoints=[[0,0]]}').err
+        "motion.W1.speed_m_s: missing" in cli("run", "paper", "--set", 'motion.W1={kind="path", waypoints=[[0,0]]}').err
     )

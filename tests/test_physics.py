@@ -33,9 +33,7 @@ def test_drawn_energies_match_samples_and_the_cdf(samples, power, gaussian):
 
 def test_radiometer_against_marcum_q(data):
     for order, a, b, tail in np.loadtxt(data / "detection/marcumq.txt"):
-        assert 1 - Radiometer(order).cdf(b**2 / (2 * order), a**2 / (2 * order)) == pytest.approx(
-            tail, abs=1e-9
-        )
+        assert 1 - Radiometer(order).cdf(b**2 / (2 * order), a**2 / (2 * order)) == pytest.approx(tail, abs=1e-9)
 
 
 def test_radiometer_against_large_noncentral_chi_squares(data):
@@ -60,9 +58,7 @@ def test_exact_error_matches_iq_samples_for_one_transmitter(signal):
 @pytest.mark.parametrize("jamming", [[[5.0, 1.0]], [[2.0, 3.0], [4.0, 0.5], [1.0, 1.0]]])
 def test_exact_error_is_no_higher_than_iq_samples_for_several(jamming, gaussian):
     rng, signal = np.random.default_rng(2), [2.0, 1.0]
-    energies = (
-        iq_energy(rng, powers, 10, 60_000, gaussian=gaussian) for powers in (jamming, [*jamming, signal])
-    )
+    energies = (iq_energy(rng, powers, 10, 60_000, gaussian=gaussian) for powers in (jamming, [*jamming, signal]))
     sampled, error = sampled_error(*energies)
     exact = detection_error(jamming, signal, 10, gaussian=gaussian)
     assert sampled - (4 * error if gaussian else 0.04) <= exact <= sampled + 4 * error
@@ -101,6 +97,4 @@ def test_the_papers_outage_is_the_special_case_and_matches_samples():
 def test_the_papers_normal_forms_approach_the_radiometer():
     radiometer, threshold = Radiometer(100_000), np.linspace(2.99, 3.03, 9)
     exact = 1 - radiometer.cdf(threshold, 2.0) + radiometer.cdf(threshold, 2.02)
-    assert closed_forms.normal_detection_error(threshold, 2.0, 0.02, 100_000) == pytest.approx(
-        exact, abs=2e-3
-    )
+    assert closed_forms.normal_detection_error(threshold, 2.0, 0.02, 100_000) == pytest.approx(exact, abs=2e-3)

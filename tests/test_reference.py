@@ -4,15 +4,7 @@ import json
 
 import numpy as np
 import pytest
-from oracles import (
-    REFERENCE,
-    best_group_error,
-    gain_over_noise,
-    powers_at_wardens,
-    records_of,
-    reference,
-    within,
-)
+from oracles import REFERENCE, best_group_error, gain_over_noise, powers_at_wardens, records_of, reference, within
 
 import netsim
 from netsim.physics import closed_forms
@@ -33,10 +25,7 @@ def exact_answers(scenario, power_dbm):
     jamming = jam_mw * gain_over_noise(jammer_at, topology.wardens, exponent)
     first, second = (
         best_group_error(
-            jamming,
-            mw * gain_over_noise(at, topology.wardens, exponent),
-            scenario.radio.samples,
-            scenario.colluding,
+            jamming, mw * gain_over_noise(at, topology.wardens, exponent), scenario.radio.samples, scenario.colluding
         )
         for mw, at in zip(power_mw, senders, strict=True)
     )
@@ -68,9 +57,7 @@ def test_a_fixed_power_above_the_budget_is_not_covert_however_short_the_run():
     for seed in range(5):
         result = netsim.run(reference("one-jammer-fixed-power"), replications=1, slots=10, seed=seed)
         assert (result.covert, result.exposed_slots, result.covert_rate.mean) == (False, 10, 0)
-    assert netsim.run(
-        reference("one-jammer-fixed-power", {"source.power_dbm": 5}), replications=1, slots=10
-    ).covert
+    assert netsim.run(reference("one-jammer-fixed-power", {"source.power_dbm": 5}), replications=1, slots=10).covert
 
 
 @pytest.mark.parametrize(
@@ -89,9 +76,7 @@ def test_baselines_land_where_the_model_says(paper, policy, changes, rate, outag
 
 
 def test_search_is_a_strong_yardstick(paper):
-    result = netsim.run(
-        paper.with_changes({"source.activity": 1}), policy="search", replications=12_000, slots=1
-    )
+    result = netsim.run(paper.with_changes({"source.activity": 1}), policy="search", replications=12_000, slots=1)
     assert result.covert and result.covert_rate.ci95[0] >= 1.05
 
 
@@ -99,9 +84,7 @@ def test_search_is_a_strong_yardstick(paper):
 def test_egc_reaches_the_exact_optimum(paper, policy):
     (record,) = records_of(paper, policy=policy, replications=60, seed=1)
     problems = (powers_at_wardens(record, lane) for lane in range(60))
-    optimum = np.mean(
-        [best_group_error(jamming, signal[0], 100, 2, points=2**13) for jamming, signal in problems]
-    )
+    optimum = np.mean([best_group_error(jamming, signal[0], 100, 2, points=2**13) for jamming, signal in problems])
     measured = netsim.run(paper, policy=policy, replications=4000, slots=100).detection_error.hop1
     assert optimum < 0.92  # So a warden that guesses, with an error of 1, fails.
     assert measured == pytest.approx(optimum, abs=0.01)

@@ -7,21 +7,14 @@ import netsim
 from netsim.results.contradiction import contradicts
 
 
-@pytest.mark.parametrize(
-    ("scenario", "replications", "slots"), [("paper", 40, 20), (reference("no-jammer"), 1, 800)]
-)
+@pytest.mark.parametrize(("scenario", "replications", "slots"), [("paper", 40, 20), (reference("no-jammer"), 1, 800)])
 def test_intervals_cover_the_truth_95_times_in_100(scenario, replications, slots):
     truth = netsim.run(scenario, policy="max-min", replications=40_000, slots=20, seed=999)
-    runs = [
-        netsim.run(scenario, policy="max-min", replications=replications, slots=slots, seed=s)
-        for s in range(300)
-    ]
+    runs = [netsim.run(scenario, policy="max-min", replications=replications, slots=slots, seed=s) for s in range(300)]
     for name in ("rate", "outage"):
         intervals = np.array([getattr(run, name).ci95 for run in runs])
         mean = getattr(truth, name).mean
-        assert ((intervals[:, 0] <= mean) & (mean <= intervals[:, 1])).mean() == pytest.approx(
-            0.95, abs=0.045
-        )
+        assert ((intervals[:, 0] <= mean) & (mean <= intervals[:, 1])).mean() == pytest.approx(0.95, abs=0.045)
 
 
 def test_one_random_layout_has_no_interval(paper):
@@ -53,10 +46,7 @@ def test_paired_differences_are_tighter_than_unpaired_ones(paper):
     greedy, learned, again = netsim.compare(paper, ["greedy", "rlrs", "greedy"], replications=300, slots=20)
     difference = learned.covert_rate_difference
     assert difference.mean == pytest.approx(learned.covert_rate.mean - greedy.covert_rate.mean)
-    assert (
-        np.ptp(difference.ci95)
-        < np.hypot(np.ptp(greedy.covert_rate.ci95), np.ptp(learned.covert_rate.ci95)) * 0.8
-    )
+    assert np.ptp(difference.ci95) < np.hypot(np.ptp(greedy.covert_rate.ci95), np.ptp(learned.covert_rate.ci95)) * 0.8
     assert again.covert_rate_difference == netsim.Estimate(0, (0, 0))
 
 

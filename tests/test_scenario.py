@@ -53,9 +53,7 @@ def test_written_toml_loads_as_the_same_scenario(tmp_path, template):
 )
 def test_a_file_as_people_save_it_gives_the_same_result(tmp_path, saved):
     (tmp_path / "s.toml").write_bytes(saved((REFERENCE / "one-jammer.toml").read_text()).encode())
-    clean, other = (
-        netsim.run(scenario, replications=2) for scenario in (reference("one-jammer"), tmp_path / "s.toml")
-    )
+    clean, other = (netsim.run(scenario, replications=2) for scenario in (reference("one-jammer"), tmp_path / "s.toml"))
     assert (other.rate, other.detection_error) == (clean.rate, clean.detection_error)
 
 

@@ -20,18 +20,14 @@ def test_a_scenario_file_opens(paper):
 def test_a_trace_opens_whole():
     trace = netsim.read_trace(VERSION_1 / "trace")
     assert trace.complete and all(len(trace[name]) for name in TABLES)
-    assert trace.where("active").rate_bps_hz.mean() == pytest.approx(
-        trace.manifest.result["rate"]["mean"], rel=1e-6
-    )
+    assert trace.where("active").rate_bps_hz.mean() == pytest.approx(trace.manifest.result["rate"]["mean"], rel=1e-6)
     assert trace.slot(1, 2).explanation
 
 
 def test_a_sweep_folder_resumes_without_running(tmp_path, monkeypatch):
     shutil.copytree(VERSION_1 / "sweep", tmp_path / "s")
     monkeypatch.setattr("netsim.experiments.sweeps.sweep.measure", None)
-    table = netsim.sweep(
-        "paper", {"topology.relays": [2, 3]}, policies=["greedy"], replications=5, out=tmp_path / "s"
-    )
+    table = netsim.sweep("paper", {"topology.relays": [2, 3]}, policies=["greedy"], replications=5, out=tmp_path / "s")
     assert table.covert_rate.tolist() == pytest.approx(
         pd.read_csv(VERSION_1 / "sweep/results.csv").covert_rate.tolist()
     )

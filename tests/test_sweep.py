@@ -38,11 +38,7 @@ class Ear(netsim.WardenStrategy):
 
 @pytest.fixture
 def cluster():
-    options = {
-        "host": "127.0.0.1",
-        "dashboard_address": "127.0.0.1:0",
-        "worker_dashboard_address": "127.0.0.1:0",
-    }
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "worker_dashboard_address": "127.0.0.1:0"}
     with LocalCluster(n_workers=2, threads_per_worker=1, silence_logs=50, **options) as running:
         yield running
 
@@ -50,17 +46,7 @@ def cluster():
 def test_each_row_says_how_to_rerun_it_alone(cli):
     Path("mine.py").write_text(OWN_PARTS)
     assert (
-        cli(
-            *SWEEP,
-            "--policy",
-            "rlrs",
-            "--policy",
-            "mine.py:Mine",
-            "--set",
-            "source.activity=0.7",
-            "--out",
-            "s",
-        ).code
+        cli(*SWEEP, "--policy", "rlrs", "--policy", "mine.py:Mine", "--set", "source.activity=0.7", "--out", "s").code
         == 0
     )
     table = pd.read_parquet("s/results.parquet")
@@ -85,9 +71,7 @@ def test_one_worker_two_and_a_cluster_give_the_same(cli, cluster, monkeypatch):
         "replications": 60,
         "design_against": "egc",
     }
-    first, *others = (
-        netsim.sweep("paper", {"covertness.epsilon": [0.05, 0.2]}, **options, **way) for way in ways
-    )
+    first, *others = (netsim.sweep("paper", {"covertness.epsilon": [0.05, 0.2]}, **options, **way) for way in ways)
     assert (first.error == "").all() and first.covert_rate.nunique() > 3
     for other in others:
         assert_frame_equal(other, first, check_exact=True)
@@ -163,16 +147,7 @@ def test_an_objects_settings_are_part_of_a_sweep(tmp_path):
 
 def test_a_failed_point_loses_no_other(cli):
     outcome = cli(
-        "sweep",
-        "paper",
-        "--vary",
-        "wardens.colluding=1,5,2",
-        "--policy",
-        "rrs",
-        "--replications",
-        9,
-        "--out",
-        "s",
+        "sweep", "paper", "--vary", "wardens.colluding=1,5,2", "--policy", "rrs", "--replications", 9, "--out", "s"
     )
     assert outcome.code == 1 and "wardens.colluding = 5" in outcome.err
     assert pd.read_csv("s/results.csv").covert_rate.isna().tolist() == [False, True, False]
@@ -207,15 +182,11 @@ def test_reproduce_writes_every_figure_and_tests_its_claims(cli):
 
 def test_a_claim_that_fails_is_reported_with_why(cli):
     out = cli("reproduce", "--out", "r", "--quick", "--figure", 6, "--set", "source.max_power_dbm=-60").out
-    assert (
-        "**Fails:** The rate rises with epsilon. It fails on 4 of 4 curves" in out
-        and "Once the cap binds" in out
-    )
+    assert "**Fails:** The rate rises with epsilon. It fails on 4 of 4 curves" in out and "Once the cap binds" in out
 
 
 @pytest.mark.parametrize(
-    ("values", "shapes"),
-    [([1, 2, 3], {rises}), ([1, 1.1, 1], {is_flat}), ([1, 3, 2], {peaks}), ([3, 2, 1], set())],
+    ("values", "shapes"), [([1, 2, 3], {rises}), ([1, 1.1, 1], {is_flat}), ([1, 3, 2], {peaks}), ([3, 2, 1], set())]
 )
 def test_shapes_tell_curves_apart(values, shapes):
     rows = pd.DataFrame({"x": [1, 2, 3], "y": values}).eval("y_low = y - 0.1\ny_high = y + 0.1")
@@ -225,9 +196,7 @@ def test_shapes_tell_curves_apart(values, shapes):
 def test_a_module_that_a_part_imports_is_part_of_a_sweep(cli, monkeypatch):
     monkeypatch.setattr(sys, "path", list(sys.path))
     Path("neighbour.py").write_text("LEVEL_DBM = 0.0")
-    Path("mine.py").write_text(
-        "import neighbour\n" + OWN_PARTS.replace("lanes, LEVEL", "lanes, neighbour.LEVEL")
-    )
+    Path("mine.py").write_text("import neighbour\n" + OWN_PARTS.replace("lanes, LEVEL", "lanes, neighbour.LEVEL"))
     command = [*SWEEP, "--policy", "mine.py:Mine", "--out", "s"]
     assert cli(*command).code == cli(*command).code == 0
     Path("neighbour.py").write_text("LEVEL_DBM = -10.0")

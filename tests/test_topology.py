@@ -9,12 +9,7 @@ from oracles import records_of, reference
 import netsim
 from netsim.topology import build_graph
 
-ROWS = [
-    ("s", 0, 0, "source"),
-    ("d", 100.5, 0, "destination"),
-    ("r", 50.25, -3.5, ""),
-    ("w", -30, 120, "Warden"),
-]
+ROWS = [("s", 0, 0, "source"), ("d", 100.5, 0, "destination"), ("r", 50.25, -3.5, ""), ("w", -30, 120, "Warden")]
 CLEAN = "name,x,y,role\n" + "".join(",".join(map(str, row)) + "\n" for row in ROWS)
 
 
@@ -45,15 +40,13 @@ def written(tmp_path, text, name="nodes.csv"):
         CLEAN.replace("100.5", '"100,5"').replace("50.25,-3.5", '"50,25","-3,5"'),
         "\ufeff" + CLEAN.replace("name,x,y,role", "Name, X (m), Y_M, ROLE").replace("\n", "\r\n"),
         "x y positions, 2024\n\n# surveyed\n" + CLEAN.replace("\n", ",,\n,,,,,\n"),
-        "role;y_cm;x_cm;name\n"
-        + "".join(f"{role};{y * 100};{x * 100};{name}\n" for name, x, y, role in ROWS),
+        "role;y_cm;x_cm;name\n" + "".join(f"{role};{y * 100};{x * 100};{name}\n" for name, x, y, role in ROWS),
     ],
 )
 def test_a_file_as_people_save_it(tmp_path, text):
     graph = build_graph(from_file(written(tmp_path, text)))
     assert dict(graph.nodes(data=True)) == {
-        name: {"kind": role.lower() or "relay", "position": pytest.approx((x, y, 0))}
-        for name, x, y, role in ROWS
+        name: {"kind": role.lower() or "relay", "position": pytest.approx((x, y, 0))} for name, x, y, role in ROWS
     }
 
 
@@ -85,10 +78,7 @@ def test_plain_columns(tmp_path, text):
         ("0 0 1\n100 0 1\n50 5 2\n", "which columns are the names"),
         ("id north east\n1 0 0\n2 5 5\n", "a header or a title"),
         ("1 0 O\n2 5 5\n3 6 6\n", "above line 2"),
-        (
-            "name,x,y,role\ns,18.6,54.2,source\nd,21,52.2,destination\nr,19,53,\nw,20,50,warden",
-            "topology.unit",
-        ),
+        ("name,x,y,role\ns,18.6,54.2,source\nd,21,52.2,destination\nr,19,53,\nw,20,50,warden", "topology.unit"),
         (
             "name,lat,lon,role\ns,118.6,54.2,source\nd,21,52.2,destination\nr,19,53,\nw,20,50,warden",
             "latitude lies beyond",
@@ -104,9 +94,7 @@ def test_what_could_be_misread_is_refused(tmp_path, text, named):
 
 def small_graph():
     graph = nx.Graph()
-    graph.add_nodes_from(
-        (name, {"x": float(x), "y": float(y), "role": role or "relay"}) for name, x, y, role in ROWS
-    )
+    graph.add_nodes_from((name, {"x": float(x), "y": float(y), "role": role or "relay"}) for name, x, y, role in ROWS)
     graph.add_edge("w", "s", path_loss_db=120.0)
     graph.add_edge("s", "r", length=3.0)
     return graph
@@ -116,12 +104,10 @@ def small_graph():
 def test_a_measured_loss_replaces_the_distance_law(tmp_path, suffix):
     path = tmp_path / f"net.{suffix}"
     writers = {"graphml": nx.write_graphml, "gml": nx.write_gml}
-    writers.get(
-        suffix, lambda graph, path: path.write_text(json.dumps(nx.node_link_data(graph, edges="links")))
-    )(small_graph(), path)
-    scenario = (
-        from_file(path) if suffix else netsim.Scenario().with_changes({"topology.graph": small_graph()})
+    writers.get(suffix, lambda graph, path: path.write_text(json.dumps(nx.node_link_data(graph, edges="links"))))(
+        small_graph(), path
     )
+    scenario = from_file(path) if suffix else netsim.Scenario().with_changes({"topology.graph": small_graph()})
     links = netsim.replay(scenario, 0, 0, policy="max-min").to_graph().edges
     assert links["s", "w"]["mean_gain_db"] == pytest.approx(-120)
     assert links["s", "r"]["mean_gain_db"] == pytest.approx(-40 - 30 * np.log10(np.hypot(50.25, 3.5)))
@@ -144,9 +130,7 @@ def test_built_in_scenarios_carry_data_covertly(name):
 
 
 def public(data, name, source, destination, warden, **keys):
-    return from_file(
-        data / "topologies" / name, source=source, destination=destination, wardens=[warden], **keys
-    )
+    return from_file(data / "topologies" / name, source=source, destination=destination, wardens=[warden], **keys)
 
 
 MAC = "14-15-92-00-12-91-"
@@ -193,9 +177,7 @@ def test_public_layouts_in_degrees(data, name, roles, keys, nodes, apart_km):
     scenario = public(data, name, *roles, **keys)
     found = positions(scenario)
     assert len(found) == nodes
-    assert np.linalg.norm(found[str(roles[0])] - found[str(roles[1])]) == pytest.approx(
-        1000 * apart_km, rel=2e-3
-    )
+    assert np.linalg.norm(found[str(roles[0])] - found[str(roles[1])]) == pytest.approx(1000 * apart_km, rel=2e-3)
     assert netsim.run(scenario, replications=3, slots=3).covert
     if keys:
         with pytest.raises(netsim.InputError, match="metres or degrees"):

@@ -42,9 +42,7 @@ def test_pandas_alone_opens_the_documented_columns_and_recomputes_the_results(tr
     assert active.outage.mean() == result.outage.mean
     assert slots.jamming_power_mw.mean() == pytest.approx(result.jamming_power_mw.mean, rel=1e-6)
     assert hop.power_dbm.mean() == pytest.approx(result.transmit_power_dbm.hop2, rel=1e-6)
-    assert hop[~hop.active].alarm.mean() + (~hop[hop.active].alarm).mean() == pytest.approx(
-        result.detection_error.hop2
-    )
+    assert hop[~hop.active].alarm.mean() + (~hop[hop.active].alarm).mean() == pytest.approx(result.detection_error.hop2)
 
 
 @pytest.mark.parametrize("changes", [{}, {"jamming.redraw_range_db": 10, "topology.jammers": 1}])
@@ -55,14 +53,10 @@ def test_the_tables_agree_with_each_other(paper, tmp_path, changes):
     heard["mw"] = 10 ** ((heard.power_dbm + heard.mean_gain_db + heard.fading_db) / 10)
     hops = trace["hops"].set_index(hop_keys)
     at_receiver = (
-        heard.merge(trace["hops"][[*hop_keys, "receiver"]])
-        .pivot_table("mw", hop_keys, "kind", "sum")
-        .dropna()
+        heard.merge(trace["hops"][[*hop_keys, "receiver"]]).pivot_table("mw", hop_keys, "kind", "sum").dropna()
     )
     sinr_db = 10 * np.log10(at_receiver.data / (at_receiver.jamming + NOISE_MW))
-    assert len(sinr_db) > 50 and sinr_db.to_numpy() == pytest.approx(
-        hops.sinr_db[sinr_db.index].to_numpy(), abs=1e-3
-    )
+    assert len(sinr_db) > 50 and sinr_db.to_numpy() == pytest.approx(hops.sinr_db[sinr_db.index].to_numpy(), abs=1e-3)
 
     wardens = trace["wardens"]
     assert wardens[wardens.engaged].groupby(hop_keys).energy.sum().to_numpy() == pytest.approx(
@@ -199,32 +193,14 @@ def test_a_simulation_traces_and_calls_back(paper, tmp_path):
     simulation.step()
     assert not netsim.read_trace(tmp_path).complete
     simulation.run(2)
-    assert (
-        netsim.read_trace(tmp_path).complete and (tmp_path / "hops/part-00000.parquet").read_bytes() == first
-    )
-    assert np.array_equal(
-        pd.concat(live).sort_values([*KEYS, "hop"]).score, netsim.read_trace(tmp_path)["hops"].score
-    )
+    assert netsim.read_trace(tmp_path).complete and (tmp_path / "hops/part-00000.parquet").read_bytes() == first
+    assert np.array_equal(pd.concat(live).sort_values([*KEYS, "hop"]).score, netsim.read_trace(tmp_path)["hops"].score)
 
 
 @pytest.mark.parametrize("kill", [signal.SIGKILL, signal.SIGINT])
 def test_a_killed_run_leaves_a_trace_that_opens(cli, kill):
-    command = [
-        sys.executable,
-        "-m",
-        "netsim",
-        "run",
-        "paper",
-        "--policy",
-        "rrs",
-        "--slots",
-        "100000",
-        "--trace",
-        "t",
-    ]
-    with subprocess.Popen(
-        command, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
-    ) as process:
+    command = [sys.executable, "-m", "netsim", "run", "paper", "--policy", "rrs", "--slots", "100000", "--trace", "t"]
+    with subprocess.Popen(command, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as process:
         while not Path("t/slots/part-00001.parquet").exists() and process.poll() is None:
             time.sleep(0.01)
         process.send_signal(kill)

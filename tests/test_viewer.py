@@ -7,12 +7,7 @@ import netsim
 
 NAME = "</script><b>[red]x"
 CHROMIUM = shutil.which("chromium")
-OFFLINE = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--disable-quic",
-]
+OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
 
 @pytest.fixture
@@ -35,17 +30,13 @@ def trace(cli):
 
 
 def test_the_name_stays_text_in_the_terminal(cli, trace):
-    assert (
-        NAME in cli("inspect", "t").out and NAME in cli("inspect", "t", "--replication", 0, "--slot", 0).out
-    )
+    assert NAME in cli("inspect", "t").out and NAME in cli("inspect", "t", "--replication", 0, "--slot", 0).out
 
 
 def test_a_large_trace_gives_a_stated_selection(cli, trace, monkeypatch):
     monkeypatch.setattr("netsim.trace.html._MOST_SLOTS", 10)
     said = cli("inspect", "t", "--html", "v.html", "--replication", 2, "--slot", 20).out
-    assert (
-        "10 of the 40 slots of replication 2: from replication 2, slot 15 to replication 2, slot 24" in said
-    )
+    assert "10 of the 40 slots of replication 2: from replication 2, slot 15 to replication 2, slot 24" in said
     assert "already exists" in cli("inspect", "t", "--html", "v.html").err
 
 

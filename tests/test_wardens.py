@@ -48,9 +48,7 @@ class TestAudit:
         assert audited["likelihood"].detection_error.hop1 <= 0.864 + 0.01
         assert audited["hop-difference"].detection_error.hop2 <= 0.06 + 0.01
         assert audited["informed"].detection_error.hop1 <= 0.011 + 0.01
-        assert (
-            audited["learned"].detection_error.hop1 <= 0.88 and audited["learned"].detection_error.hop2 <= 0.1
-        )
+        assert audited["learned"].detection_error.hop1 <= 0.88 and audited["learned"].detection_error.hop2 <= 0.1
         assert audited["adaptive"].detection_error.hop2 <= 0.3
 
     def test_those_that_see_through_the_design_are_not_called_covert(self, audited):
@@ -62,15 +60,11 @@ class TestAudit:
             after = result.backed_off
             assert after.covert, name
             assert all(error.mean >= 0.9 - np.ptp(error.ci95) for error in hop_errors(after)), name
-            assert after.transmit_power_dbm.hop1 == pytest.approx(
-                result.transmit_power_dbm.hop1 - after.backoff_db
-            )
+            assert after.transmit_power_dbm.hop1 == pytest.approx(result.transmit_power_dbm.hop1 - after.backoff_db)
 
 
 def test_hop_difference_under_gaussian_signals():
-    result = netsim.run(
-        reference(FOUR, {"radio.waveform": "gaussian"}), warden="hop-difference", design_against="egc"
-    )
+    result = netsim.run(reference(FOUR, {"radio.waveform": "gaussian"}), warden="hop-difference", design_against="egc")
     assert result.detection_error.hop2 <= 0.61
 
 
@@ -81,8 +75,7 @@ def test_one_warden_adds_up_a_message(message_slots, known):
     )
     result = netsim.run(scenario, design_against="egc", replications=10_000)
     assert (
-        result.verdict
-        == f"not covert against accumulating, for each hop of a whole message of {message_slots} slots"
+        result.verdict == f"not covert against accumulating, for each hop of a whole message of {message_slots} slots"
     )
     assert hop_errors(result)[0].ci95[0] <= known + 0.01
 
@@ -96,12 +89,8 @@ def test_the_square_root_law():
 
 def test_activity_is_drawn_once_a_message(paper):
     scenario = paper.with_changes({"source.message_slots": 3})
-    active = np.array(
-        [r.active for r in records_of(scenario, 6, policy="rrs", warden="egc", replications=200)]
-    )
-    assert (
-        (active[:3] == active[0]).all() and (active[3:] == active[3]).all() and (active[0] != active[3]).any()
-    )
+    active = np.array([r.active for r in records_of(scenario, 6, policy="rrs", warden="egc", replications=200)])
+    assert (active[:3] == active[0]).all() and (active[3:] == active[3]).all() and (active[0] != active[3]).any()
 
 
 @pytest.mark.parametrize("policy", ["rrs", "rlrs"])
@@ -142,22 +131,15 @@ def test_noise_is_never_fitted_into_a_detector(monkeypatch):
             return rng.random(heard.lanes)
 
     runs = [
-        netsim.run(
-            reference("no-jammer"), warden=Noise(), design_against="egc", replications=1, slots=40, seed=seed
-        )
+        netsim.run(reference("no-jammer"), warden=Noise(), design_against="egc", replications=1, slots=40, seed=seed)
         for seed in range(100)
     ]
-    for errors in (
-        [run.detection_error.hop1 for run in runs],
-        [run.design.probe[0].detection_error for run in runs],
-    ):
+    for errors in ([run.detection_error.hop1 for run in runs], [run.design.probe[0].detection_error for run in runs]):
         assert np.mean(errors) == pytest.approx(1, abs=3.5 * stats.sem(errors))
 
 
 def test_a_probe_too_near_the_promise_gives_no_verdict_and_no_rate():
-    result = netsim.run(
-        reference("no-jammer", {"source.power_dbm": -24.17}), warden=PlainSum(), replications=5
-    )
+    result = netsim.run(reference("no-jammer", {"source.power_dbm": -24.17}), warden=PlainSum(), replications=5)
     probe = result.design.probe[0]
     near = result.design.model_copy(update={"probe": (probe.model_copy(update={"ci95": (0.89, 0.91)}),) * 2})
     setup = netsim.engine.setup.Setup.of(result.scenario).with_design(near)
@@ -215,9 +197,7 @@ def test_the_budget_rests_on_the_range_of_a_redraw(waveform):
     }
     scenario = reference("one-jammer", changes)
     (record,) = records_of(scenario, replications=500)
-    assert (
-        np.ptp(record.power_mw, axis=0).max() == 0 < np.ptp(record.total_jam_mw)
-    )  # The draw is not given away.
+    assert np.ptp(record.power_mw, axis=0).max() == 0 < np.ptp(record.total_jam_mw)  # The draw is not given away.
     (jamming,), (signal, _) = powers_at_wardens(record, 0)
     rng, trials = np.random.default_rng(0), 150_000
 
@@ -231,9 +211,7 @@ def test_the_budget_rests_on_the_range_of_a_redraw(waveform):
 
     sampled, error = sampled_error(energy([jamming]), energy([jamming, signal]))
     assert 0.9 - 3 * error <= sampled <= 0.92
-    assert (
-        detection_error([jamming], signal, 20) > detection_error([jamming * 0.28], signal, 20) > 0.92
-    )  # At its mean.
+    assert detection_error([jamming], signal, 20) > detection_error([jamming * 0.28], signal, 20) > 0.92  # At its mean.
 
 
 def test_a_redraw_blunts_the_strongest_wardens():
@@ -306,10 +284,7 @@ def test_the_warden_check_names_each_fault(score, named):
     ("methods", "named"),
     [
         ({"bid": Counting.count}, "earlier slots"),
-        (
-            {"bid": lambda self, view: view.gain_from_source, "jam": lambda self, view: view.slot > 0},
-            "expected dBm",
-        ),
+        ({"bid": lambda self, view: view.gain_from_source, "jam": lambda self, view: view.slot > 0}, "expected dBm"),
     ],
 )
 def test_the_policy_check_names_each_fault(methods, named):
@@ -323,11 +298,7 @@ def test_audit_and_back_off_on_the_command_line(cli):
     )
     wardens = ("--warden", "mine.py:Mine", "--warden", "informed", "--policy", "rrs", "--replications", 100)
     mine, informed = cli("audit", "paper", *wardens, "--plot", "roc.png", "--json").json
-    assert (mine["warden"], informed["covert"], informed["backed_off"]["covert"]) == (
-        "mine.py:Mine",
-        False,
-        True,
-    )
+    assert (mine["warden"], informed["covert"], informed["backed_off"]["covert"]) == ("mine.py:Mine", False, True)
     assert "already exists" in cli("audit", "paper", *wardens, "--plot", "roc.png").err
     shown = cli("run", "paper", *wardens[2:]).out
     assert "before the back-off" in shown and "netsim audit" in shown

@@ -60,8 +60,7 @@ class Layout:
     def _between(self, a: Nodes, b: Nodes, further_m: float = 0.0) -> Array:
         network, shape = self.network, np.broadcast(a, b, self.positions[0, 0]).shape
         first, second = (
-            np.broadcast_to(nodes, shape).astype(np.uint32, order="C").reshape(-1, self.lanes)
-            for nodes in (a, b)
+            np.broadcast_to(nodes, shape).astype(np.uint32, order="C").reshape(-1, self.lanes) for nodes in (a, b)
         )
         distance_squared = _distance_squared(self.positions, first, second).reshape(shape)
         if further_m:

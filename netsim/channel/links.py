@@ -51,7 +51,5 @@ class SensedLinks(Links):
         csi = network.scenario.csi
         fade = Links(self.layout, self.draws.earlier(csi.delay_slots)).fade(a, b)
         if csi.error_db:
-            fade = fade * from_db(
-                csi.error_db * self.draws.stream("csi", network.keys[a], network.keys[b]).normal()
-            )
+            fade = fade * from_db(csi.error_db * self.draws.stream("csi", network.keys[a], network.keys[b]).normal())
         return fade

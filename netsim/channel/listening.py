@@ -64,6 +64,4 @@ class Listening:
         reading = network.radiometer.draw(draws.stream(f"noise/{self.hop}", keys))
         if not doubt_db:
             return reading
-        return MixedReading(
-            [(reading, from_db(doubt_db * (2 * draws.stream("noise level", keys).uniform() - 1)))]
-        )
+        return MixedReading([(reading, from_db(doubt_db * (2 * draws.stream("noise level", keys).uniform() - 1)))])

@@ -42,12 +42,7 @@ class Network:
     """
 
     def __init__(
-        self,
-        scenario: Scenario,
-        graph: nx.Graph,
-        fading: Fading,
-        rate_model: RateModel,
-        motions: Mapping[str, Motion],
+        self, scenario: Scenario, graph: nx.Graph, fading: Fading, rate_model: RateModel, motions: Mapping[str, Motion]
     ) -> None:
         self.scenario, self.graph = scenario, graph
         by_kind = {kind: nodes_of_kind(graph, kind) for kind in KINDS}
@@ -67,13 +62,9 @@ class Network:
         )
         self.sender_cap_mw = float(from_db(scenario.sender_cap_dbm))
         self.jammer_cap_mw = float(from_db(scenario.jammer_cap_dbm))
-        self.sinr_threshold = max(
-            float(from_db(radio.sinr_threshold_db)), rate_model.least_sinr(radio.samples)
-        )
+        self.sinr_threshold = max(float(from_db(radio.sinr_threshold_db)), rate_model.least_sinr(radio.samples))
         impulses = Impulses(channel.impulse_share, float(from_db(channel.impulse_power_db)), radio.samples)
-        self.radiometer = Radiometer(
-            radio.samples, radio.waveform == "gaussian", impulses if impulses.share else None
-        )
+        self.radiometer = Radiometer(radio.samples, radio.waveform == "gaussian", impulses if impulses.share else None)
 
         self.colluding = scenario.colluding_among(self.wardens)
         self.groups = list_groups(self.wardens, self.colluding, self._coalitions())
@@ -85,12 +76,7 @@ class Network:
             impulses.share or scenario.wardens.noise_uncertainty_db
         )
 
-        self.insiders = {key: np.zeros(self.helpers, bool) for key in ("drop", "lie", "silent")}
-        for key, marked in self.insiders.items():
-            kinds = ("relay", "jammer") if key == "silent" else ("relay",)
-            marked[
-                [self.number_of(name, f"insiders.{key}", *kinds) for name in getattr(scenario.insiders, key)]
-            ] = True
+        self.insiders = {key: self._marked_as(key) for key in ("drop", "lie", "silent")}
 
     def number_of(self, name: object, key: str, *kinds: str) -> int:
         """The node number for a name that the user gave under `key`. Letter case does not matter."""
@@ -142,6 +128,12 @@ class Network:
             for key, motion in motions.items()
             if key.lower() not in plural
         }
+
+    def _marked_as(self, key: str) -> Array:
+        """(helpers,) which are listed under a key of `[insiders]`."""
+        kinds = ("relay", "jammer") if key == "silent" else ("relay",)
+        listed = [self.number_of(name, f"insiders.{key}", *kinds) for name in getattr(self.scenario.insiders, key)]
+        return np.isin(np.arange(self.helpers), listed)
 
     def _coalitions(self) -> list[list[int]] | None:
         listed = self.scenario.wardens.coalitions

@@ -30,9 +30,7 @@ def make_plan(network: Network, forwarder: Array, asked_dbm: Array, available: A
     """The plan for the (helpers, lanes) jamming powers that the actors asked for."""
     jammer, jam_dbm, used = _list_jammers(asked_dbm, forwarder, available)
     rows = used.max() if network.scenario.jamming.enabled else 0
-    return Plan(
-        forwarder, jammer[:rows], allowed_mw(network, jam_dbm[:rows], np.arange(rows)[:, None] < used)
-    )
+    return Plan(forwarder, jammer[:rows], allowed_mw(network, jam_dbm[:rows], np.arange(rows)[:, None] < used))
 
 
 def allowed_mw(network: Network, asked_dbm: Array, jams: Array) -> Array:

@@ -50,7 +50,5 @@ def _position_errors(network: Network, draws: Draws) -> Array | None:
         return None
     area, turn = draws.stream("position error", network.keys[network.first_warden :, None]).uniform_pair()
     return np.asarray(
-        radius_m
-        * np.sqrt(area)[:, None]
-        * np.stack([np.cos(2 * np.pi * turn), np.sin(2 * np.pi * turn)], axis=1)
+        radius_m * np.sqrt(area)[:, None] * np.stack([np.cos(2 * np.pi * turn), np.sin(2 * np.pi * turn)], axis=1)
     )

@@ -54,14 +54,8 @@ def show_scenario(
         ]
         say(f"# {kind} ({len(names):,}): {', '.join(shown)}{', ...' * (len(names) > 12)}".replace("\n", " "))
     say(f"# Positions are in metres. Links with a measured path loss: {network.graph.number_of_edges():,}.")
-    say(
-        f"# These give {network.radiometer.samples:,} samples a hop and {len(network.groups):,} groups of wardens."
-    )
-    say(
-        "# Noise power: {:.1f} dBm at relays, {:.1f} at the destination, {:.1f} at wardens.".format(
-            *to_db(noise)
-        )
-    )
+    say(f"# These give {network.radiometer.samples:,} samples a hop and {len(network.groups):,} groups of wardens.")
+    say("# Noise power: {:.1f} dBm at relays, {:.1f} at the destination, {:.1f} at wardens.".format(*to_db(noise)))
 
 
 def new(
@@ -77,7 +71,5 @@ def new(
     if file.suffix.lower() != ".toml":
         raise InputError(f"{file}: a scenario file's name must end in .toml.")
     refuse_existing(file)
-    write_text(
-        file, to_toml(options.resolve(start, settings).with_changes({"name": file.stem}), template=True)
-    )
+    write_text(file, to_toml(options.resolve(start, settings).with_changes({"name": file.stem}), template=True))
     say(f"Wrote {file}. Edit it, then: netsim run {file}", stderr=True)

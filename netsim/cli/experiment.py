@@ -15,12 +15,8 @@ _MOST_ROWS_SHOWN = 40
 
 def sweep(
     scenario: options.ScenarioName,
-    out: Annotated[
-        Path, Option(help="The folder to write. The same command resumes in it.", show_default=False)
-    ],
-    vary: Annotated[
-        list[str] | None, Option(metavar="KEY=A,B,C", help="An axis. Repeat it for each.")
-    ] = None,
+    out: Annotated[Path, Option(help="The folder to write. The same command resumes in it.", show_default=False)],
+    vary: Annotated[list[str] | None, Option(metavar="KEY=A,B,C", help="An axis. Repeat it for each.")] = None,
     policies: options.Policies = None,
     wardens: options.Wardens = None,
     design_against: options.DesignAgainst = None,
@@ -74,12 +70,8 @@ def sweep(
 
 
 def reproduce(
-    out: Annotated[
-        Path, Option(help="The folder to write. The same command resumes in it.", show_default=False)
-    ],
-    figure: Annotated[
-        list[int] | None, Option(help="Only this figure, from 2 to 6. Repeat it for each.")
-    ] = None,
+    out: Annotated[Path, Option(help="The folder to write. The same command resumes in it.", show_default=False)],
+    figure: Annotated[list[int] | None, Option(help="Only this figure, from 2 to 6. Repeat it for each.")] = None,
     quick: Annotated[bool, Option("--quick", help="1,000 runs a point in place of 10,000.")] = False,
     seed: options.Seed = 0,
     jobs: options.Jobs = 1,

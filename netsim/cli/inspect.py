@@ -11,9 +11,7 @@ from netsim.errors import InputError
 
 
 def inspect(
-    folder: Annotated[
-        Path, Argument(metavar="DIR", help="The folder that --trace wrote.", show_default=False)
-    ],
+    folder: Annotated[Path, Argument(metavar="DIR", help="The folder that --trace wrote.", show_default=False)],
     replication: Annotated[int | None, Option(help="Look only at this replication.")] = None,
     slot: Annotated[int | None, Option(help="Tell this slot, phase by phase.")] = None,
     where: Annotated[
@@ -67,9 +65,7 @@ def replay(
     from netsim.trace.report import slot_report
 
     if (Path(scenario) / "manifest.json").is_file():
-        raise InputError(
-            f"{scenario} is a trace. Look into it with `netsim inspect`, or give replay the scenario."
-        )
+        raise InputError(f"{scenario} is a trace. Look into it with `netsim inspect`, or give replay the scenario.")
     for name, number, count in (("replication", replication, replications), ("slot", slot, slots)):
         if count is not None and number >= count:
             raise InputError(f"--{name} {number}: a run with --{name}s {count} has only 0 to {count - 1}.")

@@ -15,13 +15,9 @@ def train(
     out: Annotated[Path, Option(help="The folder to write; it runs as a policy.", show_default=False)],
     seconds: Annotated[float | None, Option(help="Train this much longer. Default: 60.")] = None,
     updates: Annotated[int | None, Option(help="Train this many more updates.")] = None,
-    warden: Annotated[
-        str | None, Option(help="The strategy to train against. Default: the scenario's.")
-    ] = None,
+    warden: Annotated[str | None, Option(help="The strategy to train against. Default: the scenario's.")] = None,
     preset: Annotated[str | None, Option(help="shared (default), or paper for its Algorithm 1.")] = None,
-    varied: Annotated[
-        bool, Option("--varied", help="Also vary nodes, warden layouts and constants.")
-    ] = False,
+    varied: Annotated[bool, Option("--varied", help="Also vary nodes, warden layouts and constants.")] = False,
     discount: Annotated[float | None, Option(help="Replaces the preset's discount.")] = None,
     resume: Annotated[bool, Option("--resume", help="Go on with the training in --out.")] = False,
     start_from: Annotated[str | None, Option("--from", help="Fine-tune rlrs or a trained folder.")] = None,
@@ -52,9 +48,7 @@ def train(
     )
     best, last = training.best, training.curve[-1]
     if as_json:
-        show_json(
-            {"folder": out, "interrupted": training.interrupted, "best": dict(best), "last": dict(last)}
-        )
+        show_json({"folder": out, "interrupted": training.interrupted, "best": dict(best), "last": dict(last)})
     else:
         say(
             f"{'Stopped' if training.interrupted else 'Trained'} after {last.updates:,} updates in {last.seconds:.0f} s."
@@ -87,9 +81,7 @@ def export(
     from agents.export import export
 
     resolved = options.resolve(scenario, settings)
-    files = export(
-        policy, out, scenario=resolved, prune=prune, replications=replications, slots=slots, seed=seed
-    )
+    files = export(policy, out, scenario=resolved, prune=prune, replications=replications, slots=slots, seed=seed)
     if as_json:
         return show_json([dataclasses.asdict(file) for file in files])
     rows = [

@@ -8,38 +8,28 @@ if TYPE_CHECKING:
     from netsim.scenario import Scenario
 
 ScenarioName = Annotated[
-    str,
-    Argument(metavar="SCENARIO", help="A built-in name, a .toml file, or file.py:name.", show_default=False),
+    str, Argument(metavar="SCENARIO", help="A built-in name, a .toml file, or file.py:name.", show_default=False)
 ]
 Settings = Annotated[
-    list[str] | None,
-    Option("--set", metavar="KEY=VALUE", help="Change a scenario key, such as topology.relays=12."),
+    list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a scenario key, such as topology.relays=12.")
 ]
 _POLICY_HELP = "A name from `netsim list`, a trained folder, or file.py:Name."
 Policy = Annotated[str | None, Option("--policy", help=f"{_POLICY_HELP} Default: the scenario's.")]
 Policies = Annotated[list[str] | None, Option("--policy", help=f"{_POLICY_HELP} Repeat it for each.")]
 Warden = Annotated[str | None, Option("--warden", help="The wardens' strategy: a name, or file.py:Name.")]
 Replications = Annotated[int, Option("--replications", help="Independent repeats, each with its own layout.")]
-Slots = Annotated[
-    int | None, Option("--slots", help="Slots in each replication. Default: 50, or whole messages.")
-]
+Slots = Annotated[int | None, Option("--slots", help="Slots in each replication. Default: 50, or whole messages.")]
 Wardens = Annotated[
     list[str] | None, Option("--warden", help="A strategy's name, or file.py:Name. Repeat it for each.")
 ]
-DesignAgainst = Annotated[
-    str | None, Option("--design-against", help="The strategy that the network backs off for.")
-]
+DesignAgainst = Annotated[str | None, Option("--design-against", help="The strategy that the network backs off for.")]
 Seed = Annotated[int, Option("--seed", help="Fixes every random draw.")]
 Jobs = Annotated[int, Option("--jobs", help="Worker processes on this machine.")]
-Dask = Annotated[
-    str | None, Option("--dask", metavar="ADDRESS", help="Use the Dask scheduler at this address.")
-]
+Dask = Annotated[str | None, Option("--dask", metavar="ADDRESS", help="Use the Dask scheduler at this address.")]
 Json = Annotated[bool, Option("--json", help="Print JSON in place of tables.")]
 
 
-def resolve(
-    name: str, settings: list[str] | None, policy: str | None = None, warden: str | None = None
-) -> "Scenario":
+def resolve(name: str, settings: list[str] | None, policy: str | None = None, warden: str | None = None) -> "Scenario":
     """Parts are chosen before `--set` is applied, so that it can give them options."""
     from netsim.engine.setup import check_scenario
     from netsim.errors import InputError

@@ -19,9 +19,7 @@ def run(
     slots: options.Slots = None,
     seed: options.Seed = 0,
     trace: Annotated[Path | None, Option(help="Write every slot to this new folder.")] = None,
-    trace_table: Annotated[
-        list[str] | None, Option(help="Trace only this table. Repeat it for each.")
-    ] = None,
+    trace_table: Annotated[list[str] | None, Option(help="Trace only this table. Repeat it for each.")] = None,
     trace_replication: Annotated[
         list[int] | None, Option(help="Trace only this replication. Repeat it for each.")
     ] = None,
@@ -68,9 +66,7 @@ def compare(
     from netsim.experiments.compare import DEFAULT_POLICIES, compare
     from netsim.results.tables import comparison_report
 
-    resolved = options.resolve(
-        scenario, settings, policies[0] if policies and len(policies) == 1 else None, warden
-    )
+    resolved = options.resolve(scenario, settings, policies[0] if policies and len(policies) == 1 else None, warden)
     results = compare(
         resolved,
         policies or DEFAULT_POLICIES,
@@ -90,9 +86,7 @@ def audit(
     policy: options.Policy = None,
     wardens: options.Wardens = None,
     design_against: options.DesignAgainst = None,
-    plot: Annotated[
-        Path | None, Option(help="Write the ROC curves to this new .png, .pdf or .svg file.")
-    ] = None,
+    plot: Annotated[Path | None, Option(help="Write the ROC curves to this new .png, .pdf or .svg file.")] = None,
     replications: options.Replications = REPLICATIONS,
     slots: options.Slots = None,
     seed: options.Seed = 0,
@@ -103,9 +97,7 @@ def audit(
     from netsim.experiments.audit import audit
     from netsim.results.tables import audit_report
 
-    resolved = options.resolve(
-        scenario, settings, policy, wardens[0] if wardens and len(wardens) == 1 else None
-    )
+    resolved = options.resolve(scenario, settings, policy, wardens[0] if wardens and len(wardens) == 1 else None)
     results = audit(
         resolved,
         wardens,

@@ -13,9 +13,7 @@ class Insiders:
 
     def __init__(self, network: Network) -> None:
         self._network, self._settings = network, network.scenario.insiders
-        self._droppers, self._liars, self._silent = (
-            network.insiders[key] for key in ("drop", "lie", "silent")
-        )
+        self._droppers, self._liars, self._silent = (network.insiders[key] for key in ("drop", "lie", "silent"))
 
     def announced(self, bids: Array, draws: Draws) -> Array:
         """The bids as they are made known."""
@@ -26,9 +24,7 @@ class Insiders:
 
     def drops(self, forwarder: Array, draws: Draws) -> Array | None:
         """The lanes whose forwarder will keep the message; None if no relay ever does."""
-        return (
-            self._droppers[forwarder] & self._misbehaves(forwarder, draws) if self._droppers.any() else None
-        )
+        return self._droppers[forwarder] & self._misbehaves(forwarder, draws) if self._droppers.any() else None
 
     def really_sent(self, plan: Plan, draws: Draws) -> Plan:
         if not self._silent.any():

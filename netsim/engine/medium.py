@@ -114,9 +114,7 @@ class Medium:
         interference_mw = received_mw(jam_mw, slot.links.gain(jammer, receiver))
         noise: Array | float = noise_mw
         if network.radiometer.impulses:
-            noise = noise_mw * network.radiometer.impulses.noise_factor(
-                slot.links.draws.stream(f"impulses/{hop}")
-            )
+            noise = noise_mw * network.radiometer.impulses.noise_factor(slot.links.draws.stream(f"impulses/{hop}"))
         ratio = sinr(signal_mw, interference_mw, noise)
         slot.receptions.append(
             Reception(jam_mw, signal_mw, interference_mw, noise, ratio, ratio >= network.sinr_threshold)

@@ -45,9 +45,7 @@ def relay(env: simpy.Environment, medium: Medium, number: int, actor: Actor) -> 
         yield until(env, Phase.JAM)
         jam_dbm = actor.jam(JamView(medium.slot.sensing, number))
         if np.asarray(jam_dbm).dtype == bool:
-            raise PartError(
-                f"{type(actor).__name__}.jam returned true or false; expected dBm, or -inf to stay idle."
-            )
+            raise PartError(f"{type(actor).__name__}.jam returned true or false; expected dBm, or -inf to stay idle.")
         medium.slot.asked_dbm[number] = checked(jam_dbm, shape, actor, "jam")
 
 
@@ -62,9 +60,7 @@ def planner(env: simpy.Environment, medium: Medium, policy: Planner, design: Des
             raise PartError(f"{type(policy).__name__}.plan must return a pair: (forwarder, jam_dbm).")
         slot.bids[:] = np.arange(network.relays)[:, None] == checked(plan[0], (lanes,), policy, "plan")
         if not slot.bids.any(axis=0).all():
-            raise PartError(
-                f"{type(policy).__name__}.plan must name forwarders from 0 to {network.relays - 1}."
-            )
+            raise PartError(f"{type(policy).__name__}.plan must name forwarders from 0 to {network.relays - 1}.")
         slot.asked_dbm[:] = checked(plan[1], (lanes, network.helpers), policy, "plan").T
 
 
@@ -88,9 +84,7 @@ def control_channel(env: simpy.Environment, medium: Medium, design: Design) -> P
         at_wardens = slot.true_cover = slot.cover if sent is plan else Cover(network, exposure, sent.jam_mw)
         if true is not known:
             at_wardens = Cover(
-                network,
-                Exposure.of(true.to_wardens, true.to_wardens, plan.forwarder, plan.jammer),
-                sent.jam_mw,
+                network, Exposure.of(true.to_wardens, true.to_wardens, plan.forwarder, plan.jammer), sent.jam_mw
             )
         slot.watch = Watch(slot.links, sent, at_wardens, slot.log)
 
@@ -122,7 +116,5 @@ def wardens(env: simpy.Environment, medium: Medium, strategy: WardenStrategy, de
             heard = slot.watch.heard(strategy, hop, slot.power_mw, slot.sent)
             score = checked(strategy.score(heard), shape, strategy, "score")
             own, fitted = strategy.threshold(heard), design.thresholds[hop - 1]
-            threshold = checked(
-                fitted.at(heard) if own is None and fitted else own, shape, strategy, "threshold"
-            )
+            threshold = checked(fitted.at(heard) if own is None and fitted else own, shape, strategy, "threshold")
             slot.judgements.append(Judgement(heard, score, threshold, score > threshold))

@@ -37,9 +37,7 @@ class Setup:
     def with_design(self, design: Design) -> "Setup":
         strategy = copy.deepcopy(self.strategy)
         if strategy is not None and design.fitted:
-            strategy.load(
-                {name: np.reshape(values, shape) for name, (shape, values) in design.fitted.items()}
-            )
+            strategy.load({name: np.reshape(values, shape) for name, (shape, values) in design.fitted.items()})
         return replace(self, strategy=strategy, design=design)
 
     @property

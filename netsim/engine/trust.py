@@ -42,10 +42,7 @@ def _missing_jammer(medium: Medium, slot: Slot) -> tuple[Array, Array]:
     gain = links.gain(jammer, network.destination) / network.destination_noise_mw
     planned = links.redrawn(1, jammer, slot.plan.jam_mw) * gain
     reading = network.radiometer.draw(links.draws.stream("noise/destination"))
-    expected, heard = (
-        in_order_sum(planned),
-        reading.energy(in_order_sum(slot.receptions[0].jam_mw * gain)) - 1,
-    )
+    expected, heard = (in_order_sum(planned), reading.energy(in_order_sum(slot.receptions[0].jam_mw * gain)) - 1)
     spread, shortfall = np.sqrt(network.radiometer.variance(expected, np.zeros(1))), expected - heard
     suspect, blamed = np.zeros(medium.lanes, int), shortfall > _SURE_SIGMAS * spread
     lanes = np.flatnonzero(blamed)

@@ -59,9 +59,7 @@ def audit(
     base = with_parts(scenario, policy)
     extent = Extent.checked(base, replications, slots, seed)
     faced = wardens or dict.fromkeys([*_BUILT_IN, *sorted(registered("wardens"))])
-    design_setup, *setups = (
-        Setup.of(with_parts(base, warden=warden)) for warden in (design_against or "egc", *faced)
-    )
+    design_setup, *setups = (Setup.of(with_parts(base, warden=warden)) for warden in (design_against or "egc", *faced))
 
     offset_db = budget_offset_db(design_setup, extent.slots, extent.seed)
 
@@ -80,9 +78,7 @@ def audit(
             result = measure(setup.with_design(own.design(backoff_db, designed_against)), extent, [roc])
             own_db = own.smallest_backoff_db()
             backed_off = (
-                result
-                if own_db == backoff_db
-                else measure(setup.with_design(own.design(own_db, name)), extent)
+                result if own_db == backoff_db else measure(setup.with_design(own.design(own_db, name)), extent)
             )
             results.append(dataclasses.replace(result, backed_off=backed_off))
             curves[name if name not in curves else f"{name} ({len(results)})"] = roc.curves()

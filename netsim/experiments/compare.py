@@ -30,7 +30,4 @@ def compare(
     for each in scenarios:
         Setup.of(each)  # A mistyped last policy should not cost the runs before it.
     first, *others = (run(each, **options) for each in scenarios)
-    return [
-        first,
-        *(dataclasses.replace(one, covert_rate_difference=paired_difference(one, first)) for one in others),
-    ]
+    return [first, *(dataclasses.replace(one, covert_rate_difference=paired_difference(one, first)) for one in others)]

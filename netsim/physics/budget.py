@@ -59,9 +59,7 @@ def choose_budget(hearing: Hearing, groups: Array, epsilon: float, jammers: floa
     """
     samples = hearing.radiometer.samples
     in_range = _FITTED_EPSILON[0] <= epsilon <= _FITTED_EPSILON[1] and samples >= 10
-    envelope_will_do = (
-        not hearing.radiometer.gaussian or jammers + 1 <= 0.15 * samples * hearing.fading.cumulants[0]
-    )
+    envelope_will_do = not hearing.radiometer.gaussian or jammers + 1 <= 0.15 * samples * hearing.fading.cumulants[0]
     fitted = in_range and envelope_will_do and hearing.fading.log_concave and not hearing.redraw.range_db
     return (FittedBudget if fitted else ExactBudget)(hearing, groups, epsilon)
 
@@ -81,25 +79,15 @@ class FittedBudget(Budget):
     @property
     def margin_db(self) -> float:
         """Just above the worst overshoot that `benchmarks/budget_error.py` can find."""
-        mild_fading_db = (
-            1.5 / self.hearing.radiometer.samples if self.hearing.fading.cumulants[0] < 0.999 else 0
-        )
-        return (
-            (0.045 if self._wardens == 2 else 0.1)
-            + mild_fading_db
-            - float(to_db(self.hearing.envelope_allowance))
-        )
+        mild_fading_db = 1.5 / self.hearing.radiometer.samples if self.hearing.fading.cumulants[0] < 0.999 else 0
+        return (0.045 if self._wardens == 2 else 0.1) + mild_fading_db - float(to_db(self.hearing.envelope_allowance))
 
     def limits(self, jamming: Array, gains: Array) -> Limits:
-        coefficients = budget_polynomial(self.epsilon, self._wardens, self.hearing.fading) * from_db(
-            -self.margin_db
-        )
+        coefficients = budget_polynomial(self.epsilon, self._wardens, self.hearing.fading) * from_db(-self.margin_db)
         moments = fitted_kernels.jamming_moments(jamming)
         # The signal's cross term with the noise spreads it further than the model problem's is spread.
         widening = 0.3 * np.tanh(self.epsilon / 0.17) / self.hearing.radiometer.samples
-        return Limits(
-            *fitted_kernels.group_limits(moments, gains, self.groups, coefficients, self._law, widening)
-        )
+        return Limits(*fitted_kernels.group_limits(moments, gains, self.groups, coefficients, self._law, widening))
 
     def threshold(self, jamming: Array, signal: Array, member: Array) -> Array:
         weight = member.astype(float)

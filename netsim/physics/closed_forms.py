@@ -18,24 +18,18 @@ def normal_false_alarm(threshold: ArrayLike, jamming: ArrayLike, samples: int) -
     return np.asarray(special.ndtr((1 + power - threshold) / np.sqrt((1 + 2 * power) / samples)))
 
 
-def normal_missed_detection(
-    threshold: ArrayLike, jamming: ArrayLike, signal: ArrayLike, samples: int
-) -> Array:
+def normal_missed_detection(threshold: ArrayLike, jamming: ArrayLike, signal: ArrayLike, samples: int) -> Array:
     """Equation 16: P_MD under the same assumptions, with p = jamming + signal."""
     return np.asarray(1 - normal_false_alarm(threshold, np.add(jamming, signal), samples))
 
 
-def normal_detection_error(
-    threshold: ArrayLike, jamming: ArrayLike, signal: ArrayLike, samples: int
-) -> Array:
+def normal_detection_error(threshold: ArrayLike, jamming: ArrayLike, signal: ArrayLike, samples: int) -> Array:
     """Equation 18: P_FA + P_MD."""
     false_alarm = normal_false_alarm(threshold, jamming, samples)
     return np.asarray(false_alarm + normal_missed_detection(threshold, jamming, signal, samples))
 
 
-def paper_outage(
-    threshold: float, power: float, jamming: float, relay_noise: float, end_noise: float
-) -> float:
+def paper_outage(threshold: float, power: float, jamming: float, relay_noise: float, end_noise: float) -> float:
     """Equation 19: outage with one jammer and no path loss.
 
     1 - exp(-threshold (relay_noise + end_noise) / power) (power / (threshold jamming + power))^2

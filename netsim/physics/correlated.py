@@ -47,9 +47,7 @@ class CorrelatedStream(Stream):
     def uniform_pair(self) -> Array:
         """The Box-Muller transform backwards, so that every sampler follows the same complex amplitude."""
         x, y = self.normal_pair()
-        return np.stack([np.exp(-(x * x + y * y) / 2), np.arctan2(y, x) / (2 * np.pi) % 1]).clip(
-            2.0**-33, 1 - 2.0**-33
-        )
+        return np.stack([np.exp(-(x * x + y * y) / 2), np.arctan2(y, x) / (2 * np.pi) % 1]).clip(2.0**-33, 1 - 2.0**-33)
 
     def exponential(self) -> Array:
         x, y = self.normal_pair()

@@ -56,22 +56,12 @@ class Hearing:
         return np.asarray(1 + self.redraw.mean * jamming.sum(0))
 
     def variance(self, jamming: Array) -> Array:
-        scale, relative = (
-            self.redraw.mean,
-            (1 + self.fading.cumulants[0]) * (1 + self.redraw.relative_variance) - 1,
-        )
-        return self.radiometer.variance(
-            scale * jamming.sum(0), relative * scale**2 * np.square(jamming).sum(0)
-        )
+        scale, relative = (self.redraw.mean, (1 + self.fading.cumulants[0]) * (1 + self.redraw.relative_variance) - 1)
+        return self.radiometer.variance(scale * jamming.sum(0), relative * scale**2 * np.square(jamming).sum(0))
 
     def log_concave_variance(self, jamming: Array) -> Array:
         """Variance of a log-concave part of the silent energy; the rest only hides the signal better."""
-        faded = (
-            self.fading.cumulants[0]
-            * self.redraw.least**2
-            * np.square(jamming).sum(0)
-            * self.fading.log_concave
-        )
+        faded = self.fading.cumulants[0] * self.redraw.least**2 * np.square(jamming).sum(0) * self.fading.log_concave
         return np.asarray((faded + 1 / self.radiometer.samples) * self.envelope_allowance**2)
 
     @property
@@ -141,9 +131,7 @@ class GroupSum:
         least = self
         if self.hearing.redraw.range_db:
             least = replace(
-                self,
-                hearing=replace(self.hearing, redraw=Redraw()),
-                jamming=self.jamming * self.hearing.redraw.least,
+                self, hearing=replace(self.hearing, redraw=Redraw()), jamming=self.jamming * self.hearing.redraw.least
             )
         return np.asarray(np.maximum(np.maximum(noise_floor, least.mean - sigmas * least.sigma), 0))
 
@@ -178,7 +166,5 @@ class GroupSum:
 def _log_mean(logs: list[Array], weights: Array) -> Array:
     """log of the weighted mean of exp(logs), taken relative to the largest so that nothing underflows."""
     peak = np.max([log.real for log in logs], axis=0)
-    mean = np.asarray(
-        sum(weight * complex_exp(log - peak) for log, weight in zip(logs, weights, strict=True))
-    )
+    mean = np.asarray(sum(weight * complex_exp(log - peak) for log, weight in zip(logs, weights, strict=True)))
     return np.asarray(peak + np.log(np.maximum(np.abs(mean), 1e-300)) + 1j * np.angle(mean))

@@ -62,9 +62,7 @@ class Rayleigh(TransformableFading):
     def log_laplace(self, z: Array, powers: Array) -> Array:
         total = np.zeros_like(z)
         for start in range(0, len(powers), _FACTORS):
-            total -= complex_log1p(
-                _product_less_one(z, np.ascontiguousarray(powers[start : start + _FACTORS]))
-            )
+            total -= complex_log1p(_product_less_one(z, np.ascontiguousarray(powers[start : start + _FACTORS])))
         return total
 
 

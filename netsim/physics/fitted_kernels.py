@@ -21,12 +21,7 @@ def jamming_moments(jamming: Array) -> Array:
     jammers, wardens, lanes = jamming.shape
     moments = np.zeros((4, wardens, lanes))
     for warden in range(wardens):
-        top, first, second, third = (
-            moments[0, warden],
-            moments[1, warden],
-            moments[2, warden],
-            moments[3, warden],
-        )
+        top, first, second, third = (moments[0, warden], moments[1, warden], moments[2, warden], moments[3, warden])
         for jammer in range(jammers):
             power = jamming[jammer, warden]
             for lane in range(lanes):
@@ -39,9 +34,7 @@ def jamming_moments(jamming: Array) -> Array:
 
 
 @inlined
-def _shape(
-    top: float, first: float, second: float, third: float, size: float, law: Law
-) -> tuple[float, float, float]:
+def _shape(top: float, first: float, second: float, third: float, size: float, law: Law) -> tuple[float, float, float]:
     """sigma, rest and skew.
 
     Under Rayleigh fading each jamming term is an exponential of mean a + 1/N, less one of mean 1/N. A faint
@@ -49,13 +42,8 @@ def _shape(
     """
     grain, fade_variance, half_fade_third = law
     variance = fade_variance * second + grain * (2 * first + size)
-    half_third_cumulant = half_fade_third * third + grain * (
-        3 * fade_variance * second + grain * (3 * first + size)
-    )
-    spread, sigma = (
-        np.sqrt(variance),
-        np.sqrt(variance + fade_variance * top * top + grain * (2 * top + grain)),
-    )
+    half_third_cumulant = half_fade_third * third + grain * (3 * fade_variance * second + grain * (3 * first + size))
+    spread, sigma = (np.sqrt(variance), np.sqrt(variance + fade_variance * top * top + grain * (2 * top + grain)))
     return sigma, np.sqrt(spread / sigma), min(half_third_cumulant / (variance * spread), 1.0)
 
 
@@ -130,9 +118,7 @@ def group_limits(
                 for i in range(width):
                     inverse = 1 / total[i]
                     concentration = squares[i] * inverse * inverse
-                    power[i] = (
-                        constant[i] + concentration * (linear[i] + concentration * square[i])
-                    ) * inverse
+                    power[i] = (constant[i] + concentration * (linear[i] + concentration * square[i])) * inverse
                 for i in range(width):
                     binds[i] = group if power[i] < lowest[i] else binds[i]
                     lowest[i] = min(power[i], lowest[i])
@@ -165,9 +151,7 @@ def best_thresholds(
     for i in range(lanes):
         sigma[i], rest[i], skew[i] = _shape(top[i], first[i], second[i], third[i], size[i], law)
     for i in range(lanes):
-        concentration[i] = min(
-            max((most * squares[i] / (signal[i] * signal[i] + 1e-300) - 1) / (most - 1), 0.0), 1.0
-        )
+        concentration[i] = min(max((most * squares[i] / (signal[i] * signal[i] + 1e-300) - 1) / (most - 1), 0.0), 1.0)
         root = np.sqrt(np.sqrt(signal[i] / sigma[i]))
         strength[i] = root / (1 + root)
     for i in range(lanes):
@@ -179,9 +163,7 @@ def best_thresholds(
         for up_a in range(2):
             for up_b in range(2):
                 weight = (along_a if up_a else 1 - along_a) * (along_b if up_b else 1 - along_b)
-                row = (
-                    ((a + up_a) * _SKEW_POINTS + b + up_b) * _CONCENTRATION_POINTS + c
-                ) * _STRENGTH_POINTS + d
+                row = (((a + up_a) * _SKEW_POINTS + b + up_b) * _CONCENTRATION_POINTS + c) * _STRENGTH_POINTS + d
                 low = _between(flat, row, along_d)
                 offset += weight * (low + along_c * (_between(flat, row + _STRENGTH_POINTS, along_d) - low))
         # The sample that `_shape` adds stands for a faint signal's jumps, which a strong signal outgrows.

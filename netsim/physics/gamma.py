@@ -23,9 +23,7 @@ def _quantiles(shape: float) -> Array:
     normal = np.linspace(-_REACH, _REACH, _STEPS + 1)
     tail = special.ndtr(-np.abs(normal))
     lower = normal < 0
-    return np.concatenate(
-        [special.gammaincinv(shape, tail[lower]), special.gammainccinv(shape, tail[~lower])]
-    )
+    return np.concatenate([special.gammaincinv(shape, tail[lower]), special.gammainccinv(shape, tail[~lower])])
 
 
 @kernel
@@ -42,9 +40,7 @@ def gamma_of_shapes(normal: Array, shapes: Array) -> Array:
     """The same with a shape for each value; shapes of 0 or less give 0."""
     # Wilson and Hilferty's cube root is as exact as the table once the shape is large.
     large = np.maximum(shapes, _LARGE_SHAPE)
-    values: Array = (
-        large * (1 - 1 / (9 * large) + normal / np.sqrt(9 * large)) ** 3 * (shapes >= _LARGE_SHAPE)
-    )
+    values: Array = large * (1 - 1 / (9 * large) + normal / np.sqrt(9 * large)) ** 3 * (shapes >= _LARGE_SHAPE)
     for shape in np.unique(shapes[(shapes > 0) & (shapes < _LARGE_SHAPE)]):
         values[shapes == shape] = gamma_from_normal(normal[shapes == shape], float(shape))
     return values

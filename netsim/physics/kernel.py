@@ -18,9 +18,7 @@ def kernel(function: Function) -> Function:
     numba.config.CACHE_DIR = users_choice or user_cache_dir("covert-netsim")
     try:
         # Fused multiply-adds, but no reordering: a lane must give the same in a vector and in a scalar loop.
-        return cast(
-            Function, numba.njit(cache=True, error_model="numpy", nogil=True, fastmath={"contract"})(function)
-        )
+        return cast(Function, numba.njit(cache=True, error_model="numpy", nogil=True, fastmath={"contract"})(function))
     finally:
         numba.config.CACHE_DIR = users_choice
 

@@ -17,9 +17,7 @@ def unknown_fading_llr(hearing: Hearing, jamming: Array, signal: Array, energy: 
     (jamming, signal), problem = distinct_lanes(jamming, signal)
     law = GroupSum(hearing, jamming[:, None], signal[None], np.ones((1, len(signal)), bool))
     # Each energy is read off a window of about its own size; lanes of one problem share windows.
-    shortest = np.where(law.lowest > 0, 2 * TAIL_SIGMAS * (law.floor(TAIL_SIGMAS - 1) - law.lowest), 0.05)[
-        problem
-    ]
+    shortest = np.where(law.lowest > 0, 2 * TAIL_SIGMAS * (law.floor(TAIL_SIGMAS - 1) - law.lowest), 0.05)[problem]
     reach = np.maximum(energy - law.lowest[problem], shortest / 8)
     level = np.ceil(np.log(reach / shortest) / np.log(_WINDOW_RATIO)).clip(0, 63).astype(np.int64)
     window = shortest * _WINDOW_RATIO**level
@@ -30,10 +28,7 @@ def unknown_fading_llr(hearing: Hearing, jamming: Array, signal: Array, energy: 
     windows = np.empty(len(rows))
     windows[table_row] = window
     table = np.concatenate(
-        [
-            _llr_on_grid(law, rows[at : at + _CHUNK], windows[at : at + _CHUNK])
-            for at in range(0, len(rows), _CHUNK)
-        ]
+        [_llr_on_grid(law, rows[at : at + _CHUNK], windows[at : at + _CHUNK]) for at in range(0, len(rows), _CHUNK)]
     ).ravel()
     place = (reach / window * GRID_POINTS - 1).clip(0, GRID_POINTS - 1.001)
     cell = place.astype(np.int64)
@@ -53,15 +48,10 @@ def known_fading_llr(radiometer: Radiometer, jamming: Array, signal: Array, ener
     n = radiometer.samples
     if radiometer.gaussian:
         return np.asarray(
-            n
-            * (energy * signal / ((1 + jamming) * (1 + jamming + signal)) - np.log1p(signal / (1 + jamming)))
+            n * (energy * signal / ((1 + jamming) * (1 + jamming + signal)) - np.log1p(signal / (1 + jamming)))
         )
     # The noncentral chi-square density, with Debye's uniform form for its Bessel function.
     order = max(n - 1, 0.5)
-    silent, sending = (
-        np.sqrt(order**2 + 4 * n * n * energy * power) for power in (jamming, jamming + signal)
-    )
+    silent, sending = (np.sqrt(order**2 + 4 * n * n * energy * power) for power in (jamming, jamming + signal))
     rise = 4 * n * n * energy * signal / (silent + sending)
-    return np.asarray(
-        rise - n * signal - order * np.log1p(rise / (order + silent)) - np.log1p(rise / silent) / 2
-    )
+    return np.asarray(rise - n * signal - order * np.log1p(rise / (order + silent)) - np.log1p(rise / silent) / 2)

@@ -56,19 +56,13 @@ class Path(Motion):
 class RandomWaypoint(Motion):
     """Heads for a random point of an area at a steady speed, pauses, and picks the next."""
 
-    def __init__(
-        self, area: Area, speed_m_s: Speed, pause_s: Annotated[float, Field(ge=0, le=1e9)] = 0.0
-    ) -> None:
+    def __init__(self, area: Area, speed_m_s: Speed, pause_s: Annotated[float, Field(ge=0, le=1e9)] = 0.0) -> None:
         self.area, self.speed_m_s, self.pause_s = np.array(area), speed_m_s, pause_s
         self._leg: Array | None = None
 
     def position_m(self, start_m: Array, time_s: Array, random: Callable[[Array], Stream]) -> Array:
         if self._leg is None:
-            self._leg, self._left_s, self._from_m = (
-                np.zeros(len(time_s), int),
-                np.zeros(len(time_s)),
-                start_m.copy(),
-            )
+            self._leg, self._left_s, self._from_m = (np.zeros(len(time_s), int), np.zeros(len(time_s)), start_m.copy())
         for _ in range(_MOST_LEGS_A_STEP):
             goal_m = start_m.copy()
             goal_m[:, : len(self.area)] = point_in_area(self.area, random(self._leg)).T
@@ -76,8 +70,7 @@ class RandomWaypoint(Motion):
             over = time_s >= self._left_s + travel_s + self.pause_s
             if not over.any():
                 return np.asarray(
-                    self._from_m
-                    + (goal_m - self._from_m) * ((time_s - self._left_s) / travel_s).clip(0, 1)[:, None]
+                    self._from_m + (goal_m - self._from_m) * ((time_s - self._left_s) / travel_s).clip(0, 1)[:, None]
                 )
             self._leg += over
             self._left_s += over * (travel_s + self.pause_s)

@@ -41,9 +41,7 @@ class FiniteBlocklength(RateModel):
 
     def rate(self, sinr: Array, samples: int) -> Array:
         dispersion = -np.expm1(-2 * np.log1p(sinr))
-        return np.asarray(
-            np.maximum(np.log1p(sinr) / math.log(2) - np.sqrt(dispersion / samples) * self._penalty, 0)
-        )
+        return np.asarray(np.maximum(np.log1p(sinr) / math.log(2) - np.sqrt(dispersion / samples) * self._penalty, 0))
 
     def least_sinr(self, samples: int) -> float:
         """Where the rate leaves 0, to a hundredth of a dB."""

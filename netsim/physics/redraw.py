@@ -35,9 +35,7 @@ class Redraw:
     @cached_property
     def quadrature(self) -> tuple[Array, Array]:
         """Factors and weights that average a transform over the draw."""
-        nodes, weights = np.polynomial.legendre.leggauss(
-            3 + math.ceil(self.range_db / 2.5) if self.range_db else 1
-        )
+        nodes, weights = np.polynomial.legendre.leggauss(3 + math.ceil(self.range_db / 2.5) if self.range_db else 1)
         return self.factor((nodes + 1) / 2), weights / 2
 
     def _moment(self, order: int) -> float:

@@ -63,11 +63,7 @@ class ModelSum:
     def log_transforms(self, rows: Array, s: Array, power: Array) -> tuple[Array, Array]:
         largest, second, spread = (term[rows] for term in self._terms)
         log_laplace, others = self.fading.log_laplace, self.wardens - 1
-        silent = (
-            (spread[:, None] * s) ** 2 / 2
-            + log_laplace(s, largest[None])
-            - complex_log1p(second[:, None] * s)
-        )
+        silent = (spread[:, None] * s) ** 2 / 2 + log_laplace(s, largest[None]) - complex_log1p(second[:, None] * s)
         loudest = (1 + np.sqrt(others * (self.wardens * self.concentration[rows] - 1).clip(0))) / self.wardens
         return silent, log_laplace(s, (power * loudest)[None]) + others * log_laplace(
             s, (power * (1 - loudest) / others)[None]
@@ -95,9 +91,7 @@ def threshold_table(wardens: int, fading: TransformableFading) -> Array:
     rest, skew, spread, strength = (axis.ravel() for axis in axes)
     law = ModelSum(rest, skew, _concentration(spread, wardens), wardens, fading)
     strength = strength.clip(0.1, 0.9)
-    return np.asarray(
-        (best_test(law, (strength / (1 - strength)) ** 4)[1] - law.mean).reshape(THRESHOLD_GRID)
-    )
+    return np.asarray((best_test(law, (strength / (1 - strength)) ** 4)[1] - law.mean).reshape(THRESHOLD_GRID))
 
 
 def _concentration(spread: Array, wardens: int) -> Array:

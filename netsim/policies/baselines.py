@@ -36,11 +36,7 @@ def _who_is_available(public: PublicView) -> tuple[Array | None, Array | int, Ar
     network, available = public.network, public.available
     if available.all():
         return None, network.relays, network.helpers
-    return (
-        np.argsort(~available, axis=1, kind="stable"),
-        available[:, : network.relays].sum(1),
-        available.sum(1),
-    )
+    return (np.argsort(~available, axis=1, kind="stable"), available[:, : network.relays].sum(1), available.sum(1))
 
 
 class MaxMin(Actor):
@@ -56,7 +52,5 @@ def weaker_hop(gain_from_source: Array, gain_to_destination: Array, public: Publ
     """The lower of the two hops' gains over noise."""
     network = public.network
     return np.asarray(
-        np.minimum(
-            gain_from_source / network.relay_noise_mw, gain_to_destination / network.destination_noise_mw
-        )
+        np.minimum(gain_from_source / network.relay_noise_mw, gain_to_destination / network.destination_noise_mw)
     )

@@ -32,10 +32,7 @@ class Search(Planner):
 
     def plan(self, view: CentralView) -> tuple[Array, Array]:
         ranked = _ranked_relays(view)
-        forwarder, best = (
-            ranked[:, 0].copy(),
-            _Climb(view, ranked[:, 0], _best_single_jammer(view, ranked[:, 0])),
-        )
+        forwarder, best = (ranked[:, 0].copy(), _Climb(view, ranked[:, 0], _best_single_jammer(view, ranked[:, 0])))
         best.sweep_levels()
         for relay in ranked.T[: self.forwarders]:
             climb = _Climb(view, relay, np.full_like(best.jam_dbm, view.network.scenario.jammer_cap_dbm - 20))

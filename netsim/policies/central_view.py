@@ -61,14 +61,10 @@ class Candidate:
         jam_mw = allowed_mw(network, asked_dbm, self._may_jam & (asked_dbm > -np.inf))
         cover, mean_mw = Cover(network, self._exposure, jam_mw), jam_mw * network.redraw.mean
         if rough and network.wardens and network.scenario.source.power_dbm is None:
-            cover = replace(
-                cover, known_limits=network.budget.rough_limits(cover.jamming, self._exposure.senders)
-            )
+            cover = replace(cover, known_limits=network.budget.rough_limits(cover.jamming, self._exposure.senders))
         power_mw = cover.sender_power_mw(self._trim)
         first, second = (
-            sinr(
-                power_mw[hop] * self._signal_gains[hop], received_mw(mean_mw, self._jam_gains[hop]), noise_mw
-            )
+            sinr(power_mw[hop] * self._signal_gains[hop], received_mw(mean_mw, self._jam_gains[hop]), noise_mw)
             for hop, noise_mw in enumerate((network.relay_noise_mw, network.destination_noise_mw))
         )
         weaker: Array = np.minimum(first, second)

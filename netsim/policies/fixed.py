@@ -23,9 +23,7 @@ class Fixed(Actor):
     remembers = False
 
     def __init__(
-        self,
-        forwarder: str | None = None,
-        jammers: dict[str, Annotated[float, Field(strict=True)]] | None = None,
+        self, forwarder: str | None = None, jammers: dict[str, Annotated[float, Field(strict=True)]] | None = None
     ) -> None:
         self.forwarder, self.jammers = forwarder, jammers or {}
 
@@ -36,9 +34,7 @@ class Fixed(Actor):
         for name, power_dbm in self.jammers.items():
             number = network.number_of(name, "policy.jammers", "relay", "jammer")
             if number == self._forwarder:
-                raise InputError(
-                    f"policy.jammers.{name}: the forwarder cannot jam. Remove it from the jammers."
-                )
+                raise InputError(f"policy.jammers.{name}: the forwarder cannot jam. Remove it from the jammers.")
             if number in self._jam_dbm:
                 raise InputError(f"policy.jammers.{name}: given twice, in different letter case. Keep one.")
             if not power_dbm <= cap_dbm:

@@ -100,9 +100,7 @@ class Sensing:
 
     def earlier(self, slots: int) -> "Sensing":
         if slots not in self._earlier:
-            self._earlier[slots] = Sensing(
-                replace(self.links, draws=self.links.draws.earlier(slots)), self.public
-            )
+            self._earlier[slots] = Sensing(replace(self.links, draws=self.links.draws.earlier(slots)), self.public)
         if hasattr(self, "forwarder"):
             self._earlier[slots].forwarder = self.forwarder
         return self._earlier[slots]

@@ -88,10 +88,7 @@ def _checked_options(part_class: type, options: dict[str, Any], key: str) -> dic
         return {}
     hints = get_type_hints(part_class.__init__, include_extras=True)  # type: ignore[misc]
     fields: dict[str, Any] = {
-        parameter.name: (
-            hints.get(parameter.name, Any),
-            ... if parameter.default is parameter.empty else None,
-        )
+        parameter.name: (hints.get(parameter.name, Any), ... if parameter.default is parameter.empty else None)
         for parameter in parameters
     }
     config = ConfigDict(extra="forbid", arbitrary_types_allowed=True, coerce_numbers_to_str=True)
@@ -100,7 +97,5 @@ def _checked_options(part_class: type, options: dict[str, Any], key: str) -> dic
         checked = model.model_validate(options)
     except ValidationError as error:
         options_are = f"takes: {', '.join(fields)}" if fields else "takes no options"
-        raise InputError(
-            f"{explain(error, model, f'{key}.')} ({part_class.__name__} {options_are}.)"
-        ) from None
+        raise InputError(f"{explain(error, model, f'{key}.')} ({part_class.__name__} {options_are}.)") from None
     return {name: getattr(checked, name) for name in options}

@@ -33,9 +33,7 @@ def ratio_sum(*ratios: tuple[Array, Array], within: Interval = (-math.inf, math.
     units = min(np.count_nonzero(bottom) for _, bottom in ratios)
     if units < 2:
         return Estimate(mean)
-    influence = sum(
-        (top - part * bottom) / bottom.sum() for (top, bottom), part in zip(ratios, means, strict=True)
-    )
+    influence = sum((top - part * bottom) / bottom.sum() for (top, bottom), part in zip(ratios, means, strict=True))
     error = math.sqrt(np.square(influence).sum() * units / (units - 1))
     half = float(special.stdtrit(units - 1, 0.975)) * error
     return Estimate(mean, (max(mean - half, within[0]), min(mean + half, within[1])))

@@ -9,13 +9,7 @@ from netsim.channel.placement import place_nodes
 from netsim.physics.keyed import Draws
 from netsim.results.plots import COLOURS, check_new_figure, literal, new_axes, save_figure
 
-_LOOKS = {
-    "relay": ("o", 0),
-    "jammer": ("D", 1),
-    "warden": ("^", 3),
-    "source": ("s", 6),
-    "destination": ("*", 2),
-}
+_LOOKS = {"relay": ("o", 0), "jammer": ("D", 1), "warden": ("^", 3), "source": ("s", 6), "destination": ("*", 2)}
 _MOST_LABELS = 60
 
 

@@ -23,8 +23,7 @@ class RocObserver:
     def __call__(self, record: SlotRecord) -> None:
         if self._kept < _MOST_DECISIONS and record.state.judgements:
             margins = [
-                hop.score.clip(-1e300, 1e300) - hop.threshold.clip(-1e300, 1e300)
-                for hop in record.state.judgements
+                hop.score.clip(-1e300, 1e300) - hop.threshold.clip(-1e300, 1e300) for hop in record.state.judgements
             ]
             self._margins.append(np.stack(margins)[:, record.judged])
             self._active.append(record.active[record.judged])

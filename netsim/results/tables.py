@@ -93,10 +93,7 @@ def comparison_report(results: Sequence[Result]) -> RenderableType:
         )
         for result in results
     ]
-    costs = [
-        (result.policy, *map(with_interval, (*hop_errors(result), result.jamming_power_mw)))
-        for result in results
-    ]
+    costs = [(result.policy, *map(with_interval, (*hop_errors(result), result.jamming_power_mw))) for result in results]
     by_verdict: dict[str, list[Result]] = {}
     for result in results:
         by_verdict.setdefault(verdict_line(result).plain, []).append(result)
@@ -104,14 +101,10 @@ def comparison_report(results: Sequence[Result]) -> RenderableType:
         heading(first),
         "",
         make_table(
-            ["policy", "covert", "covert rate\n(bit/s/Hz)", f"paired gain\nover {first.policy}", "outage"],
-            rates,
-            2,
+            ["policy", "covert", "covert rate\n(bit/s/Hz)", f"paired gain\nover {first.policy}", "outage"], rates, 2
         ),
         "",
-        make_table(
-            ["policy", "detection error\nhop 1", "detection error\nhop 2", "jamming power\n(mW)"], costs
-        ),
+        make_table(["policy", "detection error\nhop 1", "detection error\nhop 2", "jamming power\n(mW)"], costs),
         "",
         *(verdict_line(same[0], ", ".join(result.policy for result in same)) for same in by_verdict.values()),
         *footer(results),
@@ -121,21 +114,11 @@ def comparison_report(results: Sequence[Result]) -> RenderableType:
 def audit_report(results: Sequence[Result]) -> RenderableType:
     first = results[0]
     errors = [
-        (
-            result.warden,
-            verdict_cell(result.covert),
-            *map(with_interval, hop_errors(result)),
-            _worst_probed(result),
-        )
+        (result.warden, verdict_cell(result.covert), *map(with_interval, hop_errors(result)), _worst_probed(result))
         for result in results
     ]
     left = [
-        (
-            after.warden,
-            verdict_cell(after.covert),
-            number(after.backoff_db, 1),
-            with_interval(after.covert_rate),
-        )
+        (after.warden, verdict_cell(after.covert), number(after.backoff_db, 1), with_interval(after.covert_rate))
         for after in (result.backed_off or result for result in results)
     ]
     scopes = dict.fromkeys(result.scope.partition(", ")[2] for result in results)
@@ -144,13 +127,7 @@ def audit_report(results: Sequence[Result]) -> RenderableType:
         "",
         plain_text(f"Designed against {first.designed_against}, back-off {first.backoff_db:.1f} dB:"),
         make_table(
-            [
-                "warden",
-                "covert",
-                "detection error\nhop 1",
-                "detection error\nhop 2",
-                "probed error,\nworse hop",
-            ],
+            ["warden", "covert", "detection error\nhop 1", "detection error\nhop 2", "probed error,\nworse hop"],
             errors,
             2,
         ),
@@ -174,11 +151,6 @@ def _worst_probed(result: Result) -> str:
     return _probed(min(probe, key=lambda hop: hop.detection_error)) if probe else "-"
 
 
-def footer(
-    results: Sequence[Result], hint: str = " Other wardens may see more: try `netsim audit`."
-) -> list[Text]:
+def footer(results: Sequence[Result], hint: str = " Other wardens may see more: try `netsim audit`.") -> list[Text]:
     notes = dict.fromkeys(note for result in results for note in result.notes)
-    return [
-        *(plain_text(f"Note: {note}", "yellow") for note in notes),
-        Text(f"± gives the 95% interval.{hint}", "dim"),
-    ]
+    return [*(plain_text(f"Note: {note}", "yellow") for note in notes), Text(f"± gives the 95% interval.{hint}", "dim")]

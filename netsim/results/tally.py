@@ -48,16 +48,12 @@ class Tally:
         self._block = -(-len(replications) // _MOST_BLOCKS)
         alike = not (network.random_layout or network.scenario.trust.enabled)
         self._batched = alike and len(replications) < _FEW_REPLICATIONS
-        self._batch_slots = network.scenario.source.message_slots * memory_slots(
-            network.scenario.channel.correlation
-        )
+        self._batch_slots = network.scenario.source.message_slots * memory_slots(network.scenario.channel.correlation)
         blocks = -(-len(replications) // self._block)
         self._sums = np.zeros((blocks, _MOST_BATCHES if self._batched else 1, len(Sum)), np.int64)
         self._steps = np.ones(len(Sum))
         self._steps[Sum.RATE :] = 1 / _GRID
-        self._steps[Sum.JAMMING_MW] = 2.0 ** (
-            math.ceil(math.log2(network.jammer_cap_mw * network.helpers)) - 32
-        )
+        self._steps[Sum.JAMMING_MW] = 2.0 ** (math.ceil(math.log2(network.jammer_cap_mw * network.helpers)) - 32)
 
     def __call__(self, record: SlotRecord) -> None:
         unit = record.replication - np.uint32(self._first)

@@ -30,21 +30,17 @@ def judge(setup: Setup, totals: Array, probe_applies: bool) -> Verdict:
     for hop in range(2):
         errors = totals[Sum.FALSE_ALARMS_HOP1 + hop], totals[Sum.MISSES_HOP1 + hop]
         if contradicts(errors[0], totals[Sum.JUDGED_IDLE], errors[1], totals[Sum.JUDGED_ACTIVE], promised):
-            return Verdict(
-                False, f"the measured detection error on hop {hop + 1} is below {promised:g}", False
-            )
+            return Verdict(False, f"the measured detection error on hop {hop + 1} is below {promised:g}", False)
     by_probe = None
     if probe is not None:
         hop, worst = min(enumerate(probe, start=1), key=lambda numbered: numbered[1].ci95[0])
         low, high = worst.ci95
-        found = f"the probe found a detection error of {worst.detection_error:.3f} ({low:.3f} to {high:.3f}) on hop {hop}"
+        found = (
+            f"the probe found a detection error of {worst.detection_error:.3f} ({low:.3f} to {high:.3f}) on hop {hop}"
+        )
         if any(each.ci95[1] < promised for each in probe):
             return Verdict(False, f"{found}, below {promised:g}", False)
-        by_probe = (
-            Verdict(True, found)
-            if low >= promised
-            else Verdict(None, f"{found}, too near {promised:g} to tell")
-        )
+        by_probe = Verdict(True, found) if low >= promised else Verdict(None, f"{found}, too near {promised:g} to tell")
         if not probe_applies:
             by_probe = Verdict(None, "relays were switched after the probe, so its findings no longer apply")
     exposed, slots = int(totals[Sum.EXPOSED]), int(totals[Sum.SLOTS])

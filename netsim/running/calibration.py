@@ -106,23 +106,17 @@ class Calibrator:
         if backoff_db not in self._probes:
             design = self.fitted(backoff_db)
             arguments = (*self._under(design), self._horizon, self._seed_for("probe"))
-            probe, thresholds = (
-                probe_by_run(*arguments) if self._by_run else (probe_by_plan(*arguments), (None, None))
-            )
+            probe, thresholds = probe_by_run(*arguments) if self._by_run else (probe_by_plan(*arguments), (None, None))
             self._probes[backoff_db] = design.model_copy(update={"probe": probe, "thresholds": thresholds})
         return self._probes[backoff_db]
 
     def fitted(self, backoff_db: float) -> Design:
         """A design with only what the strategy's own `fit` learns at a back-off."""
         setup, strategy = self._under(Design(backoff_db=backoff_db, offset_db=self._offset_db))
-        examples = hear_plans(
-            setup, strategy, _FITTING_PLANS, _FITTING_DRAWS, self._horizon, self._seed_for("fitting")
-        )
+        examples = hear_plans(setup, strategy, _FITTING_PLANS, _FITTING_DRAWS, self._horizon, self._seed_for("fitting"))
         learnt = strategy.fit(examples)
         if not isinstance(learnt, Mapping):
-            raise PartError(
-                f"{type(strategy).__name__}.fit must return a dict of arrays, which `load` then gets."
-            )
+            raise PartError(f"{type(strategy).__name__}.fit must return a dict of arrays, which `load` then gets.")
         arrays = {name: np.asarray(values, float) for name, values in learnt.items()}
         return Design(
             backoff_db=backoff_db,

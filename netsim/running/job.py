@@ -42,12 +42,7 @@ class Extent:
 
     @classmethod
     def checked(
-        cls,
-        scenario: Scenario,
-        replications: int | range,
-        slots: int | None,
-        seed: int,
-        lanes: int | None = None,
+        cls, scenario: Scenario, replications: int | range, slots: int | None, seed: int, lanes: int | None = None
     ) -> "Extent":
         if slots is None:
             slots = SLOTS + -SLOTS % scenario.source.message_slots
@@ -58,9 +53,7 @@ class Extent:
             None if lanes is None else whole_number("lanes", lanes, 1, 2**20),
         )
         if extent.total > limits.SLOTS:
-            raise InputError(
-                f"replications x slots = {extent.total:,}: the limit is {limits.SLOTS:,}. Lower either."
-            )
+            raise InputError(f"replications x slots = {extent.total:,}: the limit is {limits.SLOTS:,}. Lower either.")
         return extent
 
     @property
@@ -75,18 +68,14 @@ def drive(setup: Setup, extent: Extent, observers: Iterable[Observer]) -> None:
         Engine(setup, lanes, extent.seed, observers).run(steps)
 
 
-def measure(
-    setup: Setup, extent: Extent, observers: Iterable[Observer] = (), progress: bool = False
-) -> Result:
+def measure(setup: Setup, extent: Extent, observers: Iterable[Observer] = (), progress: bool = False) -> Result:
     tally = Tally(setup.network, extent.replications)
     with progress_bar(setup.network.scenario.policy.kind, extent.total, progress) as advance:
         drive(setup, extent, [tally, *observers, lambda record: advance(len(record.slot))])
     return result_of(setup, tally, extent.replications, extent.seed)
 
 
-def result_of(
-    setup: Setup, tally: Tally, replications: range, seed: int, probe_applies: bool = True
-) -> Result:
+def result_of(setup: Setup, tally: Tally, replications: range, seed: int, probe_applies: bool = True) -> Result:
     network = setup.network
     notes = setup.policy.notes(network) if setup.policy else []
     if network.random_layout and len(replications) == 1:

@@ -47,9 +47,7 @@ class Simulation:
         self._tracing = Tracing(trace, trace_tables, trace_replications, extent)
         most = 8 * lanes_that_fit(setup.network)
         if len(extent.replications) > most:
-            raise InputError(
-                f"replications: a Simulation of this network holds at most {most:,}. Use netsim.run."
-            )
+            raise InputError(f"replications: a Simulation of this network holds at most {most:,}. Use netsim.run.")
         self._setup = setup = setup.with_design(calibrate(setup, design_against, extent.slots, extent.seed))
         self._switched = False
         self._tally = Tally(setup.network, extent.replications)

@@ -21,9 +21,7 @@ def measure_split(setup: Setup, extent: Extent, workers: Workers, progress: bool
     if setup.remembers:  # Such a run has only its replications to fill lanes with.
         count = min(count, len(whole) // lanes_that_fit(setup.network) * 4)
     count = min(max(count, workers.jobs, 2), len(whole))
-    shares = (
-        whole[start:stop] for start, stop in pairwise(len(whole) * part // count for part in range(count + 1))
-    )
+    shares = (whole[start:stop] for start, stop in pairwise(len(whole) * part // count for part in range(count + 1)))
     total = Tally(setup.network, whole)
     with progress_bar(setup.network.scenario.policy.kind, count, progress) as advance:
         for tally in workers.map(partial(_tally_share, setup, extent, share) for share in shares):

@@ -26,9 +26,7 @@ class Tracing:
 
             self._request = TraceRequest.checked(folder, tables, replications, extent.replications)
         elif tables is not None or replications is not None:
-            raise InputError(
-                "Tables or replications to trace were given, but no folder. Add --trace DIR, or trace=."
-            )
+            raise InputError("Tables or replications to trace were given, but no folder. Add --trace DIR, or trace=.")
 
     def start(self, setup: Setup) -> list[Observer]:
         if self._request is None:

@@ -40,9 +40,7 @@ class Scenario(Section):
     motion: dict[str, AnyPart] = Field(
         {}, description="How nodes move: a part for each node's name, or for relays, jammers or wardens."
     )
-    policy: AnyPart = Field(
-        Part(kind="rlrs"), description="Who forwards and who jams: kind, and its options."
-    )
+    policy: AnyPart = Field(Part(kind="rlrs"), description="Who forwards and who jams: kind, and its options.")
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Self:
@@ -70,9 +68,7 @@ class Scenario(Section):
         data["jamming"]["max_power_dbm"] = self.jammer_cap_dbm
         data["wardens"]["colluding"] = self.colluding or None
         data["wardens"]["strategy"] = as_data(self.strategy)
-        for key in (
-            ("source", "destination", "relays", "jammers", "wardens") if self.topology.from_outside else ()
-        ):
+        for key in ("source", "destination", "relays", "jammers", "wardens") if self.topology.from_outside else ():
             if self.topology.names(key) is None:
                 data["topology"][key] = None  # The file decides.
         return data

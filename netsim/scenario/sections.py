@@ -40,9 +40,7 @@ class Radio(Section):
     waveform: Annotated[Literal["constant-envelope", "gaussian"], BeforeValidator(lower_case)] = Field(
         "constant-envelope", description='Signals and jamming: "constant-envelope" or "gaussian".'
     )
-    rate_model: AnyPart = Field(
-        Part(kind="shannon"), description="shannon, finite-blocklength or fixed-rate."
-    )
+    rate_model: AnyPart = Field(Part(kind="shannon"), description="shannon, finite-blocklength or fixed-rate.")
     slot_interval_s: Annotated[Number, Field(gt=0, le=1e6)] | None = Field(
         None, description="From one slot to the next, for motion. Default: two hops."
     )
@@ -77,13 +75,9 @@ class Channel(Section):
     correlation: Number = Field(
         0.0, ge=0, le=0.99999, description="Of a link's complex amplitude, from one slot to the next."
     )
-    shadowing_db: Number = Field(
-        0.0, ge=0, le=20, description="Spread of log-normal shadowing, which all know."
-    )
+    shadowing_db: Number = Field(0.0, ge=0, le=20, description="Spread of log-normal shadowing, which all know.")
     impulse_share: Share = Field(0.0, description="Share of noise samples that are impulsive.")
-    impulse_power_db: Db = Field(
-        20.0, description="An impulsive sample's noise power, over an ordinary one's."
-    )
+    impulse_power_db: Db = Field(20.0, description="An impulsive sample's noise power, over an ordinary one's.")
 
 
 class Topology(Section):
@@ -94,9 +88,7 @@ class Topology(Section):
     relays: Annotated[Placement, placement_of(1, limits.RELAYS)] = Field(
         8, description="Positions of R1, R2, ..., or a count to place in relay_area."
     )
-    relay_area: Area = Field(
-        ((-20.0, 120.0), (-100.0, 100.0)), description="[[x_min, x_max], [y_min, y_max]]."
-    )
+    relay_area: Area = Field(((-20.0, 120.0), (-100.0, 100.0)), description="[[x_min, x_max], [y_min, y_max]].")
     jammers: Annotated[Placement, placement_of(0, limits.RELAYS)] = Field(
         (), description="Positions of J1, J2, ..., which are relays that never bid; or a count."
     )
@@ -110,8 +102,8 @@ class Topology(Section):
         None, description="Nodes from CSV, GraphML, GML or JSON. The keys above then hold names."
     )
     graph: Any = Field(None, description="From Python: a networkx graph, in place of a file.")
-    unit: Annotated[Literal["m", "km", "cm", "mm", "ft", "degrees"] | None, BeforeValidator(lower_case)] = (
-        Field(None, description='Of positions in the file, such as "m", "km" or "degrees" (longitude first).')
+    unit: Annotated[Literal["m", "km", "cm", "mm", "ft", "degrees"] | None, BeforeValidator(lower_case)] = Field(
+        None, description='Of positions in the file, such as "m", "km" or "degrees" (longitude first).'
     )
 
     @property
@@ -121,13 +113,7 @@ class Topology(Section):
     def names(self, key: str) -> tuple[str, ...] | None:
         """The nodes that a key names; None if it is at its default, which leaves the choice to the file."""
         value = getattr(self, key)
-        return (
-            None
-            if value == type(self).model_fields[key].default
-            else (value,)
-            if isinstance(value, str)
-            else value
-        )
+        return None if value == type(self).model_fields[key].default else (value,) if isinstance(value, str) else value
 
     @model_validator(mode="after")
     def _check_names(self) -> Self:
@@ -210,9 +196,7 @@ class Insiders(Section):
     lie: Names = Field((), description="These outbid every honest relay.")
     silent: Names = Field((), description="These send nothing when the plan has them jam.")
     chance: Share = Field(1.0, description="That a traitor misbehaves in a slot.")
-    until_slot: Annotated[Count, Field(ge=0)] | None = Field(
-        None, description="From this slot on they are honest."
-    )
+    until_slot: Annotated[Count, Field(ge=0)] | None = Field(None, description="From this slot on they are honest.")
 
 
 class Trust(Section):

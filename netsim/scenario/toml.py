@@ -19,9 +19,7 @@ def read_scenario(path: Path) -> Scenario:
         if not data:
             raise InputError("it sets no key. Start one with `netsim new`, or use the built-in `paper`.")
         named = any(key.lower() == "name" for key in data)
-        return _beside(
-            Scenario.from_dict(data if named else {"name": path.stem, **data}), path.absolute().parent
-        )
+        return _beside(Scenario.from_dict(data if named else {"name": path.stem, **data}), path.absolute().parent)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(
             f"{path}: not valid TOML: {error}. Write key = value, with a point for decimals, "
@@ -66,13 +64,9 @@ def parse_axes(axes: Iterable[str]) -> dict[str, list[Any]]:
     for axis in axes:
         key, _, text = axis.partition("=")
         if not text.strip() or key.strip() in parsed:
-            raise InputError(
-                f"--vary {axis}: write key=a,b,c once for each key, such as topology.relays=4,8,16."
-            )
+            raise InputError(f"--vary {axis}: write key=a,b,c once for each key, such as topology.relays=4,8,16.")
         values = parse_value(f"[{text}]")
-        parsed[key.strip()] = (
-            values if isinstance(values, list) else [parse_value(word) for word in text.split(",")]
-        )
+        parsed[key.strip()] = values if isinstance(values, list) else [parse_value(word) for word in text.split(",")]
     return parsed
 
 
@@ -102,12 +96,7 @@ def to_toml(scenario: Scenario, template: bool = False) -> str:
     lines = [line for key in ("format_version", "name") for line in _key_lines(scenario, key, data, template)]
     for name, table in tables.items():
         lines += ["", *([f"# {type(table).__doc__}"] if template else []), f"[{name}]"]
-        lines += [
-            line
-            for key, _ in table
-            if key != "graph"
-            for line in _key_lines(table, key, data[name], template)
-        ]
+        lines += [line for key, _ in table if key != "graph" for line in _key_lines(table, key, data[name], template)]
     for name, entries in (("motion", data["motion"]), ("policy", scenario.policy.to_table())):
         lines += ["", *([f"# {Scenario.model_fields[name].description}"] if template else []), f"[{name}]"]
         lines += [_format_pair(key, value) for key, value in entries.items()]

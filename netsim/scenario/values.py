@@ -94,9 +94,7 @@ Names = Annotated[tuple[str, ...], PlainValidator(_to_names)]
 PointOrName = Annotated[
     Position | str, PlainValidator(lambda value: str(value) if _is_name(value) else to_point(value))
 ]
-FilePath = Annotated[
-    str, BeforeValidator(lambda value: os.fspath(value) if isinstance(value, os.PathLike) else value)
-]
+FilePath = Annotated[str, BeforeValidator(lambda value: os.fspath(value) if isinstance(value, os.PathLike) else value)]
 Area = Annotated[tuple[tuple[float, ...], ...], PlainValidator(_to_area)]
 
 

@@ -21,11 +21,7 @@ _ADD_HEADER = "Put a header above the columns, such as name,x,y or name,latitude
 def read_columns(text: str) -> nx.Graph:
     if text.count("\n") > limits.NODES_IN_FILE:
         raise InputError(f"it has more than the limit of {limits.NODES_IN_FILE:,} lines.")
-    lines = {
-        number: line.strip(" ")
-        for number, line in enumerate(text.split("\n"), start=1)
-        if re.search(r"\w", line)
-    }
+    lines = {number: line.strip(" ") for number, line in enumerate(text.split("\n"), start=1) if re.search(r"\w", line)}
     data = {number: line for number, line in lines.items() if not line.startswith("#")}
     # numpy writes its header as a comment, so one counts if there is no other.
     comments = {number: line.lstrip("# ") for number, line in lines.items() if number < min(data, default=0)}
@@ -50,13 +46,9 @@ def read_columns(text: str) -> nx.Graph:
     graph, names = nx.Graph(), _names(table)
     if names.duplicated().any() or (names == "").any():
         line = names.index[names.duplicated() | (names == "")][0]
-        raise InputError(
-            f"line {line}: the name {names[line]!r} is empty or used twice. Give each node its own."
-        )
+        raise InputError(f"line {line}: the name {names[line]!r} is empty or used twice. Give each node its own.")
     if (sums := names.str.fullmatch(r"totals?|sum|mean|average", case=False)).any():
-        raise InputError(
-            f"line {names.index[sums][0]} looks like a row of totals, not a node. Remove or rename it."
-        )
+        raise InputError(f"line {names.index[sums][0]} looks like a row of totals, not a node. Remove or rename it.")
     graph.add_nodes_from(zip(names, table[[*axes, *({"role"} & set(table))]].to_dict("records"), strict=True))
     return graph
 
@@ -84,9 +76,7 @@ def _header_in_comment(comments: dict[int, str], data: dict[int, str]) -> tuple[
         return None
     first, separator, _ = _first_row(data)
     if len(_cells(data[first], separator)) != len(found[2]):
-        raise InputError(
-            f"line {found[0] - 1} names coordinates, but does not fit the columns. {_ADD_HEADER}"
-        )
+        raise InputError(f"line {found[0] - 1} names coordinates, but does not fit the columns. {_ADD_HEADER}")
     return first, separator, found[2]
 
 
@@ -97,9 +87,7 @@ def _first_row(lines: dict[int, str]) -> tuple[int, str, None]:
         for separator in _SEPARATORS:
             cells = _cells(line, separator)
             if 2 <= len(cells) <= 4 and all(_NUMBER.fullmatch(cell) for cell in cells[len(cells) > 2 :]):
-                if any(
-                    len(_cells(title, separator)) == len(cells) or _NUMBER.match(title) for title in above
-                ):
+                if any(len(_cells(title, separator)) == len(cells) or _NUMBER.match(title) for title in above):
                     raise InputError(
                         f"cannot tell whether {above[-1][:60]!r}, above line {number}, is a node, a header "
                         f"or a title: it names no x and y in a known unit. {_ADD_HEADER}"
@@ -111,8 +99,7 @@ def _first_row(lines: dict[int, str]) -> tuple[int, str, None]:
 
 def _parse(rows: dict[int, str], separator: str) -> pd.DataFrame:
     width = max(
-        len(re.split(re.escape(separator) if len(separator) == 1 else separator, line))
-        for line in rows.values()
+        len(re.split(re.escape(separator) if len(separator) == 1 else separator, line)) for line in rows.values()
     )
     if width > 1000:
         raise InputError("it has more than the limit of 1,000 columns.")
@@ -136,8 +123,7 @@ def _fitted(header: list[str], table: pd.DataFrame) -> list[str]:
     for column in range(table.shape[1], len(header)):
         table[column] = ""
     return [
-        label if label and label not in header[:place] else f"{label} ({place})"
-        for place, label in enumerate(header)
+        label if label and label not in header[:place] else f"{label} ({place})" for place, label in enumerate(header)
     ]
 
 
@@ -166,13 +152,7 @@ def _numbers(cells: pd.DataFrame) -> pd.DataFrame:
 
 
 def _names(table: pd.DataFrame) -> pd.Series:
-    others = [
-        label
-        for label in table.columns
-        if not axis_of(label) and label != "role" and (table[label] != "").any()
-    ]
+    others = [label for label in table.columns if not axis_of(label) and label != "role" and (table[label] != "").any()]
     preferred = (r"name|node|label", r"(.*[ _-])?(name|id)|\w*id|mac", r"(?!index$).*", r".*")
     label = next((label for pattern in preferred for label in others if re.fullmatch(pattern, label)), None)
-    return (
-        table[label] if label else pd.Series([str(number + 1) for number in range(len(table))], table.index)
-    )
+    return table[label] if label else pd.Series([str(number + 1) for number in range(len(table))], table.index)

@@ -80,9 +80,7 @@ def raw_position(name: str, attributes: Mapping[Any, Any]) -> tuple[list[float],
             return [*numbers, 0.0][:3], units
     except (TypeError, ValueError, OverflowError):
         pass
-    raise InputError(
-        f"node {name!r} has no usable position. Give it x and y, latitude and longitude, or pos."
-    )
+    raise InputError(f"node {name!r} has no usable position. Give it x and y, latitude and longitude, or pos.")
 
 
 def _may_be_degrees(points: Array) -> bool:
@@ -106,9 +104,7 @@ def _projected(degrees: Array) -> Array:
     )
     up = unit.mean(0)
     if (unit @ up).min() <= 0.5 * np.linalg.norm(up):
-        raise InputError(
-            "the nodes are spread over too much of the Earth to lie in a plane. Check the coordinates."
-        )
+        raise InputError("the nodes are spread over too much of the Earth to lie in a plane. Check the coordinates.")
     up /= np.linalg.norm(up)
     bearing = np.arctan2(up[1], up[0])
     east = np.array([-np.sin(bearing), np.cos(bearing), 0])

@@ -14,13 +14,7 @@ from netsim.scenario.sections import Topology
 from netsim.topology.coordinates import positions_m, raw_position
 from netsim.topology.files import read_graph
 
-_KEYS = {
-    "source": "source",
-    "destination": "destination",
-    "warden": "wardens",
-    "jammer": "jammers",
-    "relay": "relays",
-}
+_KEYS = {"source": "source", "destination": "destination", "warden": "wardens", "jammer": "jammers", "relay": "relays"}
 _COUNTS = {
     "source": (1, 1),
     "destination": (1, 1),
@@ -44,8 +38,7 @@ def outside_graph(topology: Topology) -> nx.Graph:
 
 def _with_roles(given: nx.Graph, topology: Topology) -> nx.Graph:
     attributes = {
-        node: {str(key).lower(): value for key, value in data.items()}
-        for node, data in given.nodes(data=True)
+        node: {str(key).lower(): value for key, value in data.items()} for node, data in given.nodes(data=True)
     }
     name_of = _names(attributes)
     nodes = {name_of[node]: data for node, data in attributes.items()}
@@ -54,9 +47,7 @@ def _with_roles(given: nx.Graph, topology: Topology) -> nx.Graph:
     placed = {name: data for name, data in nodes.items() if name in kinds or _is_placed(name, data)}
     position = dict(zip(placed, positions_m(placed, topology.unit).tolist(), strict=True))
     graph = nx.Graph()
-    graph.add_nodes_from(
-        (name, {"kind": kind, "position": tuple(position[name])}) for name, kind in kinds.items()
-    )
+    graph.add_nodes_from((name, {"kind": kind, "position": tuple(position[name])}) for name, kind in kinds.items())
     for first, second, data in given.edges(data=True):
         ends = name_of[first], name_of[second]
         loss_db = next((value for key, value in data.items() if str(key).lower() == "path_loss_db"), None)
@@ -84,9 +75,7 @@ def _is_placed(name: str, attributes: dict[str, Any]) -> bool:
 def _names(attributes: dict[Any, dict[str, Any]]) -> dict[Any, str]:
     """Graph files number their nodes, and keep the names in a label."""
     for key in ("label", "name", None):
-        names = {
-            node: str(node if key is None else data.get(key, "")).strip() for node, data in attributes.items()
-        }
+        names = {node: str(node if key is None else data.get(key, "")).strip() for node, data in attributes.items()}
         if len(set(names.values()) - {""}) == len(names):
             return names
     raise InputError("two nodes have the same name, or one has none. Give each its own.")
@@ -100,9 +89,7 @@ def _kinds(nodes: dict[str, dict[str, Any]], topology: Topology) -> dict[str, st
         for asked in names or ():
             alike = [asked] if asked in nodes else [name for name in nodes if name.lower() == asked.lower()]
             if len(alike) != 1:
-                raise InputError(
-                    f"topology.{_KEYS[kind]} names {asked!r}, which is not in it. {suggest(asked, nodes)}"
-                )
+                raise InputError(f"topology.{_KEYS[kind]} names {asked!r}, which is not in it. {suggest(asked, nodes)}")
             if alike[0] in kinds:
                 raise InputError(
                     f"topology.{_KEYS[kind]} names {asked!r}, which is already a {kinds[alike[0]]}. Give it one role."
@@ -133,7 +120,5 @@ def _checked_loss_db(value: Any, ends: tuple[str, str]) -> float:
     except (TypeError, ValueError, OverflowError):
         loss_db = math.nan
     if not 0 <= loss_db <= 400:
-        raise InputError(
-            f"the link {' - '.join(ends)} has path_loss_db = {value!r}. Give a loss from 0 to 400 dB."
-        )
+        raise InputError(f"the link {' - '.join(ends)} has path_loss_db = {value!r}. Give a loss from 0 to 400 dB.")
     return loss_db

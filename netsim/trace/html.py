@@ -27,18 +27,12 @@ def write_html(
     refuse_existing(Path(path))
     manifest = trace.manifest
     if missing := [table for table in _NEEDED if table not in manifest.tables]:
-        raise InputError(
-            f"The viewer needs tables that this trace lacks: {', '.join(missing)}. Trace all tables."
-        )
+        raise InputError(f"The viewer needs tables that this trace lacks: {', '.join(missing)}. Trace all tables.")
     keys = trace.find(where, replication)
     if not keys.size:
-        raise InputError(
-            f"No slot matches, so there is nothing to view. {trace.folder} holds {trace.span()}."
-        )
+        raise InputError(f"No slot matches, so there is nothing to view. {trace.folder} holds {trace.span()}.")
     most = max(min(_MOST_SLOTS, _MOST_NODE_ROWS // len(manifest.nodes)), 1)
-    opening = min(
-        int(np.searchsorted(keys, key_of(keys[0] >> 32, min(max(slot or 0, 0), 2**31)))), len(keys) - 1
-    )
+    opening = min(int(np.searchsorted(keys, key_of(keys[0] >> 32, min(max(slot or 0, 0), 2**31)))), len(keys) - 1)
     start = max(min(opening - most // 2, len(keys) - most), 0)
     views = trace.views(keys[start : start + most])
 
@@ -49,9 +43,7 @@ def write_html(
     pool = " ".join([f"{len(keys):,} slots", *limits])
     selection = f"All {pool}."
     if len(views) < len(keys):
-        selection = (
-            f"{len(views):,} of the {pool}: from {views[0].title.lower()} to {views[-1].title.lower()}."
-        )
+        selection = f"{len(views):,} of the {pool}: from {views[0].title.lower()} to {views[-1].title.lower()}."
     data = {
         "name": manifest.scenario["name"],
         "about": f"policy {manifest.policy}, warden {manifest.warden}, seed {manifest.seed}",

@@ -44,9 +44,7 @@ class Manifest(BaseModel):
     def of(cls, setup: Setup, seed: int, tables: list[Any]) -> "Manifest":
         network, scenario = setup.network, setup.network.scenario
         return cls(
-            versions={
-                name: version(name) for name in ("covert-netsim", "numpy", "numba", "scipy", "pyarrow")
-            },
+            versions={name: version(name) for name in ("covert-netsim", "numpy", "numba", "scipy", "pyarrow")},
             scenario=scenario.to_dict(),
             policy=scenario.policy.kind,
             warden=scenario.strategy.kind,
@@ -65,13 +63,9 @@ def part_path(folder: Path, table: str, number: int) -> Path:
 def read_manifest(folder: Path) -> Manifest:
     path = folder / FILE
     if not path.is_file():
-        raise InputError(
-            f"{folder} is not a trace: it holds no {FILE}. Write one with `netsim run --trace DIR`."
-        )
+        raise InputError(f"{folder} is not a trace: it holds no {FILE}. Write one with `netsim run --trace DIR`.")
     try:
         return Manifest.model_validate_json(path.read_bytes())
     except ValidationError as error:
         cause = explain(error, Manifest).splitlines()[0][:200]
-        raise InputError(
-            f"{path} is damaged, or from a later netsim ({cause}) Restore it, or upgrade."
-        ) from None
+        raise InputError(f"{path} is damaged, or from a later netsim ({cause}) Restore it, or upgrade.") from None

@@ -80,9 +80,7 @@ class Trace:
         inside = 0 <= replication < 2**31 and 0 <= slot < 2**31
         views = self.views(key_of([replication], [slot])) if inside else []
         if not views:
-            raise InputError(
-                f"{self.folder} has no slot {slot} of replication {replication}. It holds {self.span()}."
-            )
+            raise InputError(f"{self.folder} has no slot {slot} of replication {replication}. It holds {self.span()}.")
         return views[0]
 
     def span(self) -> str:
@@ -101,14 +99,10 @@ class Trace:
     def find(self, where: str | None = None, replication: int | None = None, first: str = "slots") -> Array:
         """The sorted keys of the slots that match."""
         spans = (part.replications for part in self.manifest.parts)
-        if replication is not None and not any(
-            first <= operator.index(replication) <= last for first, last in spans
-        ):
+        if replication is not None and not any(first <= operator.index(replication) <= last for first, last in spans):
             raise InputError(f"{self.folder} has no replication {replication}. It holds {self.span()}.")
         found = [np.zeros(0, np.int64)]
-        clauses = (
-            parse_where(where, self._schemas, first) if where is not None and self.manifest.parts else None
-        )
+        clauses = parse_where(where, self._schemas, first) if where is not None and self.manifest.parts else None
         for number, part in enumerate(self.manifest.parts):
             if replication is not None and not part.replications[0] <= replication <= part.replications[1]:
                 continue
@@ -143,9 +137,7 @@ class Trace:
         try:
             return parquet.ParquetFile(path, page_checksum_verification=True).read(columns)
         except (OSError, pa.ArrowException) as error:
-            raise InputError(
-                f"{path} is missing or damaged ({error}). Restore it, or trace the run again."
-            ) from None
+            raise InputError(f"{path} is missing or damaged ({error}). Restore it, or trace the run again.") from None
 
     @cached_property
     def _schemas(self) -> dict[str, pa.Schema]:

@@ -10,7 +10,9 @@ from netsim.terminal import make_table, plain_text
 from netsim.trace.reader import Trace
 from netsim.trace.slot_view import SlotView
 
-INCOMPLETE = "This trace is incomplete: its run was cut short, or is still going. It holds the parts that were finished."
+INCOMPLETE = (
+    "This trace is incomplete: its run was cut short, or is still going. It holds the parts that were finished."
+)
 # Each outcome, and the slots among which it can happen.
 _COUNTED = {
     "active": "slots",
@@ -49,11 +51,7 @@ def summary_report(trace: Trace) -> RenderableType:
     ]
     lines = [
         *([f"Rate in these slots: {summary['rate']:.4g} bit/s/Hz."] if summary["rate"] is not None else []),
-        *(
-            [f"The whole run was {manifest.result['verdict']}: {manifest.result['reason']}."]
-            if manifest.result
-            else []
-        ),
+        *([f"The whole run was {manifest.result['verdict']}: {manifest.result['reason']}."] if manifest.result else []),
         f"Tables: {', '.join(manifest.tables)}.",
         "Next: --where outage, --replication R --slot N, or --html FILE.",
     ]
@@ -80,7 +78,5 @@ def slot_report(view: SlotView) -> RenderableType:
     grid = Table.grid(padding=(0, 2))
     for name, text in view.phases:
         grid.add_row(plain_text(name, "cyan"), plain_text(text))
-    title = plain_text(
-        f"{view.title} of {view.manifest.scenario['name']}, policy {view.manifest.policy}", "bold"
-    )
+    title = plain_text(f"{view.title} of {view.manifest.scenario['name']}, policy {view.manifest.policy}", "bold")
     return Group(title, "", grid, "", plain_text(view.explanation, "bold"))

@@ -28,19 +28,13 @@ _KEPT = "kept"  # Not a column: which of the rows exist.
 _LOG_OWNERS = {"slots": "slot", "hops": "hop", "relays": "relay"}
 
 
-def rows_of(
-    record: SlotRecord, table: str, lanes: Array | None = None, every_position: bool = False
-) -> pa.Table:
+def rows_of(record: SlotRecord, table: str, lanes: Array | None = None, every_position: bool = False) -> pa.Table:
     """One table's rows for a record; `lanes` says which lanes are wanted."""
     if table == "positions" and not (every_position or record.network.moves):
         lanes = (record.slot == 0) & (True if lanes is None else lanes)
     columns = _BUILDERS[table](record)
     kept = columns.pop(_KEPT, True) & (True if lanes is None else lanes)
-    columns = {
-        "replication": record.replication.astype(np.int32),
-        "slot": record.slot.astype(np.int32),
-        **columns,
-    }
+    columns = {"replication": record.replication.astype(np.int32), "slot": record.slot.astype(np.int32), **columns}
     shape = np.broadcast_shapes((1, 1), *(np.shape(_numbers(values)) for values in columns.values()))
     columns |= _logged(record, table, shape)
     any_kept = np.any(kept)
@@ -51,12 +45,7 @@ def rows_of(
         # Results are recomputed from slots and hops; in the other tables single precision halves the size.
         single = numbers.dtype.kind == "f" and table not in ("slots", "hops", "transmissions", "positions")
         kind = np.int16 if isinstance(values, Named) else np.float32 if single else numbers.dtype
-        flat = (
-            np.broadcast_to(numbers, shape)
-            .T[: None if any_kept else 0]
-            .astype(kind, order="C")
-            .ravel()[chosen]
-        )
+        flat = np.broadcast_to(numbers, shape).T[: None if any_kept else 0].astype(kind, order="C").ravel()[chosen]
         if isinstance(values, Named):
             return pa.DictionaryArray.from_arrays(flat, pa.array(values.words, pa.string()), safe=False)
         return pa.array(flat)
@@ -111,9 +100,7 @@ def _receivers(record: SlotRecord) -> Array:
 def _hops(record: SlotRecord) -> Columns:
     network, state, sinr_db = record.network, record.state, to_db(record.sinr.T)
     wardens = network.names[network.first_warden :]
-    groups = [
-        "+".join(wardens[warden] for warden in group if warden >= 0) for group in network.groups.tolist()
-    ]
+    groups = ["+".join(wardens[warden] for warden in group if warden >= 0) for group in network.groups.tolist()]
 
     def both(parts: Sequence[object], name: str) -> Array:
         return np.stack([getattr(part, name) for part in parts]) if parts else np.full(sinr_db.shape, np.nan)
@@ -129,9 +116,7 @@ def _hops(record: SlotRecord) -> Columns:
         "power_dbm": to_db(record.power_mw.T),
         "signal_dbm": to_db(both(state.receptions, "signal_mw")),
         "interference_dbm": to_db(both(state.receptions, "interference_mw")),
-        "noise_dbm": to_db(
-            np.stack([np.broadcast_to(hop.noise_mw, len(record.slot)) for hop in state.receptions])
-        ),
+        "noise_dbm": to_db(np.stack([np.broadcast_to(hop.noise_mw, len(record.slot)) for hop in state.receptions])),
         "sinr_db": sinr_db,
         "margin_db": sinr_db - to_db(network.sinr_threshold),
         "decoded": record.sent.T & both(state.receptions, "decodable"),
@@ -147,9 +132,7 @@ def _relays(record: SlotRecord) -> Columns:
     forwards = number == record.forwarder
     return {
         "relay": _node(record, number),
-        "role": Named(
-            state.available * (1 + (planned_mw > 0) + 2 * forwards), ["off", "idle", "jammer", "forwarder"]
-        ),
+        "role": Named(state.available * (1 + (planned_mw > 0) + 2 * forwards), ["off", "idle", "jammer", "forwarder"]),
         "bid": np.concatenate([state.bids, np.full_like(planned_mw[network.relays :], np.nan)]),
         "gain_from_source_db": to_db(state.sensing.from_source),
         "gain_to_destination_db": to_db(state.sensing.to_destination),
@@ -174,9 +157,7 @@ def _transmissions(record: SlotRecord) -> Columns:
     start_s = record.slot * radio.slot_period_s + (hop - 1) * radio.hop_duration_s
     return {
         "hop": hop,
-        "transmitter": _node(
-            record, np.vstack([senders[0], state.jamming.jammer, senders[1], state.jamming.jammer])
-        ),
+        "transmitter": _node(record, np.vstack([senders[0], state.jamming.jammer, senders[1], state.jamming.jammer])),
         "kind": Named(np.arange(len(hop))[:, None] % (len(hop) // 2) > 0, ["data", "jamming"]),
         "power_dbm": to_db(power_mw),
         "start_s": start_s,
@@ -193,15 +174,11 @@ def _links(record: SlotRecord) -> Columns:
     kept = np.vstack([np.ones(lanes, bool), state.has_forwarder, state.jamming.jam_mw > 0])[:, None].repeat(
         len(receiver), axis=1
     )
-    kept[0, 1] = kept[1, 0] = (
-        False  # The source does not reach D, and the forwarder does not listen to itself.
-    )
+    kept[0, 1] = kept[1, 0] = False  # The source does not reach D, and the forwarder does not listen to itself.
     kept[:, 0] &= state.has_forwarder
     layout = state.links.layout
     to_wardens = pick_rows(layout.to_wardens, transmitter[:, 0]) * network.warden_noise_mw
-    mean_gain = np.concatenate([layout.mean_gain(transmitter, receiver[:2]), to_wardens], axis=1).reshape(
-        -1, lanes
-    )
+    mean_gain = np.concatenate([layout.mean_gain(transmitter, receiver[:2]), to_wardens], axis=1).reshape(-1, lanes)
     transmitter, receiver = (
         nodes.reshape(-1, lanes)
         for nodes in np.broadcast_arrays(transmitter.astype(np.int16), receiver.astype(np.int16))

@@ -67,21 +67,17 @@ class SlotView:
         graph = nx.DiGraph(**self.summary)
         graph.add_nodes_from((name, {"kind": kind}) for name, kind in self.manifest.nodes.items())
         graph.add_nodes_from(
-            (row["node"], {"position": (row["x_m"], row["y_m"], row["z_m"])})
-            for row in self.rows.get("positions", [])
+            (row["node"], {"position": (row["x_m"], row["y_m"], row["z_m"])}) for row in self.rows.get("positions", [])
         )
         graph.add_nodes_from((row["relay"], row) for row in self.rows.get("relays", []))
         graph.add_edges_from((row["transmitter"], row["receiver"], row) for row in self.rows.get("links", []))
         return graph
 
     def __repr__(self) -> str:
-        return "\n".join(
-            [self.title, *(f"{name:>9}  {text}" for name, text in self.phases), self.explanation]
-        )
+        return "\n".join([self.title, *(f"{name:>9}  {text}" for name, text in self.phases), self.explanation])
 
 
 def finite(row: Row) -> Row:
     return {
-        name: None if isinstance(value, float) and not math.isfinite(value) else value
-        for name, value in row.items()
+        name: None if isinstance(value, float) and not math.isfinite(value) else value for name, value in row.items()
     }

@@ -20,10 +20,7 @@ class Story:
 
     def phases(self) -> list[tuple[str, str]]:
         slot = self._slot
-        phases = [
-            ("Source", "has a message." if slot["active"] else "has nothing to send."),
-            ("Bid", self._bids()),
-        ]
+        phases = [("Source", "has a message." if slot["active"] else "has nothing to send."), ("Bid", self._bids())]
         if self._where("relays"):
             phases.append(("Jam", self._jamming()))
         phases += [("Budget", self._budget(hop)) for hop in self._hops]
@@ -37,22 +34,16 @@ class Story:
         slot, sentences = self._slot, []
         if slot["delivered"]:
             weaker = (
-                f"; hop {min(self._hops, key=lambda hop: hop['sinr_db'])['hop']} was the weaker"
-                if self._hops
-                else ""
+                f"; hop {min(self._hops, key=lambda hop: hop['sinr_db'])['hop']} was the weaker" if self._hops else ""
             )
             sentences.append(f"Delivered at {slot['rate_bps_hz']:.3g} bit/s/Hz{weaker}.")
         else:
             sentences.append(f"Outage{self._why_it_failed()}." if slot["outage"] else "Idle.")
         if slot["exposed"]:
-            sentences.append(
-                f"Exposed{'' if slot['active'] else ', had there been a message'}{self._why_exposed()}."
-            )
+            sentences.append(f"Exposed{'' if slot['active'] else ', had there been a message'}{self._why_exposed()}.")
         if slot["detected"] or slot["false_alarm"]:
             reasons = "; ".join(self._why_seen(hop) for hop in self._hops if hop["alarm"])
-            sentences.append(
-                f"{'Detected' if slot['detected'] else 'False alarm'}{reasons and ': '}{reasons}."
-            )
+            sentences.append(f"{'Detected' if slot['detected'] else 'False alarm'}{reasons and ': '}{reasons}.")
         elif not slot["judged"]:
             sentences.append("The wardens decide only at the end of the message.")
         elif "warden" in self._manifest.nodes.values():
@@ -60,33 +51,21 @@ class Story:
         return " ".join(sentences)
 
     def _where(self, table: str, **values: object) -> list[Row]:
-        return [
-            row
-            for row in self._rows.get(table, [])
-            if all(row[name] == value for name, value in values.items())
-        ]
+        return [row for row in self._rows.get(table, []) if all(row[name] == value for name, value in values.items())]
 
     def _bids(self) -> str:
         if not self._slot["forwarder"]:
             return "no relay is available."
-        bidders = [
-            row for row in self._where("relays") if row["role"] != "off" and not math.isnan(row["bid"])
-        ]
+        bidders = [row for row in self._where("relays") if row["role"] != "off" and not math.isnan(row["bid"])]
         if {row["bid"] for row in bidders} <= {0, 1}:  # Agreed or planned, not an auction.
             bidders = []
-        bids = _listed(
-            f"{row['relay']} {row['bid']:.3g}" for row in sorted(bidders, key=lambda row: -row["bid"])
-        )
+        bids = _listed(f"{row['relay']} {row['bid']:.3g}" for row in sorted(bidders, key=lambda row: -row["bid"]))
         return f"{self._slot['forwarder']} forwards{bids and f' (bids: {bids})'}."
 
     def _jamming(self) -> str:
         jammers = sorted(self._where("relays", role="jammer"), key=lambda row: -row["planned_jam_dbm"])
-        planned = (
-            _listed(f"{row['relay']} at {row['planned_jam_dbm']:.1f} dBm" for row in jammers) or "nobody jams"
-        )
-        out = _listed(
-            f"{row['relay']} (trust {row['trust']:.2f})" for row in self._where("relays", role="off")
-        )
+        planned = _listed(f"{row['relay']} at {row['planned_jam_dbm']:.1f} dBm" for row in jammers) or "nobody jams"
+        out = _listed(f"{row['relay']} (trust {row['trust']:.2f})" for row in self._where("relays", role="off"))
         return f"{planned}. Not taking part: {out}." if out else f"{planned}."
 
     def _budget(self, hop: Row) -> str:
@@ -123,9 +102,7 @@ class Story:
             rows = self._where(table)
             for name in (name for row in rows[:1] for name in row if name not in (*KEYS, *TABLES[table][1])):
                 noted = [row for row in rows if row[name] is not None and not math.isnan(row[name])]
-                values = _listed(
-                    f"{f'{owner} {row[owner]}: ' if owner else ''}{row[name]:.4g}" for row in noted
-                )
+                values = _listed(f"{f'{owner} {row[owner]}: ' if owner else ''}{row[name]:.4g}" for row in noted)
                 lines += [("Logged", f"{name} = {values}.")] if values else []
         return lines
 
@@ -145,18 +122,14 @@ class Story:
             )
         received = self._jamming_mw(hop)
         if hop["interference_dbm"] <= hop["noise_dbm"]:
-            causes.append(
-                f"noise outweighed any jamming, with {hop['sender']} held to {hop['power_dbm']:.1f} dBm"
-            )
+            causes.append(f"noise outweighed any jamming, with {hop['sender']} held to {hop['power_dbm']:.1f} dBm")
         elif received:
             loudest = max(received, key=lambda name: received[name])
             causes.append(
                 f"{loudest}'s jamming was {received[loudest] / sum(received.values()):.0%} of the interference"
             )
         if backoff_db := self._manifest.design.backoff_db:
-            causes.append(
-                f"the power was backed off by {backoff_db:g} dB for {self._manifest.design.designed_against}"
-            )
+            causes.append(f"the power was backed off by {backoff_db:g} dB for {self._manifest.design.designed_against}")
         return "; ".join(causes)
 
     def _why_exposed(self) -> str:
@@ -186,9 +159,7 @@ class Story:
         if self._manifest.warden.lower() != "egc":
             loudest = max(listeners, key=lambda row: row["energy"] / row["energy_if_silent"])
             rise = loudest["energy"] / loudest["energy_if_silent"] - 1
-            return (
-                f"{said}, with {hop['sender']}'s signal changing {loudest['warden']}'s reading by {rise:+.1%}"
-            )
+            return f"{said}, with {hop['sender']}'s signal changing {loudest['warden']}'s reading by {rise:+.1%}"
         if silent > hop["threshold"]:
             return f"{said}, as it would have without the signal ({silent:.4g})"
         who = "+".join(row["warden"] for row in listeners)

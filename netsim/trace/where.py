@@ -48,9 +48,7 @@ def _clause(conditions: list[str], schemas: Mapping[str, pa.Schema], order: list
                 "sinr_db < -10; join them with and, or."
             )
         negated, table, word, sign, value = match.groups()
-        known = [name for schema in schemas.values() for name in schema.names if name not in KEYS] + list(
-            KEYS
-        )
+        known = [name for schema in schemas.values() for name in schema.names if name not in KEYS] + list(KEYS)
         column = word if word in known else word.lower()
         homes = [home for home in order if column in schemas[home].names and (table or home).lower() == home]
         if not homes:
@@ -72,9 +70,7 @@ def _test(field: pa.Field, sign: str | None, text: str | None) -> compute.Expres
     column, is_switch = compute.field(field.name), pa.types.is_boolean(field.type)
     if sign is None or text is None:
         if not is_switch:
-            raise InputError(
-                f"--where: {field.name} is not true or false. Compare it, as in {field.name} = ..."
-            )
+            raise InputError(f"--where: {field.name} is not true or false. Compare it, as in {field.name} = ...")
         return column
     value: Any = text.strip("'\"")
     if is_switch:
@@ -84,10 +80,7 @@ def _test(field: pa.Field, sign: str | None, text: str | None) -> compute.Expres
     elif pa.types.is_dictionary(field.type):
         if sign not in ("=", "==", "!="):
             raise InputError(f"--where: {field.name} holds names. Compare it with = or !=.")
-        column, value = (
-            compute.utf8_lower(column.cast(pa.string())),
-            value.lower().encode(errors="replace").decode(),
-        )
+        column, value = (compute.utf8_lower(column.cast(pa.string())), value.lower().encode(errors="replace").decode())
     else:
         try:
             column, value = column.cast(pa.float64()), float(value)

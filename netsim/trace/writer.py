@@ -47,9 +47,7 @@ class TraceRequest:
             numbers = []
             for number in [replications] if isinstance(replications, int) else replications:
                 if number not in run:
-                    raise InputError(
-                        f"Replication {number} cannot be traced: the run has {run[0]} to {run[-1]}."
-                    )
+                    raise InputError(f"Replication {number} cannot be traced: the run has {run[0]} to {run[-1]}.")
                 numbers.append(number)
         refuse_used_folder(Path(folder))
         return cls(Path(folder), [name for name in TABLES if name in wanted], numbers)
@@ -110,9 +108,7 @@ class TraceWriter:
                 )
         replication, slot = (joined["slots"][key].to_numpy() for key in KEYS)
         part = PartRange(
-            replications=(replication.min(), replication.max()),
-            slots=(slot.min(), slot.max()),
-            count=len(slot),
+            replications=(replication.min(), replication.max()), slots=(slot.min(), slot.max()), count=len(slot)
         )
         self._manifest.parts.append(part)
         self._waiting = {table: [] for table in self._waiting}

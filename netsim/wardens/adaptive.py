@@ -58,9 +58,7 @@ class Adaptive(OwnZeroThreshold):
         return np.asarray(weight / weight.sum(axis=0))
 
     def score(self, heard: Heard) -> Array:
-        votes = self._votes[heard.hop] = np.stack(
-            [_decision(strategy, heard) for strategy in self.strategies]
-        )
+        votes = self._votes[heard.hop] = np.stack([_decision(strategy, heard) for strategy in self.strategies])
         return np.asarray((self.weights(heard.hop) * votes).sum(axis=0) - 0.5)
 
     def observe(self, feedback: WardenFeedback) -> None:

@@ -115,9 +115,7 @@ class Outlook(LaneView):
     @cached_property
     def variance_h0(self) -> Array:
         """Variance of the energy when the sender is silent."""
-        return self._shown(
-            self.network.budget.hearing.variance(self._listening.mean_jamming), 1 / self.samples
-        )
+        return self._shown(self.network.budget.hearing.variance(self._listening.mean_jamming), 1 / self.samples)
 
     @cached_property
     def faded_jamming(self) -> Array:
@@ -146,9 +144,7 @@ class Outlook(LaneView):
 
     def _require_fading(self) -> None:
         if not self._post.knows_fading:
-            raise PartError(
-                "Wardens do not know the fading. Set knows_fading = True on a strategy that does."
-            )
+            raise PartError("Wardens do not know the fading. Set knows_fading = True on a strategy that does.")
 
     def _shown(self, values: Array, when_absent: float) -> Array:
         present = self._post.group.present

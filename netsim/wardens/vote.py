@@ -26,9 +26,7 @@ class Vote(OwnZeroThreshold):
 
     def prepare(self, network: Network) -> None:
         if isinstance(self.k, int) and self.k > network.colluding > 0:
-            raise InputError(
-                f"wardens.strategy.k = {self.k}: only {network.colluding} wardens collude. Lower it."
-            )
+            raise InputError(f"wardens.strategy.k = {self.k}: only {network.colluding} wardens collude. Lower it.")
 
     def score(self, heard: Heard) -> Array:
         """The k-th largest margin over a warden's own threshold, which is above 0 when k vote yes."""
@@ -37,9 +35,5 @@ class Vote(OwnZeroThreshold):
         thresholds = np.stack([heard.best_sum_threshold(members) for members in alone], axis=1)
         margin = np.where(present, (heard.energy - thresholds) / np.sqrt(heard.variance_h0), -np.inf)
         voters = present.sum(axis=1)
-        k = (
-            {"or": 1, "and": voters, "majority": voters // 2 + 1}[self.k]
-            if isinstance(self.k, str)
-            else self.k
-        )
+        k = {"or": 1, "and": voters, "majority": voters // 2 + 1}[self.k] if isinstance(self.k, str) else self.k
         return np.asarray(np.sort(margin, axis=1)[np.arange(heard.lanes), columns - np.minimum(k, voters)])

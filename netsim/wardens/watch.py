@@ -35,13 +35,7 @@ class Watch:
         def post(on_hop: int, use: str, group: Group) -> Post:
             listening, earlier = self._listening(on_hop, use, group.warden), partial(post, 1, use, group)
             return Post(
-                listening,
-                group,
-                power_mw[on_hop - 1],
-                sent[on_hop - 1],
-                strategy.knows_fading,
-                self._log,
-                earlier,
+                listening, group, power_mw[on_hop - 1], sent[on_hop - 1], strategy.knows_fading, self._log, earlier
             )
 
         chosen = None
@@ -81,9 +75,7 @@ class Watch:
     def _default_group(self, hop: int) -> Group:
         if hop not in self._default_groups:
             network, limits = self._network, self._cover.limits
-            filled = _fill_up(
-                limits.group[hop - 1], limits.alone_mw[hop - 1], network.groups, network.larger_groups
-            )
+            filled = _fill_up(limits.group[hop - 1], limits.alone_mw[hop - 1], network.groups, network.larger_groups)
             self._default_groups[hop] = Group.padded(*filled)
         return self._default_groups[hop]
 
@@ -109,12 +101,7 @@ def _fill_up(binding: Array, alone_mw: Array, groups: Array, larger: Array) -> t
     wardens, lanes = alone_mw.shape
     most = groups.shape[1]
     chosen, engaged = np.empty((most, lanes), np.int64), np.empty((most, lanes), np.bool_)
-    rows, best, best_mw, offer_mw = (
-        binding.copy(),
-        np.empty(lanes, np.int64),
-        np.empty(lanes),
-        np.empty(lanes),
-    )
+    rows, best, best_mw, offer_mw = (binding.copy(), np.empty(lanes, np.int64), np.empty(lanes), np.empty(lanes))
     # Look-ups and choices are in loops of their own, which the compiler then turns into branch-free code.
     for place in range(most):
         members, bound, taken = groups[:, place].copy(), engaged[place], chosen[place]

@@ -45,9 +45,7 @@ def _insides(value: Any) -> list[Any]:
         given = [(name, item) for name, item in value if item != type(value).model_fields[name].default]
         return [*given, *([_content(value.file)] if isinstance(value, Topology) and value.file else [])]
     if isinstance(value, Part):
-        file = (
-            value.kind.rpartition(":")[0] if names_code(value.kind) else value.options.get("path", value.kind)
-        )
+        file = value.kind.rpartition(":")[0] if names_code(value.kind) else value.options.get("path", value.kind)
         return [value.kind, value.options, value.instance, _content(file)]
     if isinstance(value, Mapping):
         return sorted(value.items(), key=lambda item: str(item[0]))
@@ -58,14 +56,10 @@ def _insides(value: Any) -> list[Any]:
     if isinstance(value, FunctionType):
         used = {name: value.__globals__.get(name) for name in value.__code__.co_names}
         cells = [cell.cell_contents for cell in value.__closure__ or ()]
-        reached = (
-            _if_users(item, value.__module__) for item in [*used.values(), *cells] if item is not value
-        )
+        reached = (_if_users(item, value.__module__) for item in [*used.values(), *cells] if item is not value)
         return [value.__code__, value.__defaults__, *reached]
     if isinstance(value, type):
-        own = [
-            base for base in value.__mro__ if base is value or _if_users(base, value.__module__) is not None
-        ]
+        own = [base for base in value.__mro__ if base is value or _if_users(base, value.__module__) is not None]
         members = (member for base in own for member in vars(base).items())
         return [
             value.__name__,

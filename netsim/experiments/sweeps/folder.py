@@ -39,12 +39,8 @@ class SweepFolder:
         try:
             stored = SweepManifest.model_validate_json((folder / _FILE).read_bytes())
         except ValidationError:
-            raise InputError(
-                f"{folder / _FILE} is damaged, or from a later netsim. Choose another folder."
-            ) from None
-        differences = [
-            f"{name} {value}" for name, value in stored.options.items() if wanted.options.get(name) != value
-        ]
+            raise InputError(f"{folder / _FILE} is damaged, or from a later netsim. Choose another folder.") from None
+        differences = [f"{name} {value}" for name, value in stored.options.items() if wanted.options.get(name) != value]
         if stored.labels != wanted.labels:
             differences.append("other points")
         elif not differences and stored.fingerprints != wanted.fingerprints:
@@ -52,9 +48,7 @@ class SweepFolder:
         if stored.netsim_version != wanted.netsim_version and len(self.finished()) < len(labels):
             differences.append(f"netsim {stored.netsim_version}")
         if differences:
-            raise InputError(
-                f"{folder} holds a different sweep, with {', '.join(differences)}. Choose another folder."
-            )
+            raise InputError(f"{folder} holds a different sweep, with {', '.join(differences)}. Choose another folder.")
 
     def finished(self) -> dict[int, dict[str, Any]]:
         """Results by point. A point whose file is damaged is run again."""

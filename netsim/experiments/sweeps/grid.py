@@ -43,9 +43,7 @@ def grid_points(
     }
     size = math.prod(map(len, [*axes.values(), *parts.values()]))
     if size > limits.SWEEP_POINTS:
-        raise InputError(
-            f"The sweep has {size:,} points; the limit is {limits.SWEEP_POINTS:,}. Vary fewer values."
-        )
+        raise InputError(f"The sweep has {size:,} points; the limit is {limits.SWEEP_POINTS:,}. Vary fewer values.")
     chosen_twice = [key for key in axes if key in changes or (policies and key in ("policy", "policy.kind"))]
     chosen_twice += [key for key in axes if wardens and key in ("wardens.strategy", "wardens.strategy.kind")]
     if chosen_twice:
@@ -72,8 +70,7 @@ def grid_points(
             )
         except Exception as error:  # A user's function may raise anything; the other points go on.
             names = {
-                name: Part.of(part).kind if part else ""
-                for name, part in (("policy", policy), ("warden", warden))
+                name: Part.of(part).kind if part else "" for name, part in (("policy", policy), ("warden", warden))
             }
             points.append(Point({**labels, **names}, None, describe(error)))
     if all(point.scenario is None for point in points):
@@ -139,10 +136,7 @@ def how_to_rerun(scenario: Scenario, options: Mapping[str, Any]) -> str:
             words += [flag, part.kind]
             changes |= {f"{key}.{name}": value for name, value in part.options.items()}
     for key, value in changes.items():
-        words += [
-            "--set",
-            f"{key}={format_value(as_data(value))}",
-        ]
+        words += ["--set", f"{key}={format_value(as_data(value))}"]
     for name, value in options.items():
         words += [f"--{name.replace('_', '-')}", str(getattr(value, "kind", value))]
     return shlex.join(words)

@@ -24,8 +24,7 @@ def sweep_report(frame: pd.DataFrame, keys: Sequence[str], metric: str) -> Rende
     notes = [f"Note: {note}" for note in frame.notes.unique() if note][:3]
     more = [f"{len(frame) - _MOST_ROWS:,} more rows are in the table."] if len(frame) > _MOST_ROWS else []
     return Group(
-        make_table([*names, "covert", METRICS[metric]], rows, len(names) + 1),
-        *map(plain_text, [*more, *notes]),
+        make_table([*names, "covert", METRICS[metric]], rows, len(names) + 1), *map(plain_text, [*more, *notes])
     )
 
 

@@ -62,8 +62,7 @@ def sweep(
     workers, against = Workers(jobs, dask), design_against and Part.of(from_argument(design_against))
     points = grid_points(scenario, vary, policies, wardens, changes or {})
     extents = [
-        Extent.checked(point.scenario, replications, slots, seed) if point.scenario else None
-        for point in points
+        Extent.checked(point.scenario, replications, slots, seed) if point.scenario else None for point in points
     ]
     _refuse_if_none_can_run(points, against)
     labels = [{key: table.cell_of(value) for key, value in point.labels.items()} for point in points]
@@ -71,9 +70,7 @@ def sweep(
     folder = None
     if out is not None:
         stored = {**options, "design_against": against and against.kind}
-        folder = SweepFolder(
-            Path(out), stored, labels, [fingerprint([point.scenario, against]) for point in points]
-        )
+        folder = SweepFolder(Path(out), stored, labels, [fingerprint([point.scenario, against]) for point in points])
     outcomes: dict[int, dict[str, Any] | str] = dict(folder.finished()) if folder else {}
 
     def tasks() -> Iterator[Callable[[], Outcome]]:

@@ -30,13 +30,7 @@ def cell_of(value: Any) -> Any:
     """A varied value as it stands in the table."""
     if isinstance(value, str | numbers.Real):
         return value
-    return (
-        format_value(value)
-        if isinstance(value, list | dict)
-        else "none"
-        if value is None
-        else Part.of(value).kind
-    )
+    return format_value(value) if isinstance(value, list | dict) else "none" if value is None else Part.of(value).kind
 
 
 def result_cells(result: Mapping[str, Any] | None) -> dict[str, Any]:
@@ -49,31 +43,21 @@ def result_cells(result: Mapping[str, Any] | None) -> dict[str, Any]:
         estimate = result.get(metric, {"mean": errors.get(hop), "ci95": errors.get(f"{hop}_ci95")})
         low, high = estimate["ci95"] or (None, None)
         cells |= {metric: estimate["mean"], f"{metric}_low": low, f"{metric}_high": high}
-    cells |= {
-        f"transmit_power_dbm_{hop}": result.get("transmit_power_dbm", {}).get(hop) for hop in ("hop1", "hop2")
-    }
+    cells |= {f"transmit_power_dbm_{hop}": result.get("transmit_power_dbm", {}).get(hop) for hop in ("hop1", "hop2")}
     floats = {name: float("nan") if value is None else value for name, value in cells.items()}
-    return {
-        **floats,
-        **{name: result.get(name) for name in _COPIED},
-        "notes": " ".join(result.get("notes", ())),
-    }
+    return {**floats, **{name: result.get(name) for name in _COPIED}, "notes": " ".join(result.get("notes", ()))}
 
 
 def to_frame(rows: Sequence[Mapping[str, Any]]) -> pd.DataFrame:
     frame = pd.DataFrame(rows).astype({"covert": "boolean", **dict.fromkeys(_COPIED[3:], "Int64")})
-    mixed = [
-        name for name in frame if frame[name].dtype == object and frame[name].dropna().map(type).nunique() > 1
-    ]
+    mixed = [name for name in frame if frame[name].dtype == object and frame[name].dropna().map(type).nunique() > 1]
     return frame.astype(dict.fromkeys(mixed, str))
 
 
 def write_csv(frame: pd.DataFrame, path: Path) -> None:
     def as_text(cell: Any) -> Any:
         # A spreadsheet would run such a cell as a formula.
-        return (
-            f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell
-        )
+        return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell
 
     with atomic(path) as scratch:
         frame.astype(object).map(as_text).rename(columns=as_text).to_csv(scratch, index=False)
@@ -100,10 +84,7 @@ def draw_lines(
     for values, rows in frame.groupby(series, sort=False) if series else [((), frame)]:
         named = dict(zip(series, values, strict=True))
         others = tuple(value for name, value in named.items() if name != "policy") or values
-        look, dashes = (
-            looks.setdefault(others, len(looks)),
-            policies.index(rows.policy.iloc[0]) * (others != values),
-        )
+        look, dashes = (looks.setdefault(others, len(looks)), policies.index(rows.policy.iloc[0]) * (others != values))
         rows = rows.sort_values(x) if numeric else rows
         label = ", ".join(
             str(value) if name in ("policy", "warden") else f"{name.rpartition('.')[2]} = {value}"

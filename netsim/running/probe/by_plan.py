@@ -36,9 +36,7 @@ class WorstTenth:
 
     def add(self, silent: Array, sending: Array, own: bool) -> None:
         """Paired margins, (plans, draws)."""
-        for quiet, loud in zip(
-            silent.reshape(len(silent), 2, -1), sending.reshape(len(silent), 2, -1), strict=True
-        ):
+        for quiet, loud in zip(silent.reshape(len(silent), 2, -1), sending.reshape(len(silent), 2, -1), strict=True):
             fitting, measuring = gap_at(quiet, loud, best_threshold(quiet[0], loud[0], own)).sum(axis=1)
             self._plans.append((fitting, measuring, len(quiet[1])))
 
@@ -53,9 +51,7 @@ def thresholds_by_plan(
 ) -> tuple[Thresholds | None, Thresholds | None]:
     """For each hop on which the strategy has no threshold of its own."""
     parts: dict[int, list[Pairs]] = {1: [], 2: []}
-    for silent_hop, sending_hop in hear_plans(
-        setup, strategy, _THRESHOLD_PLANS, _THRESHOLD_DRAWS, horizon, seed
-    ):
+    for silent_hop, sending_hop in hear_plans(setup, strategy, _THRESHOLD_PLANS, _THRESHOLD_DRAWS, horizon, seed):
         silent, own = margin_of(copy.deepcopy(strategy), silent_hop)
         if not own:
             sending, _ = margin_of(copy.deepcopy(strategy), sending_hop)

@@ -86,9 +86,7 @@ class Pairs:
         return cls(silent, sending, traits, scales, parts[0].own)
 
     def where(self, kept: Array) -> "Pairs":
-        return Pairs(
-            self.silent[kept], self.sending[kept], self.traits[:, kept], self.scales[:, kept], self.own
-        )
+        return Pairs(self.silent[kept], self.sending[kept], self.traits[:, kept], self.scales[:, kept], self.own)
 
     def gaps(self, thresholds: Thresholds) -> Array:
         level = np.take(thresholds.levels, stratum_of(self.traits, thresholds.edges))
@@ -107,9 +105,7 @@ class Pairs:
             silent, sending = self.silent / scale, self.sending / scale
             pooled = best_threshold(silent, sending, self.own)
             levels = (
-                best_threshold(silent[rows], sending[rows], self.own)
-                if len(rows) >= _FEWEST_IN_STRATUM
-                else pooled
+                best_threshold(silent[rows], sending[rows], self.own) if len(rows) >= _FEWEST_IN_STRATUM else pooled
                 for rows in members
             )
             fits.append(Thresholds(edges=edges, levels=tuple(levels), scale=name))

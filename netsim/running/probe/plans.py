@@ -75,13 +75,9 @@ class HeldPlans:
         replication = own.replication[repeated] * self.copies + np.tile(
             np.arange(self.copies, dtype=np.uint32), len(self.lanes)
         )
-        draws = Draws(
-            self.seed, replication, own.slot[repeated] if step is None else np.full_like(replication, step)
-        )
+        draws = Draws(self.seed, replication, own.slot[repeated] if step is None else np.full_like(replication, step))
         power_mw = self.slot.power_mw.take(repeated, axis=1)
-        return Replayable(
-            self.slot.watch.again(repeated, draws), draws, power_mw, self.slot.has_forwarder[repeated]
-        )
+        return Replayable(self.slot.watch.again(repeated, draws), draws, power_mw, self.slot.has_forwarder[repeated])
 
 
 def held_plans(setup: Setup, plans: int, copies: int, horizon: int, seed: int) -> Iterator[HeldPlans]:

@@ -14,7 +14,7 @@ from netsim.physics.radiometer import Radiometer
 from netsim.physics.units import to_db
 
 EPSILONS = (0.01, 0.1, 0.25, 0.5)
-KEPT, CHILDREN, GENERATIONS = 12, 8, 20
+KEPT, CHILDREN, GENERATIONS = 12, 8, 15
 
 
 def error_db(budget, logs):
@@ -43,12 +43,12 @@ if __name__ == "__main__":
     rng = np.random.default_rng(0)
     families = {
         "Rayleigh": [Rayleigh()],
-        "Rician, -5 to 40 dB": [Rician(k) for k in (-5, 0, 3, 6, 10, 20, 40)],
-        "Nakagami, m from 1.2 to 1,000": [Nakagami(m) for m in (1.2, 2, 4, 10, 1000)],
+        "Rician, 0 to 30 dB": [Rician(k) for k in (0, 3, 10, 30)],
+        "Nakagami, m = 1.3 and 5": [Nakagami(m) for m in (1.3, 5)],
     }
     timing.header("Fading", "Wardens in the group", "Furthest below (dB)", "Nearest (dB)")
     for name, fadings in families.items():
-        for wardens in (1, 2, 6):
+        for wardens in (2, 6):
             cases = product(fadings, (10, 100, 100_000), EPSILONS)
             found = np.array([list(extremes(fading, wardens, *case, rng)) for fading, *case in cases])
             timing.row(name, wardens, f"{found.min():.3f}", f"{found.max():.3f}")

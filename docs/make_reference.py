@@ -10,6 +10,8 @@ from agents.environment import RelayEnv
 from agents.export import export
 from agents.training import train
 from netsim import files, testing
+from netsim.engine.design import Design
+from netsim.physics.keyed import Stream
 from netsim.policies.base import Feedback
 from netsim.policies.central_view import Candidate
 from netsim.policies.views import PublicView
@@ -53,6 +55,8 @@ CLASSES += [
     netsim.Fading,
     netsim.RateModel,
     netsim.Motion,
+    Stream,
+    Design,
     RelayEnv,
 ]
 LIMITS = {
@@ -142,7 +146,8 @@ def api():
     yield "## API"
     for function in FUNCTIONS:
         home = "netsim" if function.__name__ in netsim.__all__ else function.__module__
-        yield f"### {function.__name__}\n\n```text\n{home}.{function.__name__}{arguments(function)}\n\n{inspect.getdoc(function)}\n```"
+        yield f"### {function.__name__}"
+        yield f"```text\n{home}.{function.__name__}{arguments(function)}\n\n{inspect.getdoc(function)}\n```"
     for cls in CLASSES:
         summary, _, details = inspect.getdoc(cls).partition("\n\n")
         bases = [

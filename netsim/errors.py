@@ -21,7 +21,7 @@ def suggest(word: str, known: Iterable[str]) -> str:
     if nearest:
         return f"Did you mean {nearest[0]}?"
     if not names:
-        return "Remove it."
+        return "Remove it, or choose a kind that takes it."
     return f"Choose from: {', '.join(names[:20])}{', ...' if len(names) > 20 else ''}."
 
 

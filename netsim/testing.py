@@ -11,8 +11,8 @@ from netsim.engine.record import SlotRecord
 from netsim.engine.setup import Setup
 from netsim.errors import PartError
 from netsim.registry.scenarios import ScenarioLike, with_parts
-from netsim.running.calibration import Calibrator
 from netsim.running.job import Extent, drive
+from netsim.running.probe.calibrator import Calibrator
 from netsim.wardens.strata import Thresholds
 
 _REPLICATIONS, _SLOTS = 5, 6

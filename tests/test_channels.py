@@ -177,7 +177,7 @@ def test_the_exact_transform_matches_iq_samples(fading, law):
 
 @pytest.mark.parametrize("channel", ["rician", "own", "impulses", "unsure"])
 def test_egc_is_not_blind_on_other_channels(channel):
-    result = netsim.run(reference("short-window", {**CHANNELS[channel][0], "covertness.epsilon": 0.1}), slots=100)
+    result = netsim.run(reference("no-jammer", CHANNELS[channel][0]), slots=100)
     assert result.covert and 0.893 <= result.detection_error.hop1 <= 0.925
 
 
@@ -266,3 +266,40 @@ def test_all_of_it_survives_toml(paper, cli):
     scenario = paper.with_changes(EVERYTHING)
     Path("s.toml").write_text(to_toml(scenario))
     assert cli("show", "s.toml", "--json").json == scenario.to_dict()
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [{"motion.W1": {"kind": "path", "waypoints": [[-10, 70]], "speed_m_s": 100}}, {"wardens.position_error_m": 40}],
+)
+def test_calibration_leaves_no_rare_plan_in_plain_view(changes):
+    """A warden that passes by once, or stands at the near edge of its disc, is too rare for the probe to see."""
+    start = [-10, 10_070] if "motion.W1" in changes else [-30, 120]
+    unsure = {
+        "wardens.noise_uncertainty_db": 3,
+        "radio.slot_interval_s": 1,
+        "topology.wardens": [start],
+        "radio.max_power_dbm": 40,
+    }
+    scenario = reference("one-jammer", {**unsure, **changes})
+    records = records_of(scenario, 101, replications=200, expected_slots=200)
+    errors = [
+        detection_error(jamming, signal[0], 100)
+        for jamming, signal in (powers_at_wardens(records[100], lane) for lane in range(200))
+    ]
+    assert min(errors) >= 0.9
+
+
+def test_a_pair_is_held_to_the_promise_under_unsure_noise():
+    scenario = reference(
+        "no-jammer",
+        {"topology.wardens": [[0, 100], [0, -137]], "wardens.colluding": 2, "wardens.noise_uncertainty_db": 3},
+    )
+    pair = type("Pair", (netsim.WardenStrategy,), {"score": lambda self, heard: heard.energy.sum(axis=1)})
+    assert netsim.run(scenario, warden=pair(), design_against="egc", slots=100).detection_error.hop1 >= 0.893
+
+
+def test_a_probe_does_not_vouch_for_where_nodes_move_later():
+    walk = {"motion.W1": {"kind": "path", "waypoints": [[0, 50]], "speed_m_s": 1}, "radio.slot_interval_s": 1}
+    simulation = netsim.Simulation(reference("no-jammer", {**walk, "channel.impulse_share": 0.01}), expected_slots=5)
+    assert (simulation.run(5).covert, simulation.run(1).covert) == (True, None)

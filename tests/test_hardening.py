@@ -63,7 +63,7 @@ def quick_probes(monkeypatch):
         "by_run._FEWEST_DECISIONS",
     ):
         monkeypatch.setattr(f"netsim.running.probe.{name}", 40)
-    monkeypatch.setattr("netsim.running.calibration._FITTING_PLANS", 40)
+    monkeypatch.setattr("netsim.running.probe.calibrator._FITTING_PLANS", 40)
 
 
 @settings(max_examples=1200)
@@ -108,7 +108,8 @@ FILES = {
         f' node [ id {n} label "{name}" lon {x / 900:.5f} lat {y / 900:.5f} ]\n' for n, (name, x, y) in enumerate(NODES)
     )
     + "]",
-    "graphml": '<graphml xmlns="http://graphml.graphdrawing.org/xmlns"><key id="p" for="node" attr.name="pos" attr.type="string"/><graph>'
+    "graphml": '<graphml xmlns="http://graphml.graphdrawing.org/xmlns">'
+    '<key id="p" for="node" attr.name="pos" attr.type="string"/><graph>'
     + "".join(f'<node id="{name}"><data key="p">{x},{y}</data></node>' for name, x, y in NODES)
     + "</graph></graphml>",
 }

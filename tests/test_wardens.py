@@ -12,7 +12,7 @@ from netsim.physics.likelihood import known_fading_llr, unknown_fading_llr
 from netsim.physics.radiometer import Radiometer
 from netsim.registry.entry_points import registered
 from netsim.results.tables import hop_errors
-from netsim.running.calibration import smallest_passing
+from netsim.running.probe.calibrator import smallest_passing
 from netsim.testing import check_policy, check_warden
 
 FOUR = "four-jammers-pairs"

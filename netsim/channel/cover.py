@@ -14,10 +14,11 @@ from netsim.physics.units import from_db
 
 
 class Trim(NamedTuple):
-    """What a design does to the calculated limit: an offset before the cap, and a back-off after it."""
+    """What a design does to the calculated limit: offsets before the cap, and a back-off after it."""
 
     backoff_db: float = 0.0
     offset_db: float = 0.0
+    quiet_offset_db: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,12 @@ class Cover:
 
     def budget_mw(self, trim: Trim) -> Array:
         """(2, lanes) highest covert power on each hop, up to the cap."""
-        capped = np.minimum(self.limits.power_mw * from_db(trim.offset_db), self.network.sender_cap_mw)
+        limit_mw = self.limits.power_mw
+        if trim.quiet_offset_db:
+            # Jamming only adds cover, so what noise alone hides is hidden under every plan.
+            quiet_mw = self.network.budget.limits(self.jamming[:0], self.exposure.senders).power_mw
+            limit_mw = np.maximum(limit_mw, quiet_mw * from_db(trim.quiet_offset_db))
+        capped = np.minimum(limit_mw * from_db(trim.offset_db), self.network.sender_cap_mw)
         return np.asarray(capped * from_db(-trim.backoff_db) if trim.backoff_db else capped)
 
     def sender_power_mw(self, trim: Trim) -> Array:

@@ -93,6 +93,8 @@ class Network:
         """bit/s/Hz at the weaker hop's SINR; 0 in outage."""
         model = self.parts.rate_model
         rate = checked(model.rate(weaker_sinr, self.radiometer.samples), weaker_sinr.shape, model, "rate")
+        if rate.min() < 0:
+            raise PartError(f"{type(model).__name__}.rate returned {rate.min():.3g}; expected 0 or more.")
         return rate * (weaker_sinr >= self.sinr_threshold)
 
     @cached_property
@@ -151,11 +153,17 @@ def _nearest_transformable(fading: Fading) -> TransformableFading:
         assert isinstance(fading, TransformableFading)
         return fading
     lanes = np.arange(200_000, dtype=np.uint32)
-    gain = checked(fading.sample(Draws(0, lanes, lanes).stream("fading")), lanes.shape, fading, "sample")
-    if gain.min() < 0 or not abs(gain.mean() - 1) <= 0.01 + 5 * gain.std() / len(gain) ** 0.5:
-        raise PartError(
-            f"{type(fading).__name__}.sample must give gains of mean 1, not {gain.mean():.3g}, and none below 0."
-        )
+    gain, again = (
+        checked(fading.sample(Draws(0, lanes, lanes).stream("fading")), lanes.shape, fading, "sample") for _ in range(2)
+    )
+    faults = {
+        "gave other gains for the same draws. Use only its `random`": not np.array_equal(gain, again),
+        "gave a negative gain. Return power gains": gain.min() < 0,
+        f"gave a mean of {gain.mean():.3g}. Scale it to mean 1": not abs(gain.mean() - 1)
+        <= 0.01 + 5 * gain.std() / len(gain) ** 0.5,
+    }
+    for fault in (words for words, found in faults.items() if found):
+        raise PartError(f"{type(fading).__name__}.sample {fault}.")
     return Nakagami(1 / min(max(float(gain.var()), 1e-4), 1))
 
 

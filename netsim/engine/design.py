@@ -22,6 +22,7 @@ class Design(BaseModel):
         designed_against: the strategy that the back-off was found for.
         backoff_db: taken off both hops' budgets.
         offset_db: added to the calculated budget, on a channel that has no exact one.
+        quiet_offset_db: there, what noise alone hides beyond the calculated budget with no jamming.
         probe, probe_before: each hop's probe of the strategy faced, with the back-off and without.
         thresholds, fitted: for that strategy, each hop's fitted thresholds and what its `fit` returned.
     """
@@ -31,6 +32,7 @@ class Design(BaseModel):
     designed_against: str = "egc"
     backoff_db: float = 0.0
     offset_db: float = 0.0
+    quiet_offset_db: float = 0.0
     probe: tuple[Probed, Probed] | None = None
     probe_before: tuple[Probed, Probed] | None = None
     thresholds: tuple[Thresholds | None, Thresholds | None] = (None, None)
@@ -38,4 +40,4 @@ class Design(BaseModel):
 
     @property
     def trim(self) -> Trim:
-        return Trim(self.backoff_db, self.offset_db)
+        return Trim(self.backoff_db, self.offset_db, self.quiet_offset_db)

@@ -13,8 +13,9 @@ from netsim.registry.entry_points import registered
 from netsim.registry.scenarios import ScenarioLike, with_parts
 from netsim.results.result import Result
 from netsim.results.roc import RocObserver, plot_roc
-from netsim.running.calibration import Calibrator, budget_offset_db
+from netsim.running.calibration import channel_design
 from netsim.running.job import Extent, measure
+from netsim.running.probe.calibrator import Calibrator
 from netsim.terminal import progress_bar
 
 _BUILT_IN = (
@@ -61,10 +62,10 @@ def audit(
     faced = wardens or dict.fromkeys([*_BUILT_IN, *sorted(registered("wardens"))])
     design_setup, *setups = (Setup.of(with_parts(base, warden=warden)) for warden in (design_against or "egc", *faced))
 
-    offset_db = budget_offset_db(design_setup, extent.slots, extent.seed)
+    channel = channel_design(design_setup, extent.slots, extent.seed)
 
     def calibrator(setup: Setup) -> Calibrator:
-        return Calibrator(setup, setup.network.scenario.strategy, extent.slots, extent.seed, offset_db)
+        return Calibrator(setup, setup.network.scenario.strategy, extent.slots, extent.seed, channel)
 
     results, curves = [], {}
     with progress_bar("audit", len(setups), progress) as advance:

@@ -92,6 +92,7 @@ class Stream:
     other: ArrayLike
 
     def named(self, name: str) -> "Stream":
+        """Draws that are independent of these."""
         return Stream(self.draws, f"{self.name}/{name}", self.node, self.other)
 
     def uniform_pair(self) -> Array:
@@ -103,10 +104,12 @@ class Stream:
         return philox_uniforms(key, draws.replication, draws.slot, node, other).reshape(2, *shape)
 
     def uniform(self) -> Array:
+        """Uniform in (0, 1)."""
         first: Array = self.uniform_pair()[0]
         return first
 
     def exponential(self) -> Array:
+        """Exponential with mean 1."""
         values = self.uniform()
         return np.negative(np.log(values, out=values), out=values)
 
@@ -119,6 +122,7 @@ class Stream:
         return radius * np.cos(angle), radius * np.sin(angle)
 
     def normal(self) -> Array:
+        """Standard normal."""
         return self.normal_pair()[0]
 
 

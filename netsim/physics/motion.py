@@ -24,7 +24,7 @@ class Motion(ABC):
 
     @abstractmethod
     def position_m(self, start_m: Array, time_s: Array, random: Callable[[Array], Stream]) -> Array:
-        """(lanes, 3) from the (lanes, 3) start. `random(n)` gives a replication's n-th draws for this node."""
+        """(lanes, 3) from the (lanes, 3) start and the (lanes,) time. `random(n)` gives this node's n-th draws."""
 
 
 class Path(Motion):

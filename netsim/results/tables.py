@@ -42,8 +42,9 @@ def heading(result: Result, what: str = "") -> Text:
 
 def verdict_line(result: Result, who: str = "Verdict") -> Text:
     design = f"designed against {result.designed_against}, back-off {result.backoff_db:.1f} dB"
-    if result.design.offset_db:
+    if result.design.offset_db or result.design.quiet_offset_db:
         design += f", budget calibrated by {result.design.offset_db:+.1f} dB"
+        design += f" and {result.design.quiet_offset_db:+.1f} dB for noise" * bool(result.design.quiet_offset_db)
     return plain_text(f"{who}: {result.verdict} ({design}): {result.reason}.", _VERDICT_STYLES[result.covert])
 
 

@@ -23,7 +23,7 @@ def scope_of(setup: Setup) -> str:
 
 
 def judge(setup: Setup, totals: Array, probe_applies: bool) -> Verdict:
-    """`probe_applies` is false once the network has been changed from the one that was probed."""
+    """`probe_applies` is false once the run has left what was probed."""
     promised, probe = 1 - setup.network.scenario.covertness.epsilon, setup.design.probe
     if not setup.network.wardens:
         return Verdict(True, "there is no warden")
@@ -35,18 +35,22 @@ def judge(setup: Setup, totals: Array, probe_applies: bool) -> Verdict:
     if probe is not None:
         hop, worst = min(enumerate(probe, start=1), key=lambda numbered: numbered[1].ci95[0])
         low, high = worst.ci95
-        found = (
-            f"the probe found a detection error of {worst.detection_error:.3f} ({low:.3f} to {high:.3f}) on hop {hop}"
-        )
+        error = f"{worst.detection_error:.3f} ({low:.3f} to {high:.3f})"
+        found = f"on the worst tenth of the plans, the probe found a detection error of {error} on hop {hop}"
         if any(each.ci95[1] < promised for each in probe):
             return Verdict(False, f"{found}, below {promised:g}", False)
         by_probe = Verdict(True, found) if low >= promised else Verdict(None, f"{found}, too near {promised:g} to tell")
         if not probe_applies:
-            by_probe = Verdict(None, "relays were switched after the probe, so its findings no longer apply")
+            by_probe = Verdict(
+                None,
+                "the probe does not cover this run: relays were switched, or nodes moved on beyond the slots probed",
+            )
     exposed, slots = int(totals[Sum.EXPOSED]), int(totals[Sum.SLOTS])
     if exposed:
         reason = f"{exposed:,} of {slots:,} slots were exposed, with a power above the covert budget; they count as 0"
         if setup.network.insiders["silent"].any():
             reason += ". Jammers that stay silent break the budget"
+        if by_probe is not None and not by_probe.covert:
+            reason += f". So do the others, since {by_probe.reason}"
         return Verdict(False, reason, keeps_rate=by_probe is None or bool(by_probe.covert))
     return by_probe or Verdict(True, "no slot was exposed")

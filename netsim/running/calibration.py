@@ -1,29 +1,21 @@
-"""Makes the design that a run is handed: the back-off, the thresholds and the probe's findings."""
+"""Makes the design that a run is handed."""
 
 import dataclasses
-import math
-from collections.abc import Callable, Mapping
-from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy import special
 
+from netsim.arrays import Array
 from netsim.engine.design import Design
 from netsim.engine.setup import Setup, compile_network
-from netsim.errors import PartError
-from netsim.physics.keyed import derived_seed
 from netsim.registry.parts import build_strategy, from_argument
-from netsim.running.probe.by_plan import probe_by_plan, thresholds_by_plan
-from netsim.running.probe.by_run import keeps_state, probe_by_run
-from netsim.running.probe.plans import hear_plans
+from netsim.running.probe.calibrator import Calibrator, smallest_passing
 from netsim.scenario import Part
 from netsim.terminal import progress_bar
 from netsim.wardens.base import WardenStrategy
-from netsim.wardens.egc import EqualGain
+from netsim.wardens.heard import Heard
 
-_STEP_DB, _MOST_BACKOFF_DB, _MOST_OFFSET_DB = 0.2, 80.0, 40.0
-_FITTING_PLANS, _FITTING_DRAWS = 4096, 12
+_MOST_OFFSET_DB = 40.0
 
 
 def calibrate(setup: Setup, against: Any, horizon: int, seed: int, progress: bool = False) -> Design:
@@ -38,115 +30,55 @@ def calibrate(setup: Setup, against: Any, horizon: int, seed: int, progress: boo
         part = scenario.with_changes({"wardens.strategy": from_argument(against)}).strategy
         build_strategy(part, "design_against")
     with progress_bar(f"probing {part.kind}", None, progress):
-        offset_db = budget_offset_db(setup, horizon, seed)
-        faced = Calibrator(setup, scenario.strategy, horizon, seed, offset_db)
-        target = faced if against is None else Calibrator(setup, part, horizon, seed, offset_db)
+        base = channel_design(setup, horizon, seed)
+        faced = Calibrator(setup, scenario.strategy, horizon, seed, base)
+        target = faced if against is None else Calibrator(setup, part, horizon, seed, base)
         return faced.design(target.smallest_backoff_db(), part.kind)
 
 
-def budget_offset_db(setup: Setup, horizon: int, seed: int) -> float:
-    """On a channel with no exact budget, the largest offset to the calculated one that holds egc to the promise."""
+def channel_design(setup: Setup, horizon: int, seed: int) -> Design:
+    """On a channel with no exact budget, the offsets to the calculated one that hold egc to the promise.
+
+    A probe sees only common plans, so a raise must be safe for the rare ones too. Extra noise is therefore
+    credited only with what it hides when nobody jams, and other fading with no more than that case allows.
+    """
     network = setup.network
     if network.has_exact_budget or not network.wardens:
-        return 0.0
-    # The budget is that of an honest network which sends at it.
-    honest = network.scenario.with_changes({"source.power_dbm": None, "insiders.silent": []})
-    at_budget = dataclasses.replace(setup, network=compile_network(honest))
+        return Design()
+    # The budget is that of an honest network which sends at it. Position error has its own allowance.
+    honest: dict[str, Any] = {"source.power_dbm": None, "insiders.silent": [], "wardens.position_error_m": 0}
 
-    def gap_at(lowered_db: float) -> float:
-        return Calibrator(at_budget, Part(kind="egc"), horizon, seed, -lowered_db).largest_gap(0.0)
+    def largest_offset_db(changes: dict[str, Any], base: Design, most_db: float, strategies: list[Any]) -> float:
+        changed = dataclasses.replace(setup, network=compile_network(network.scenario.with_changes(honest | changes)))
 
-    return 0.0 - smallest_passing(gap_at, honest.covertness.epsilon, least_db=-_MOST_OFFSET_DB)
+        def gap_at(lowered_db: float) -> float:
+            tried = base.model_copy(update={"offset_db": -lowered_db})
+            return max(Calibrator(changed, Part.of(each), horizon, seed, tried).largest_gap(0.0) for each in strategies)
 
+        return 0.0 - smallest_passing(gap_at, network.scenario.covertness.epsilon, least_db=-most_db)
 
-class Calibrator:
-    """Probes one strategy against the setup's policy, and keeps each back-off's findings."""
-
-    def __init__(self, setup: Setup, part: Part, horizon: int, seed: int, offset_db: float = 0.0) -> None:
-        self._setup, self._horizon, self._seed, self._offset_db = setup, horizon, seed, offset_db
-        self._strategy = build_strategy(part)
-        self._strategy.prepare(setup.network)
-        self._probes: dict[float, Design] = {}
-        # egc's budget is a calculation, and with no warden there is nothing to find.
-        self._is_egc = type(self._strategy) is EqualGain
-        self._calculated = (self._is_egc and setup.network.has_exact_budget) or not setup.network.wardens
-
-    def smallest_backoff_db(self) -> float:
-        scenario = self._setup.network.scenario
-        if self._calculated or self._is_egc or scenario.source.power_dbm is not None:
-            return 0.0
-        return smallest_passing(self.largest_gap, scenario.covertness.epsilon)
-
-    def largest_gap(self, backoff_db: float) -> float:
-        """The most by which the probe allows either hop's detection error to lie below 1."""
-        probe = self._probe(backoff_db).probe
-        assert probe is not None
-        return 1 - min(hop.ci95[0] for hop in probe)
-
-    def design(self, backoff_db: float, designed_against: str) -> Design:
-        changes: dict[str, Any] = {"designed_against": designed_against, "backoff_db": backoff_db}
-        if self._calculated:
-            return Design(**changes)
-        design = self._probe(backoff_db)
-        if backoff_db:
-            changes["probe_before"] = self._probe(0.0).probe
-        if not self._by_run:
-            changes["thresholds"] = thresholds_by_plan(
-                *self._under(design), self._horizon, self._seed_for("thresholds")
-            )
-        return design.model_copy(update=changes)
-
-    @cached_property
-    def _by_run(self) -> bool:
-        return self._strategy.remembers and keeps_state(
-            *self._under(self.fitted(0.0)), self._horizon, self._seed_for("memory")
-        )
-
-    def _probe(self, backoff_db: float) -> Design:
-        if backoff_db not in self._probes:
-            design = self.fitted(backoff_db)
-            arguments = (*self._under(design), self._horizon, self._seed_for("probe"))
-            probe, thresholds = probe_by_run(*arguments) if self._by_run else (probe_by_plan(*arguments), (None, None))
-            self._probes[backoff_db] = design.model_copy(update={"probe": probe, "thresholds": thresholds})
-        return self._probes[backoff_db]
-
-    def fitted(self, backoff_db: float) -> Design:
-        """A design with only what the strategy's own `fit` learns at a back-off."""
-        setup, strategy = self._under(Design(backoff_db=backoff_db, offset_db=self._offset_db))
-        examples = hear_plans(setup, strategy, _FITTING_PLANS, _FITTING_DRAWS, self._horizon, self._seed_for("fitting"))
-        learnt = strategy.fit(examples)
-        if not isinstance(learnt, Mapping):
-            raise PartError(f"{type(strategy).__name__}.fit must return a dict of arrays, which `load` then gets.")
-        arrays = {name: np.asarray(values, float) for name, values in learnt.items()}
-        return Design(
-            backoff_db=backoff_db,
-            offset_db=self._offset_db,
-            fitted={name: (array.shape, tuple(array.flat)) for name, array in arrays.items()},
-        )
-
-    def _under(self, design: Design) -> tuple[Setup, WardenStrategy]:
-        setup = dataclasses.replace(self._setup, strategy=self._strategy).with_design(design)
-        assert setup.strategy is not None
-        return setup, setup.strategy
-
-    def _seed_for(self, purpose: str) -> int:
-        return derived_seed(self._seed, f"calibration/{purpose}")
+    unjammed = {"jamming.enabled": False, "source.max_power_dbm": 100}
+    quiet_db = largest_offset_db(unjammed, Design(), _MOST_OFFSET_DB, ["egc", _WholeGroup, _BestAlone])
+    if network.budget.hearing.fading is network.parts.fading:
+        base, most_db = Design(quiet_offset_db=max(quiet_db, 0)), min(quiet_db, 0)
+    else:
+        base, most_db = Design(), quiet_db
+    return base.model_copy(update={"offset_db": largest_offset_db({}, base, most_db, ["egc"])})
 
 
-def smallest_passing(gap_at: Callable[[float], float], epsilon: float, least_db: float = 0.0) -> float:
-    """The smallest multiple of 0.2 dB at which a falling gap is at most epsilon.
+class _WholeGroup(WardenStrategy):
+    """Under unsure noise, a larger group can beat the one that binds the calculated budget."""
 
-    The gap's logit falls by about 1 for each 4.3 dB, so secant steps need few probes.
-    """
-    failing, passing, most = round(least_db / _STEP_DB) - 1, math.inf, round(_MOST_BACKOFF_DB / _STEP_DB)
-    step, slope, previous = 0, _STEP_DB / 4.3, None
-    while True:
-        gap = gap_at(round(step * _STEP_DB, 1))
-        excess = float(special.logit(min(max(gap, 1e-12), 0.999)) - special.logit(epsilon))
-        failing, passing = (failing, step) if gap <= epsilon else (step, passing)
-        if passing - failing <= 1 or failing == most:
-            return round(step * _STEP_DB if failing == most else passing * _STEP_DB, 1)
-        if previous is not None:
-            slope = min(max((previous[1] - excess) / (step - previous[0]), slope / 3), slope * 3)
-        previous = step, excess
-        step = int(min(max(math.ceil(step + excess / slope), failing + 1), passing - 1, most))
+    remembers = False
+
+    def score(self, heard: Heard) -> Array:
+        return np.asarray(heard.energy.sum(axis=1))
+
+
+class _BestAlone(WardenStrategy):
+    """Under impulsive noise, one warden can: it is more often spared than a group is."""
+
+    remembers = False
+
+    def score(self, heard: Heard) -> Array:
+        return np.asarray(heard.energy[np.arange(heard.lanes), heard.mean_signal.argmax(axis=1)])

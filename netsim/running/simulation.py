@@ -25,7 +25,8 @@ from netsim.scenario import limits
 class Simulation:
     """A run that steps slot by slot, with one lane a replication.
 
-    The arguments are those of `run`. `expected_slots` is the length of run that a probe assumes.
+    The arguments are those of `run`. `expected_slots` is the length of run that a probe assumes; if nodes move
+    for longer, a verdict that rests on a probe becomes unknown.
     """
 
     def __init__(
@@ -112,10 +113,7 @@ class Simulation:
         """The results of all slots so far. This also writes out the trace, and marks it complete."""
         if not self.slot:
             raise InputError("No slot has run yet. Call step() or run(slots) first.")
-        extent = self._extent
-        return self._tracing.finish(
-            result_of(self._setup, self._tally, extent.replications, extent.seed, not self._switched)
-        )
+        return self._tracing.finish(result_of(self._setup, self._tally, self._extent, self._switched))
 
     def _switch(self, relay: str, on: bool) -> None:
         medium = self._engine.medium

@@ -27,7 +27,7 @@ def measure_split(setup: Setup, extent: Extent, workers: Workers, progress: bool
         for tally in workers.map(partial(_tally_share, setup, extent, share) for share in shares):
             total.absorb(tally)
             advance(1)
-    return result_of(setup, total, whole, extent.seed)
+    return result_of(setup, total, extent)
 
 
 def _tally_share(setup: Setup, extent: Extent, share: range) -> Tally:

@@ -64,7 +64,13 @@ class Story:
 
     def _jamming(self) -> str:
         jammers = sorted(self._where("relays", role="jammer"), key=lambda row: -row["planned_jam_dbm"])
-        planned = _listed(f"{row['relay']} at {row['planned_jam_dbm']:.1f} dBm" for row in jammers) or "nobody jams"
+        planned = (
+            _listed(
+                f"{row['relay']} at {row['planned_jam_dbm']:.1f} dBm{' (but silent)' * math.isinf(row['sent_jam_dbm'])}"
+                for row in jammers
+            )
+            or "nobody jams"
+        )
         out = _listed(f"{row['relay']} (trust {row['trust']:.2f})" for row in self._where("relays", role="off"))
         return f"{planned}. Not taking part: {out}." if out else f"{planned}."
 

@@ -12,6 +12,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from netsim.arrays import Array
+from netsim.defaults import LONGEST_PROBED_RUN
 from netsim.engine.design import Probed
 from netsim.engine.engine import Engine
 from netsim.engine.lanes import Lanes, batches, lanes_that_fit
@@ -19,7 +20,7 @@ from netsim.engine.processes import draw_activity
 from netsim.engine.setup import Setup
 from netsim.running.probe.by_plan import DRAWS, PLANS, WorstTenth
 from netsim.running.probe.pairs import Pairs, margin_of, probed
-from netsim.running.probe.plans import LONGEST_RUN, Replayable, held_plans
+from netsim.running.probe.plans import Replayable, held_plans
 from netsim.wardens.base import WardenFeedback, WardenStrategy
 from netsim.wardens.heard import Heard
 from netsim.wardens.strata import Thresholds, stratum_of
@@ -95,7 +96,7 @@ def _message_slots(setup: Setup) -> int:
 
 
 def _run_length(setup: Setup, horizon: int) -> int:
-    return max(min(horizon, LONGEST_RUN) // _message_slots(setup), 1) * _message_slots(setup)
+    return max(min(horizon, LONGEST_PROBED_RUN) // _message_slots(setup), 1) * _message_slots(setup)
 
 
 def _paired_slots(

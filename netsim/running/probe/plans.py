@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from netsim.arrays import Array
+from netsim.defaults import LONGEST_PROBED_RUN
 from netsim.engine.engine import Engine
 from netsim.engine.lanes import Lanes, lanes_that_fit
 from netsim.engine.medium import Slot
@@ -18,7 +19,6 @@ from netsim.wardens.heard import Heard
 from netsim.wardens.watch import Watch
 
 _MOMENTS = 8  # A run that must go in order is sampled at so many of its slots.
-LONGEST_RUN = 1000
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ def sample_plans(setup: Setup, count: int, horizon: int, seed: int) -> Iterator[
         numbers = np.arange(start, min(start + most, count))
         if blind.remembers:
             engine = Engine(blind, Lanes.of(range(start, start + len(numbers))), seed)
-            due = (numbers % _MOMENTS + 1) * (min(horizon, LONGEST_RUN) - 1) // _MOMENTS
+            due = (numbers % _MOMENTS + 1) * (min(horizon, LONGEST_PROBED_RUN) - 1) // _MOMENTS
             for slot in np.unique(due):
                 engine.run(slot + 1 - engine.steps_done)
                 yield engine.medium.slot, np.flatnonzero(due == slot)

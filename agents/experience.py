@@ -43,6 +43,7 @@ def collect(
     if preset.discount:
         following = _explore(engine, mind, preset, padded_to)
         fields |= {NEXT + name: values for name, values in following.items() if name != "action"}
+    engine.close()
     return {name: torch.from_numpy(values.astype(np.float32)).movedim(-1, 0) for name, values in fields.items()}
 
 

@@ -24,8 +24,11 @@ if __name__ == "__main__":
     timing.header("Scenario", "Actors", "Covert rate")
     rician = PAPER.with_changes({"channel.fading": {"kind": "rician", "k_factor_db": 10}})
     timing.row("Rician, 10 dB", "shipped", trained_rate(rician))
-    timing.row("", "from scratch, 2,500 updates", trained_rate(rician, updates=2500))
-    timing.row("", "fine-tuned, 500 updates", trained_rate(rician, updates=500, start_from="rlrs"))
+    for updates in (1500, 2500):
+        timing.row("", f"from scratch, {updates:,} updates", trained_rate(rician, updates=updates))
+        timing.row(
+            "", f"fine-tuned, {updates // 5} updates", trained_rate(rician, updates=updates // 5, start_from="rlrs")
+        )
     for warden in ("hop-difference", "learned"):
         timing.row(f"Against `{warden}`", "shipped", trained_rate(PAPER, warden))
         timing.row("", "fine-tuned, 2,000 updates", trained_rate(PAPER, warden, updates=2000, start_from="rlrs"))

@@ -1,3 +1,6 @@
+import gc
+import tracemalloc
+
 import numpy as np
 import pytest
 from oracles import records_of, reference
@@ -167,6 +170,13 @@ def test_a_planners_score_is_the_rate_that_the_engine_gives(paper):
     assert record.offered_rate.any() and record.offered_rate == pytest.approx(scores[0])
 
 
+def test_planners_keep_a_fixed_power_covert_where_they_can(paper):
+    quiet, greedy = netsim.compare(
+        paper.with_changes({"source.power_dbm": -15}), ["max-min", "greedy"], replications=100
+    )
+    assert quiet.exposed_slots == 5000 and greedy.exposed_slots < 50 and greedy.covert_rate.mean > 0.1
+
+
 def test_a_layout_may_be_a_function_of_a_generator(paper):
     scenario = paper.with_changes({"topology.relays": lambda rng: rng.normal([50, 0, 9], 1, (3, 3))})
     (record,) = records_of(scenario, policy="rrs", replications=400)
@@ -192,3 +202,20 @@ def test_a_broken_part_is_named(paper, returned, named):
 
     with pytest.raises(netsim.PartError, match=rf"Broken.bid returned {named}.*shape \(2,\)"):
         netsim.run(paper, policy=Broken(), replications=2, slots=1)
+
+
+@pytest.mark.parametrize("policy", ["rrs", "greedy", "rlrs"])
+def test_finished_batches_are_freed_without_the_collector(paper, policy):
+    def peak_bytes(batches):
+        tracemalloc.start()
+        netsim.run(paper, policy=policy, replications=2000 * batches, slots=2, lanes=2000)
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return peak
+
+    peak_bytes(1)
+    gc.disable()
+    try:
+        assert peak_bytes(12) < 1.3 * peak_bytes(2)
+    finally:
+        gc.enable()

@@ -163,6 +163,27 @@ def test_an_outage_is_explained_with_the_right_numbers(tmp_path):
     assert graph.nodes["R1"]["position"] == (50, 0, 0)
 
 
+def test_a_detection_says_whether_the_signal_caused_it(tmp_path):
+    """The same slots with a silent source show which alarms would have come anyway."""
+    for activity in (0, 1):
+        netsim.run(
+            reference("one-jammer", {"source.activity": activity}),
+            replications=1,
+            slots=60,
+            trace=tmp_path / str(activity),
+        )
+    silent, sending = (netsim.read_trace(tmp_path / name) for name in "01")
+    anyway = silent["hops"].query("hop == 1").alarm.to_numpy()
+    told = {
+        slot: sending.slot(0, slot).explanation.partition("on hop 2")[0]
+        for slot in sending.where("hop = 1 and alarm").slot
+    }
+    assert all(
+        ("as it would have" if anyway[slot] else "because of S's signal") in words for slot, words in told.items()
+    )
+    assert set(anyway[list(told)]) == {True, False}
+
+
 def test_only_some_tables_and_replications(cli):
     cli(
         "run",

@@ -119,6 +119,25 @@ def test_bits_in_a_few_exposed_slots_are_not_covert(warden, share):
     assert result.covert is False
 
 
+def test_memory_earns_no_milder_probe(paper):
+    class Change(netsim.WardenStrategy):
+        drift, calls = 0.0, 0
+
+        def score(self, heard):
+            self.calls += 1
+            return np.abs(heard.energy - (heard.first_hop or heard).energy).max(axis=1) + self.drift * self.calls
+
+    class Counting(Change):
+        drift = 1e-9
+
+    runs = (
+        netsim.run(paper, policy="greedy", warden=each(), design_against="egc", replications=9)
+        for each in (Change, Counting)
+    )
+    plain, counting = (run.design.probe[1] for run in runs)
+    assert plain.detection_error < 0.5 and counting.detection_error <= plain.ci95[1]
+
+
 def test_noise_is_never_fitted_into_a_detector(monkeypatch):
     monkeypatch.setattr("netsim.running.probe.by_plan.DRAWS", 200)
     monkeypatch.setattr("netsim.running.probe.by_plan._THRESHOLD_PLANS", 20)

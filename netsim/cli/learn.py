@@ -90,7 +90,7 @@ def export(
             f"{file.size_bytes:,}",
             f"{file.decision_s * 1e6:.1f}",
             f"{file.covert_rate:.3f}",
-            f"{file.rate_lost:.1%}",
+            f"{file.rate_lost:z.1%}",
         )
         for file in files
     ]

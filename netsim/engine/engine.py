@@ -30,22 +30,23 @@ class Engine:
         self.record: SlotRecord
         self._setup, self._strategy = setup, copy.deepcopy(setup.strategy)
         self._policies: list[Policy] = []
-        env.process(self._open_and_close())
-        env.process(processes.source(env, medium))
-        env.process(processes.control_channel(env, medium, setup.design))
-        env.process(processes.forwarder(env, medium))
-        env.process(processes.destination(env, medium))
+        self._processes: list[Process] = []
+        self._start(self._open_and_close())
+        self._start(processes.source(env, medium))
+        self._start(processes.control_channel(env, medium, setup.design))
+        self._start(processes.forwarder(env, medium))
+        self._start(processes.destination(env, medium))
         if setup.network.scenario.trust.enabled:
-            env.process(trust(env, medium, setup.policy is not None and not setup.policy.remembers))
+            self._start(trust(env, medium, setup.policy is not None and not setup.policy.remembers))
         if self._strategy is not None:
-            env.process(processes.wardens(env, medium, self._strategy, setup.design))
+            self._start(processes.wardens(env, medium, self._strategy, setup.design))
         if isinstance(setup.policy, Planner):
             self._policies.append(planner := copy.deepcopy(setup.policy))
-            env.process(processes.planner(env, medium, planner, setup.design))
+            self._start(processes.planner(env, medium, planner, setup.design))
         elif isinstance(setup.policy, Actor):
             for number in range(setup.network.helpers):
                 self._policies.append(actor := copy.deepcopy(setup.policy))
-                env.process(processes.relay(env, medium, number, actor))
+                self._start(processes.relay(env, medium, number, actor))
 
     @property
     def steps_done(self) -> int:
@@ -53,6 +54,13 @@ class Engine:
 
     def run(self, steps: int) -> None:
         self._run_until(self.steps_done + steps, Phase.OPEN)
+
+    def close(self) -> None:
+        """Free the arrays now. Suspended processes form cycles, which the collector would leave for long."""
+        for process in self._processes:
+            process.close()
+        vars(self.medium).clear()
+        vars(self).clear()
 
     def open_slot(self) -> list[BidView]:
         """Run to just before the bids, and return every helper's view."""
@@ -70,6 +78,10 @@ class Engine:
         self.medium.slot.asked_dbm[:] = jam_dbm.T
         self.run(1)
         return self.record
+
+    def _start(self, process: Process) -> None:
+        self._processes.append(process)
+        self.env.process(process)
 
     def _run_until(self, step: int, phase: Phase) -> None:
         try:

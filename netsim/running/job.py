@@ -2,6 +2,7 @@
 
 import numbers
 from collections.abc import Iterable
+from contextlib import closing
 from dataclasses import dataclass
 
 from netsim.defaults import LONGEST_PROBED_RUN, SLOTS
@@ -65,7 +66,8 @@ def drive(setup: Setup, extent: Extent, observers: Iterable[Observer]) -> None:
     """Run every slot of the extent past the observers."""
     most_lanes = extent.lanes or lanes_that_fit(setup.network)
     for lanes, steps in batches(extent.replications, extent.slots, most_lanes, fold=not setup.remembers):
-        Engine(setup, lanes, extent.seed, observers).run(steps)
+        with closing(Engine(setup, lanes, extent.seed, observers)) as engine:
+            engine.run(steps)
 
 
 def measure(setup: Setup, extent: Extent, observers: Iterable[Observer] = (), progress: bool = False) -> Result:

@@ -31,13 +31,7 @@ class Watch:
 
     def heard(self, strategy: WardenStrategy, hop: int, power_mw: Array, sent: Sequence[Array]) -> Heard:
         """What a strategy gets on hop 1 or 2, given each hop's power and where its sender transmitted."""
-
-        def post(on_hop: int, use: str, group: Group) -> Post:
-            listening, earlier = self._listening(on_hop, use, group.warden), partial(post, 1, use, group)
-            return Post(
-                listening, group, power_mw[on_hop - 1], sent[on_hop - 1], strategy.knows_fading, self._log, earlier
-            )
-
+        post = partial(self._post, strategy.knows_fading, power_mw, sent)
         chosen = None
         if type(strategy).choose_group is not WardenStrategy.choose_group:
             chosen = strategy.choose_group(Outlook(post(hop, "all", self.everyone(hop)[1])))
@@ -61,6 +55,13 @@ class Watch:
         """Every warden's ear, and which of them bind the budget."""
         warden = np.arange(self._network.wardens)[:, None].repeat(len(self._plan.forwarder), axis=1)
         return self._listening(hop, "all", warden), Group(warden, self._engaged(hop, warden))
+
+    def _post(
+        self, knows_fading: bool, power_mw: Array, sent: Sequence[Array], hop: int, use: str, group: Group
+    ) -> Post:
+        listening = self._listening(hop, use, group.warden)
+        earlier = partial(self._post, knows_fading, power_mw, sent, 1, use, group)
+        return Post(listening, group, power_mw[hop - 1], sent[hop - 1], knows_fading, self._log, earlier)
 
     def _listening(self, hop: int, use: str, warden: Array) -> Listening:
         kept = self._listenings.get((hop, use))

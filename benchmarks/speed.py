@@ -68,7 +68,7 @@ WORK = [
     Work("A user's five-line policy", 20, {"policy": StrongestLink()}, slots=100),
     Work("A user's five-line warden", 20, {"wardens.strategy": Loudest()}, slots=100),
     Work("`rrs` with a full trace", 3, {}, 4000, 50, traced=True),
-    Work("`rlrs` with a full trace", "", {"policy": "rlrs"}, 4000, 25, traced=True),
+    Work("`rlrs` with a full trace", 3, {"policy": "rlrs"}, 4000, 25, traced=True),
 ]
 
 if __name__ == "__main__":

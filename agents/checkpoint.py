@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal
 
 import safetensors.torch
 import torch
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field
 
 from agents.actors import Actors, Batch
 from agents.features import BID_FEATURES, JAM_FEATURES
@@ -22,7 +22,7 @@ from netsim.engine.design import Design
 from netsim.errors import InputError
 from netsim.files import atomic, write_text
 from netsim.scenario import limits
-from netsim.scenario.explain import explain
+from netsim.scenario.explain import parse_stored
 
 MANIFEST = "policy.json"
 SHIPPED = Path(__file__).parent / "weights"
@@ -69,11 +69,7 @@ def policy_folder(policy: str | os.PathLike[str]) -> Path:
 
 
 def parse_card(text: str | bytes, where: Path, model: type[PolicyCard]) -> Any:
-    try:
-        card = model.model_validate_json(text)
-    except ValidationError as error:
-        cause = explain(error, model).splitlines()[0][:200]
-        raise InputError(f"{where} is damaged, or from a later netsim ({cause}) Restore it, or upgrade.") from None
+    card = parse_stored(text, where, model)
     if (card.bid_features, card.jam_features) != (BID_FEATURES, JAM_FEATURES):
         raise InputError(f"{where} lists other input features than this netsim computes. Train it again.")
     return card

@@ -14,6 +14,7 @@ from netsim.arrays import Array
 from netsim.engine.record import SlotRecord
 from netsim.physics.keyed import derived_seed
 from netsim.physics.units import from_db
+from netsim.running.probe.calibrator import DB_A_LOGIT
 from netsim.running.probe.pairs import gap_at, margin_of
 from netsim.running.probe.plans import HeldPlans
 from netsim.wardens.base import WardenStrategy
@@ -21,7 +22,6 @@ from netsim.wardens.base import WardenStrategy
 _DRAWS = 16
 _LEVELS_DB = np.arange(0.0, 29, 7)
 _NEEDS_DB = np.linspace(0, 40, 81)
-_DB_A_LOGIT = 4.3
 # One back-off serves all plans and is set by the worst, so a plan's need costs more than its own rate.
 _SHARED_COST = 3.0
 # At first every slot is deep in outage, where the rate has no slope. So it is taken at a higher SINR.
@@ -45,6 +45,6 @@ def reward_against(strategy: WardenStrategy, record: SlotRecord) -> Array:
                 axis=1
             )
     at_promise = special.logit(network.scenario.covertness.epsilon)
-    expected = special.expit(at_promise + (_NEEDS_DB[:, None] - _LEVELS_DB) / _DB_A_LOGIT).sum(axis=1)
+    expected = special.expit(at_promise + (_NEEDS_DB[:, None] - _LEVELS_DB) / DB_A_LOGIT).sum(axis=1)
     sinr = record.sinr.min(axis=1) * from_db(-_SHARED_COST * np.interp(gaps.max(axis=0), expected, _NEEDS_DB))
     return np.asarray(np.log2(1 + _BOOST * sinr))

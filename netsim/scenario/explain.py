@@ -3,13 +3,16 @@
 import re
 import reprlib
 from collections.abc import Iterator
+from pathlib import Path
+from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from netsim.errors import suggest
+from netsim.errors import InputError, suggest
 from netsim.scenario.values import Section
 
+Stored = TypeVar("Stored", bound=BaseModel)
 _UNION_BRANCH = re.compile(r"constrained-\w+|[\w-]+\[.*")
 
 
@@ -24,6 +27,15 @@ def keys_of(model: type[BaseModel], prefix: str = "") -> Iterator[str]:
 def explain(error: ValidationError, model: type[BaseModel], prefix: str = "") -> str:
     known = list(keys_of(model, prefix))
     return "\n".join(_line(finding, known, prefix) for finding in error.errors()[:10])
+
+
+def parse_stored(text: str | bytes, where: Path, model: type[Stored]) -> Stored:
+    """JSON that netsim wrote, in a versioned format."""
+    try:
+        return model.model_validate_json(text)
+    except ValidationError as error:
+        cause = explain(error, model).splitlines()[0][:200]
+        raise InputError(f"{where} is damaged, or from a later netsim ({cause}) Restore it, or upgrade.") from None
 
 
 def _line(finding: ErrorDetails, known: list[str], prefix: str) -> str:

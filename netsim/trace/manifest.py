@@ -4,12 +4,12 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict
 
 from netsim.engine.design import Design
 from netsim.engine.setup import Setup
 from netsim.errors import InputError
-from netsim.scenario.explain import explain
+from netsim.scenario.explain import parse_stored
 
 FILE = "manifest.json"
 TableName = Literal["slots", "hops", "relays", "transmissions", "links", "wardens", "positions"]
@@ -64,8 +64,4 @@ def read_manifest(folder: Path) -> Manifest:
     path = folder / FILE
     if not path.is_file():
         raise InputError(f"{folder} is not a trace: it holds no {FILE}. Write one with `netsim run --trace DIR`.")
-    try:
-        return Manifest.model_validate_json(path.read_bytes())
-    except ValidationError as error:
-        cause = explain(error, Manifest).splitlines()[0][:200]
-        raise InputError(f"{path} is damaged, or from a later netsim ({cause}) Restore it, or upgrade.") from None
+    return parse_stored(path.read_bytes(), path, Manifest)

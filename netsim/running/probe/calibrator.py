@@ -22,6 +22,7 @@ from netsim.wardens.base import WardenStrategy
 from netsim.wardens.egc import EqualGain
 
 _STEP_DB, _MOST_BACKOFF_DB = 0.2, 80.0
+DB_A_LOGIT = 4.3  # About so much back-off lowers the logit of the wardens' gap by 1.
 _FITTING_PLANS, _FITTING_DRAWS = 4096, 12
 
 
@@ -101,10 +102,10 @@ class Calibrator:
 def smallest_passing(gap_at: Callable[[float], float], epsilon: float, least_db: float = 0.0) -> float:
     """The smallest multiple of 0.2 dB at which a falling gap is at most epsilon.
 
-    The gap's logit falls by about 1 for each 4.3 dB, so secant steps need few probes.
+    The gap's logit is nearly a line in dB, so secant steps need few probes.
     """
     failing, passing, most = round(least_db / _STEP_DB) - 1, math.inf, round(_MOST_BACKOFF_DB / _STEP_DB)
-    step, slope, previous = max(failing + 1, 0), _STEP_DB / 4.3, None
+    step, slope, previous = max(failing + 1, 0), _STEP_DB / DB_A_LOGIT, None
     while True:
         gap = gap_at(round(step * _STEP_DB, 1))
         excess = float(special.logit(min(max(gap, 1e-12), 0.999)) - special.logit(epsilon))

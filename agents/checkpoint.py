@@ -6,6 +6,7 @@ whole checkpoint, whenever a save is cut short, and a damaged file is noticed.
 
 import hashlib
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -54,6 +55,7 @@ class PolicyCard(BaseModel):
 
 class Manifest(PolicyCard):
     scenario: dict[str, Any]
+    nodes_digest: str | None = None  # Of the nodes and links, which a file may have given.
     seed: int
     varied: bool
     updates: int = 0
@@ -123,7 +125,8 @@ def write_checkpoint(folder: Path, manifest: Manifest, best: Batch, learner: Bat
     for role, current in manifest.files.items():
         for path in folder.glob(f"{role}-{'[0-9a-f]' * 16}.safetensors"):
             if path.name != current:
-                path.unlink()
+                with suppress(OSError):  # A reader may hold it; the next save tries again.
+                    path.unlink()
 
 
 def _file_name(role: str, content: bytes) -> str:

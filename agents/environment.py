@@ -9,10 +9,15 @@ from agents.features import BID_FEATURES, JAM_FEATURES, bid_features, jam_inputs
 from netsim.arrays import Array
 from netsim.engine.engine import Engine
 from netsim.engine.lanes import Lanes
+from netsim.engine.record import SlotRecord
 from netsim.engine.setup import Setup, compile_network
 from netsim.errors import InputError
+from netsim.physics.units import from_db
 from netsim.registry.scenarios import ScenarioLike, load
+from netsim.running.calibration import channel_design
 from netsim.running.job import whole_number
+from netsim.running.probe.calibrator import Calibrator
+from netsim.running.probe.one_plan import plan_backoff_db
 from netsim.scenario import limits
 
 try:
@@ -31,19 +36,25 @@ Step = tuple[dict[str, Array], dict[str, float], dict[str, bool], dict[str, bool
 class RelayEnv(ParallelEnv):  # type: ignore[misc]
     """Each relay and jammer is an agent. A slot takes two steps: all bid, then all choose their jamming.
 
-    An action is one number in [-1, 1]. After the second step every agent's reward is the covert rate that
-    the plan offers. An episode is one replication, and is truncated after `slots` slots.
+    An action is one number in [-1, 1]. After the second step every agent's reward is the rate that the
+    plan offers, at a power that is covert against the scenario's warden. An episode is one replication, and is
+    truncated after `slots` slots.
     """
 
     metadata: ClassVar[dict[str, Any]] = {"name": "netsim_relays_v0", "render_modes": []}
     render_mode = None
 
     def __init__(self, scenario: ScenarioLike = "paper", slots: int = 50) -> None:
-        self._setup = Setup(compile_network(load(scenario)))
-        network = self._setup.network
+        self._slots, scenario = whole_number("slots", slots, 1, limits.SLOTS), load(scenario)
+        network = compile_network(scenario)
         if not network.wardens:
             raise InputError("topology.wardens: with no warden there is nothing to learn. Add one.")
-        self._slots = whole_number("slots", slots, 1, limits.SLOTS)
+        # What a strategy learns, and what an odd channel hides, is found on the plans of a stand-in policy.
+        stand_in = Setup.of(scenario.with_changes({"policy": "rrs"}))
+        design = channel_design(stand_in, self._slots, seed=0)
+        calibrator = Calibrator(stand_in, scenario.strategy, self._slots, 0, design)
+        self._setup = Setup(network, design=design)
+        self._warden, self._held_slots = calibrator.unprobed().strategy, calibrator.held_slots()
         self.possible_agents = network.names[: network.helpers]
         self.agents: list[str] = []
         self.observation_spaces = {name: Box(-12, 12, (len(OBSERVATION),)) for name in self.possible_agents}
@@ -61,33 +72,68 @@ class RelayEnv(ParallelEnv):  # type: ignore[misc]
     ) -> tuple[dict[str, Array], dict[str, dict[str, Any]]]:
         """Start replication 0 of a seed or, with no seed, the next replication."""
         self._seed, self._episode = (self._seed, self._episode + 1) if seed is None else (int(seed), 0)
-        self._engine = Engine(self._setup, Lanes.of(range(self._episode, self._episode + 1)), self._seed)
+        self._first_slot, self._actions = 0, list[Array]()
+        self._start()
         self.agents = list(self.possible_agents)
-        self._open_slot()
         return self._observations(), {name: {} for name in self.agents}
 
     def step(self, actions: dict[str, Array]) -> Step:
         if not self.agents:
             raise InputError("The episode is over, or has not begun. Call reset().")
         action, reward, info = self._checked(actions), 0.0, {}
-        if self._unit_mw is None:
-            self._bid(action)
-        else:
-            jam_dbm = relative_jam_dbm(action.clip(-1, 1), self._unit_mw, self._setup.network.scenario)
-            record = self._engine.send_jamming(jam_dbm[None])
-            reward = float(record.offered_rate[0] * ~record.exposed[0])
-            info = {"forwarder": self.possible_agents[record.forwarder[0]], "exposed": bool(record.exposed[0])}
-            self._open_slot()
-        agents, cut_off = self.agents, self._engine.steps_done >= self._slots
-        observations = self._observations()
-        if cut_off:
-            self.agents = []
+        agents, self.agents = self.agents, []  # A step that is broken off ends the episode.
+        if record := self._act(action):
+            reward, backoff_db = self._covert_rate(record)
+            forwarder = self.possible_agents[record.forwarder[0]]
+            info = {"forwarder": forwarder, "exposed": bool(record.exposed[0]), "backoff_db": backoff_db}
+        self._actions.append(action)
+        if record and not self._setup.remembers:
+            self._first_slot, self._actions = int(record.slot[0]) + 1, []
+        cut_off = self._first_slot + len(self._actions) // 2 >= self._slots
+        self.agents = [] if cut_off else agents
         rewards, truncations = dict.fromkeys(agents, reward), dict.fromkeys(agents, cut_off)
-        return (observations, rewards, dict.fromkeys(agents, False), truncations, {name: dict(info) for name in agents})
+        infos = {name: dict(info) for name in agents}
+        return self._observations(), rewards, dict.fromkeys(agents, False), truncations, infos
 
     def state(self) -> Array:
         """All agents' observations, for a central critic."""
         return self._rows.flatten()
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A running process cannot be copied. Draws are keyed, so a copy gets here again by the same actions."""
+        return {name: value for name, value in vars(self).items() if name != "_engine"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        if self.agents:
+            self._start()
+            for action in self._actions:
+                self._act(action)
+
+    def _start(self) -> None:
+        lanes = Lanes.of(range(self._episode, self._episode + 1), self._first_slot)
+        self._engine = Engine(self._setup, lanes, self._seed)
+        self._open_slot()
+
+    def _act(self, action: Array) -> SlotRecord | None:
+        """The slot's record, if this step ends it."""
+        if self._unit_mw is None:
+            self._bid(action)
+            return None
+        jam_dbm = relative_jam_dbm(action.clip(-1, 1), self._unit_mw, self._setup.network.scenario)
+        record = self._engine.send_jamming(jam_dbm[None])
+        self._open_slot()
+        return record
+
+    def _covert_rate(self, record: SlotRecord) -> tuple[float, float | None]:
+        """The rate, and the back-off at which it is covert; None if the plan carries nothing anyway."""
+        if record.exposed[0] or not record.offered_rate[0]:
+            return 0.0, None
+        assert self._warden is not None
+        backoff_db = plan_backoff_db(record.state, self._warden, self._held_slots) if self._held_slots else 0.0
+        if backoff_db and record.network.scenario.source.power_dbm is not None:
+            return 0.0, backoff_db  # A fixed power is never backed off.
+        return float(record.network.rate(record.sinr.min(axis=1) * from_db(-backoff_db))[0]), backoff_db
 
     def _open_slot(self) -> None:
         self._unit_mw: Array | None = None
@@ -102,7 +148,7 @@ class RelayEnv(ParallelEnv):  # type: ignore[misc]
         self._rows[:, _FIRST_JAM_FEATURE:] = [own.features[:, 0] for own in inputs]
 
     def _observations(self) -> dict[str, Array]:
-        return dict(zip(self.agents, self._rows.copy(), strict=True))
+        return dict(zip(self.possible_agents, self._rows.copy(), strict=True))
 
     def _checked(self, actions: dict[str, Array]) -> Array:
         rows = [np.ravel(actions.get(name, ())) for name in self.agents]

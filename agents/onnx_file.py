@@ -83,16 +83,30 @@ def network_names(card: PolicyCard) -> dict[str, list[str]]:
     return {"bid": ["bid"], "jam": ["jam"]}
 
 
+class OnnxModel:
+    """A session cannot be pickled, so a worker gets the file's bytes and opens its own."""
+
+    def __init__(self, content: bytes) -> None:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        self._content = content
+        self._session = onnxruntime.InferenceSession(content, options, providers=["CPUExecutionProvider"])
+        self._no_rows = {entry.name: np.zeros((0, entry.shape[1]), np.float32) for entry in self._session.get_inputs()}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return OnnxModel, (self._content,)
+
+    def run(self, name: str, rows: Array) -> Array:
+        return np.asarray(self._session.run([name], {**self._no_rows, f"{name}_features": rows})[0])
+
+
 @dataclass(frozen=True)
 class OnnxNet:
-    session: Any
+    model: OnnxModel
     names: Sequence[str]
-    no_rows: dict[str, Array]
 
     def __call__(self, features: Array, number: int) -> Array:
-        name = self.names[number % len(self.names)]
-        feed = {**self.no_rows, f"{name}_features": np.ascontiguousarray(features.T)}
-        return np.asarray(self.session.run([name], feed)[0].T)
+        return self.model.run(self.names[number % len(self.names)], np.ascontiguousarray(features.T)).T
 
 
 def read_onnx(path: Path) -> tuple[PolicyCard, Mind]:
@@ -102,12 +116,9 @@ def read_onnx(path: Path) -> tuple[PolicyCard, Mind]:
     except (OSError, DecodeError, KeyError):
         raise InputError(f"{path} is missing, damaged, or not from `netsim export`. Export it again.") from None
     card: PolicyCard = parse_card(text, path, PolicyCard)
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
     try:
-        session = onnxruntime.InferenceSession(content, options, providers=["CPUExecutionProvider"])
+        model = OnnxModel(content)
     except Exception as error:  # onnxruntime's errors share no narrower base.
         raise InputError(f"{path} is damaged ({error}). Export it again.") from None
-    no_rows = {entry.name: np.zeros((0, entry.shape[1]), np.float32) for entry in session.get_inputs()}
-    nets = {role: OnnxNet(session, names, no_rows) for role, names in network_names(card).items()}
+    nets = {role: OnnxNet(model, names) for role, names in network_names(card).items()}
     return card, Mind(nets["bid"], nets.get("jam"))

@@ -5,12 +5,11 @@ A probe for each plan would be far too slow. Instead each is heard a few times a
 the need is read off how often the warden tells silent from sending.
 """
 
-import copy
-
 import numpy as np
 from scipy import special
 
 from netsim.arrays import Array
+from netsim.copying import copy_of
 from netsim.engine.record import SlotRecord
 from netsim.physics.keyed import derived_seed
 from netsim.physics.units import from_db
@@ -38,7 +37,7 @@ def reward_against(strategy: WardenStrategy, record: SlotRecord) -> Array:
         quieter = heard.backed_off(level_db)
         for hop in (1, 2):
             (silent, own), (sending, _) = (
-                margin_of(copy.deepcopy(strategy), quieter.heard(strategy, hop, sent)) for sent in (False, True)
+                margin_of(copy_of(strategy), quieter.heard(strategy, hop, sent)) for sent in (False, True)
             )
             silent, sending = silent.reshape(lanes, _DRAWS), sending.reshape(lanes, _DRAWS)
             gaps[hop - 1] += gap_at(silent, sending, 0.0 if own else np.median(silent, axis=1, keepdims=True)).mean(

@@ -1,12 +1,14 @@
 """A learner with its replay and its scenarios: everything that a resumed training must get back."""
 
+import copy
 import dataclasses
+import math
 from pathlib import Path
 
 import numpy as np
 import torch
 
-from agents.actors import Batch
+from agents.actors import Actors, Batch
 from agents.checkpoint import (
     CurvePoint,
     Manifest,
@@ -22,6 +24,7 @@ from agents.networks import seeded
 from agents.policy import MindActor
 from agents.replay import Replay
 from agents.variety import coverage_of, variants_of
+from netsim import interrupts
 from netsim.engine.design import Design
 from netsim.engine.setup import Setup, compile_network
 from netsim.errors import InputError
@@ -61,34 +64,50 @@ class Trainer:
         self._best: Batch = {}
 
     def update(self) -> None:
-        """One update of the learner, after a round of new slots when one is due."""
+        """One update of the learner, after a round of new slots when one is due. It happens whole or not at all."""
         preset, count = self.preset, self.manifest.updates
-        if count % preset.updates_a_round == 0:
-            self._collect(count // preset.updates_a_round)
-        slowed = 1 / (1 + count / preset.rate_halves_after)
-        self.learner.set_learning_rates(preset.actor_rate * slowed, preset.critic_rate * slowed)
-        # The generator reads only 32 bits of a seed; consecutive ones cannot collide.
-        generator = torch.Generator().manual_seed((self._key("batches") + count) % 2**32)
-        self.learner.update(self.replay.sample(preset.batch, generator))
-        self.manifest.updates += 1
+        collected = self._collect(count // preset.updates_a_round) if count % preset.updates_a_round == 0 else []
+        with interrupts.held():
+            for transitions in collected:
+                self.replay.add(transitions)
+            slowed = 1 / (1 + count / preset.rate_halves_after)
+            self.learner.set_learning_rates(preset.actor_rate * slowed, preset.critic_rate * slowed)
+            # The generator reads only 32 bits of a seed; consecutive ones cannot collide.
+            generator = torch.Generator().manual_seed((self._key("batches") + count) % 2**32)
+            self.learner.update(self.replay.sample(preset.batch, generator))
+            self.manifest.updates += 1
 
-    def evaluate(self, wardens_turn: bool = True) -> CurvePoint:
-        """Run the target actors, a running mean of the trained ones, on held-out layouts and fading.
+    def evaluate(self) -> None:
+        """Add a point to the curve, for the target actors: a running mean of the trained ones.
 
-        An opponent is probed, and the actors backed off for it. In its turn it keeps what it learnt of them.
+        In its turn, an opponent keeps what it learnt of them.
         """
         manifest = self.manifest
-        setup = dataclasses.replace(self.setup, policy=MindActor(mind_of(self.learner.target_actors)))
-        if self.opponent:
-            design = calibrate(
-                dataclasses.replace(setup, strategy=self.opponent),
-                None,
-                _EVALUATION_LENGTH,
-                derived_seed(manifest.seed, "probe"),
-            )
-            setup = setup.with_design(design)
-            if wardens_turn:
+        point, design = self._held_out(self.learner.target_actors)
+        with interrupts.held():
+            if self.evaluation_is_due():
                 manifest.opponent = Design(fitted=design.fitted)
+            if all(point.covert_rate > earlier.covert_rate for earlier in manifest.curve):
+                self._best = self._targets()
+            manifest.curve.append(point)
+
+    def best_scores_as_it_did(self) -> bool:
+        """False if anything that the scenario rests on has changed, such as a user's layout function or fading."""
+        if not self.manifest.curve:
+            return True
+        actors = copy.deepcopy(self.learner.target_actors)
+        actors.load_state_dict(with_prefix(self._best, "actors."))
+        then, (now, _) = max(self.manifest.curve, key=lambda point: point.covert_rate), self._held_out(actors)
+        # Another machine's rounding may turn a few slots.
+        return math.isclose(now.covert_rate, then.covert_rate, rel_tol=2e-3) and abs(now.outage - then.outage) < 1e-3
+
+    def _held_out(self, actors: Actors) -> tuple[CurvePoint, Design]:
+        """On layouts and fading that no training uses. An opponent is probed, and the actors backed off for it."""
+        manifest = self.manifest
+        setup = dataclasses.replace(self.setup, policy=MindActor(mind_of(actors)))
+        if self.opponent:
+            opposed, seed = dataclasses.replace(setup, strategy=self.opponent), derived_seed(manifest.seed, "probe")
+            setup = setup.with_design(calibrate(opposed, None, _EVALUATION_LENGTH, seed))
         replications = range(min(_EVALUATION_SLOTS, self.replay.capacity) // _EVALUATION_LENGTH)
         tally = Tally(setup.network, replications)
         drive(setup, Extent(replications, _EVALUATION_LENGTH, derived_seed(manifest.seed, "evaluation")), [tally])
@@ -100,11 +119,13 @@ class Trainer:
             covert_rate=sums[Sum.COVERT_RATE] / sums[Sum.ACTIVE],
             outage=sums[Sum.OUTAGES] / sums[Sum.ACTIVE],
         )
-        if all(point.covert_rate > earlier.covert_rate for earlier in manifest.curve):
-            targets = with_prefix(self.learner.state_dict(), "target_")
-            self._best = {name: values.clone() for name, values in targets.items()}
-        manifest.curve.append(point)
-        return point
+        return point, setup.design
+
+    def _targets(self) -> Batch:
+        return {name: values.clone() for name, values in with_prefix(self.learner.state_dict(), "target_").items()}
+
+    def is_evaluated(self) -> bool:
+        return bool(self.manifest.curve) and self.manifest.curve[-1].updates == self.manifest.updates
 
     def evaluation_is_due(self) -> bool:
         """Evaluations thin out as training goes on. With a probe in them they start further apart."""
@@ -135,12 +156,14 @@ class Trainer:
         for index, moments in self.learner.optimiser.state_dict()["state"].items():
             tensors |= {f"adam.{index}.{name}": values for name, values in moments.items()}
         self.manifest.replay_added = self.replay.added
-        write_checkpoint(folder, self.manifest, self._best, tensors)
+        write_checkpoint(folder, self.manifest, self._best or self._targets(), tensors)
 
     def restore(self, folder: Path) -> None:
         self._best = read_tensors(folder, self.manifest, "best")
         tensors = read_tensors(folder, self.manifest, "learner")
         load_weights(self.learner, tensors, "networks.", folder)
+        if not self.manifest.updates:
+            return
         self.replay.add(with_prefix(tensors, "replay."))
         self.replay.added = self.manifest.replay_added
         fresh = self.learner.optimiser.state_dict()
@@ -148,7 +171,7 @@ class Trainer:
         moments = {index: with_prefix(tensors, f"adam.{index}.") for index in indices}
         self.learner.optimiser.load_state_dict({**fresh, "state": moments})
 
-    def _collect(self, round_number: int) -> None:
+    def _collect(self, round_number: int) -> list[Batch]:
         setups = [self.setup]
         if self._variants:
             rng = np.random.default_rng([self._key("scenarios"), round_number])
@@ -158,12 +181,10 @@ class Trainer:
         mind, size = mind_of(self.learner.actors), self._slots_a_round // len(setups)
         seed = derived_seed(self.manifest.seed, f"training/{round_number}")
         opponent = dataclasses.replace(self.setup, strategy=self.opponent).with_design(self.manifest.opponent).strategy
-        for place, setup in enumerate(setups):
-            self.replay.add(
-                collect(
-                    setup, opponent, mind, self.preset, range(place * size, (place + 1) * size), seed, self._padded_to
-                )
-            )
+        return [
+            collect(setup, opponent, mind, self.preset, range(place * size, (place + 1) * size), seed, self._padded_to)
+            for place, setup in enumerate(setups)
+        ]
 
     def _key(self, purpose: str) -> int:
         return int(stream_key(self.manifest.seed, f"trainer/{purpose}"))

@@ -1,35 +1,30 @@
-"""`train`: the loop around the trainer, with its stopping, evaluation and saving."""
+"""`train`: checks what is asked, takes the folder, and starts or resumes a trainer in it."""
 
+import hashlib
 import json
-import math
 import os
-import signal
-import threading
-import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import torch
 
-from agents import curve
 from agents.checkpoint import CurvePoint, Manifest, policy_folder, read_manifest
+from agents.loop import Goal, Loop
 from agents.networks import single_threaded
 from agents.presets import PRESETS
 from agents.trainer import Trainer
+from netsim.channel.network import Network
 from netsim.engine.setup import compile_network
 from netsim.errors import InputError, suggest
-from netsim.files import make_empty_folder
+from netsim.files import locked, make_empty_folder, refuse_used_folder
 from netsim.registry.scenarios import ScenarioLike, with_parts
 from netsim.running.job import whole_number
 from netsim.scenario import Scenario, limits
 from netsim.terminal import progress_bar
 
-DEFAULT_SECONDS = 60.0
 _CORRELATED_DISCOUNT = 0.5
-_SAVE_EVERY_S = 30.0
 PathLike = str | os.PathLike[str]
 
 
@@ -40,10 +35,14 @@ class Training:
     folder: Path
     curve: list[CurvePoint]
     interrupted: bool
+    updates: int
+    seconds: float
+    notes: tuple[str, ...] = ()
 
     @property
-    def best(self) -> CurvePoint:
-        return max(self.curve, key=lambda point: point.covert_rate)
+    def best(self) -> CurvePoint | None:
+        """None if it stopped before the first evaluation."""
+        return max(self.curve, key=lambda point: point.covert_rate, default=None)
 
 
 def train(
@@ -62,7 +61,7 @@ def train(
     device: str = "cpu",
     progress: bool = False,
 ) -> Training:
-    """Train relays with MADDPG. Ctrl-C stops it and keeps the work.
+    """Train relays with MADDPG. Ctrl-C or SIGTERM stops it and keeps the work.
 
     Args:
         scenario: a scenario, or anything that `netsim.load` takes.
@@ -77,64 +76,53 @@ def train(
         device: "cpu" or "cuda".
         progress: show the evaluated rate on standard error.
     """
-    folder, share_done = Path(out), _stopping_rule(seconds, updates)
+    folder, goal = Path(out), Goal.checked(seconds, updates)
     # The reward is the rate that a plan offers, so every training slot is active.
     resolved = with_parts(scenario, warden=warden).with_changes({"source.activity": 1.0, "policy": "rlrs"})
     asked = {"preset": preset, "seed": seed, "discount": discount, "varied": varied}
     if resume and start_from is not None:
         raise InputError("--resume goes on from the folder's own weights. Leave out --from.")
-    manifest = _resumed_manifest(folder, resolved, asked) if resume else _new_manifest(resolved, asked)
-    trainer = Trainer(resolved, manifest, _device(device))
+    used = "Add --resume to go on training there, or choose another folder."
     if resume:
-        trainer.restore(folder)
+        read_manifest(folder)
     else:
+        trainer = Trainer(resolved, _new_manifest(resolved, asked), _device(device))
         if start_from is not None:
             trainer.start_from(policy_folder(start_from))
-        make_empty_folder(folder, "Add --resume to go on training there, or choose another folder.")
-
-    with _deferred_interrupt() as interrupt, single_threaded(), progress_bar("training", 1, progress) as advance:
-        _run(trainer, folder, share_done, interrupt, advance)
-        curve.write_plot(folder, manifest.curve)
-    return Training(folder, manifest.curve, interrupt.is_set())
-
-
-def _run(
-    trainer: Trainer,
-    folder: Path,
-    share_done: Callable[[float, int], float],
-    interrupt: threading.Event,
-    advance: Callable[[float, str], None],
-) -> None:
+        make_empty_folder(folder, used)
+    with locked(folder, "training"), single_threaded():
+        if resume:
+            trainer = Trainer(resolved, _resumed_manifest(folder, resolved, asked), _device(device))
+            trainer.restore(folder)
+        else:
+            refuse_used_folder(folder, used)  # Another training may have come and gone meanwhile.
+        loop = Loop(trainer, folder, goal)
+        with progress_bar("training", 1, progress) as advance:
+            interrupted = loop.run(advance, check=partial(_refuse_other_behaviour, trainer, folder) if resume else None)
     manifest = trainer.manifest
-    started = saved = time.monotonic()
-    first_update, earlier_s = manifest.updates, manifest.seconds
-    latest = manifest.curve[-1] if manifest.curve else trainer.evaluate()
-    finished, share = False, 0.0
-    while not finished:
-        trainer.update()
-        now = time.monotonic()
-        manifest.seconds = earlier_s + now - started
-        earlier_share, share = share, share_done(now - started, manifest.updates - first_update)
-        finished = share >= 1 or interrupt.is_set()
-        if finished or trainer.evaluation_is_due():
-            latest = trainer.evaluate(wardens_turn=trainer.evaluation_is_due())
-        advance(share - earlier_share, f"update {manifest.updates:,}: {latest.covert_rate:.3f} bit/s/Hz")
-        if finished or now - saved > _SAVE_EVERY_S:
-            trainer.save(folder)
-            curve.write_table(folder, manifest.curve)
-            saved = now
+    return Training(folder, manifest.curve, interrupted, manifest.updates, manifest.seconds, tuple(loop.notes))
 
 
-def _stopping_rule(seconds: float | None, updates: int | None) -> Callable[[float, int], float]:
-    if updates is not None:
-        if seconds is not None:
-            raise InputError("Give --seconds or --updates, not both.")
-        wanted = whole_number("updates", updates, 1, 10**9)
-        return lambda _, done: done / wanted
-    allowed_s = DEFAULT_SECONDS if seconds is None else seconds
-    if not 0 < allowed_s < math.inf:
-        raise InputError(f"seconds = {seconds}: give a time above 0.")
-    return lambda spent_s, _: spent_s / allowed_s
+def _refuse_other_behaviour(trainer: Trainer, folder: Path) -> None:
+    manifest = trainer.manifest
+    # A checkpoint with no digest is from a release whose probe backed off by other amounts.
+    if (manifest.nodes_digest or not trainer.opponent) and not trainer.best_scores_as_it_did():
+        raise _changed(folder, "layout or code of yours: its best actors no longer score what they did")
+    manifest.nodes_digest = _nodes_digest(trainer.setup.network)
+
+
+def _changed(folder: Path, what: str) -> InputError:
+    return InputError(
+        f"{folder} was trained with another {what}. Resume with the same, "
+        f"or fine-tune into a new folder with --from {folder}."
+    )
+
+
+def _nodes_digest(network: Network) -> str:
+    nodes = [(name, rule["kind"], rule.get("position")) for name, rule in network.graph.nodes(data=True)]
+    text = json.dumps([nodes, list(network.graph.edges(data=True))])
+    to_a_millimetre = json.loads(text, parse_float=lambda number: round(float(number), 3) + 0.0)
+    return hashlib.sha256(json.dumps(to_a_millimetre).encode()).hexdigest()[:16]
 
 
 def _new_manifest(scenario: Scenario, asked: dict[str, Any]) -> Manifest:
@@ -157,6 +145,7 @@ def _new_manifest(scenario: Scenario, asked: dict[str, Any]) -> Manifest:
         helpers=network.helpers,
         trained_on={},
         scenario=_as_stored(scenario),
+        nodes_digest=_nodes_digest(network),
         seed=whole_number("seed", asked["seed"] or 0, 0, limits.SEED),
         varied=bool(asked["varied"]),
     )
@@ -171,11 +160,10 @@ def _resumed_manifest(folder: Path, scenario: Scenario, asked: dict[str, Any]) -
     for table, keys in manifest.scenario.items():
         if isinstance(keys, dict) and isinstance(now.get(table), dict):
             differences += [f"{table}.{key} ({value})" for key, value in keys.items() if now[table].get(key) != value]
+    if not differences and manifest.nodes_digest not in (None, _nodes_digest(compile_network(scenario))):
+        differences.append("topology: its nodes or links have changed")
     if differences:
-        raise InputError(
-            f"{folder} was trained with another {', '.join(differences)}. Resume with the same, or fine-tune "
-            f"into a new folder with --from {folder}."
-        )
+        raise _changed(folder, ", ".join(differences))
     return manifest
 
 
@@ -190,17 +178,3 @@ def _device(name: str) -> torch.device:
     if name.lower() not in known:
         raise InputError(f"device = {name!r}: this torch has no such device. Choose from: {', '.join(known)}.")
     return torch.device(name.lower())
-
-
-@contextmanager
-def _deferred_interrupt() -> Iterator[threading.Event]:
-    """Ctrl-C sets a flag, so that it never lands in the middle of an update or a save."""
-    pressed = threading.Event()
-    if threading.current_thread() is not threading.main_thread():
-        yield pressed
-        return
-    previous = signal.signal(signal.SIGINT, lambda *_: pressed.set())
-    try:
-        yield pressed
-    finally:
-        signal.signal(signal.SIGINT, previous)

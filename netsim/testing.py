@@ -6,17 +6,14 @@ from typing import Any
 import numpy as np
 
 from netsim.arrays import Array
-from netsim.engine.design import Design
 from netsim.engine.record import SlotRecord
 from netsim.engine.setup import Setup
 from netsim.errors import PartError
 from netsim.registry.scenarios import ScenarioLike, with_parts
 from netsim.running.job import Extent, drive
 from netsim.running.probe.calibrator import Calibrator
-from netsim.wardens.strata import Thresholds
 
 _REPLICATIONS, _SLOTS = 5, 6
-_AT_ZERO = Thresholds(edges=((), (), ()), levels=(0.0,), scale="none")
 
 
 def check_policy(policy: Any, scenario: ScenarioLike = "paper") -> None:
@@ -32,8 +29,7 @@ def check_warden(warden: Any, scenario: ScenarioLike = "paper") -> None:
         raise PartError("check_warden needs a scenario with a warden.")
     for changes in ({}, {"jamming.enabled": False, "source.max_power_dbm": 60, "source.power_dbm": 60}):
         setup = Setup.of(base.with_changes({"source.activity": 0.5, **changes}))
-        fitted = Calibrator(setup, base.strategy, _SLOTS, seed=0).fitted(0.0).fitted
-        setup = setup.with_design(Design(fitted=fitted, thresholds=(_AT_ZERO, _AT_ZERO)))
+        setup = Calibrator(setup, base.strategy, _SLOTS, seed=0).unprobed()
         _check_conduct(setup, setup.strategy, _scores)
     rows = _collect(setup, lambda record: np.column_stack([_scores(record), record.active]), 200, None)
     active = rows[:, -1] > 0

@@ -19,6 +19,8 @@ def test_lane_count_does_not_change_an_int8_actor(cli):
     cli("export", "rlrs", "--out", "e", "--replications", 10)
     few, many = (netsim.run("paper", policy="e/actor-int8.onnx", replications=20, slots=5, lanes=n) for n in (3, 100))
     assert few.rate.mean == pytest.approx(many.rate.mean, rel=1e-4)
+    split = netsim.run("paper", policy="e/actor-int8.onnx", replications=20, slots=5, jobs=2)
+    assert split.rate.mean == pytest.approx(many.rate.mean, rel=1e-4)
 
 
 def test_the_paper_preset_exports_too(cli):

@@ -1,4 +1,5 @@
 import json
+import os
 import signal
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from agents.critics import JointCritics
 from agents.maddpg import Maddpg
 from agents.trainer import Trainer
 from agents.training import train
+from netsim.running.job import Extent, drive
 
 
 def covert_rates(scenario, replications=1500):
@@ -71,17 +73,77 @@ def test_fine_tuning_starts_where_the_policy_stands(tmp_path):
     assert train("paper", tmp_path, updates=1, start_from="rlrs").curve[0].covert_rate > 0.75
 
 
-def test_ctrl_c_keeps_the_work(cli, monkeypatch):
+@pytest.mark.parametrize(("number", "at_update"), [(signal.SIGINT, 6), (signal.SIGTERM, 0)])
+def test_a_signal_keeps_the_work(cli, monkeypatch, number, at_update):
     update = Trainer.update
 
     def interrupted(trainer):
-        if trainer.manifest.updates == 6:
-            signal.raise_signal(signal.SIGINT)
+        if trainer.manifest.updates == at_update:
+            signal.raise_signal(number)
         update(trainer)
 
-    monkeypatch.setattr(Trainer, "update", interrupted)
-    assert cli("train", "paper", "--out", "p", "--seconds", 500).code == 130
-    assert cli("train", "paper", "--out", "p", "--updates", 3, "--resume", "--json").json["last"]["updates"] == 10
+    earlier = signal.signal(signal.SIGINT, signal.default_int_handler)
+    with monkeypatch.context() as patch:
+        patch.setattr(Trainer, "update", interrupted)
+        assert cli("train", "paper", "--out", "p", "--seconds", 500).code == 130
+    signal.signal(signal.SIGINT, earlier)
+    assert cli("train", "paper", "--out", "p", "--updates", 10 - at_update, "--resume", "--json").json["updates"] == 10
+    train("paper", "whole", updates=10)
+    assert read_manifest(Path("p")).files == read_manifest(Path("whole")).files
+
+
+def test_seconds_stop_a_training_whose_first_evaluation_never_ends(tmp_path, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr("agents.trainer.drive", lambda setup, *_: drive(setup, Extent(range(10**6), 1000, 0), []))
+        stopped = train("paper", tmp_path, seconds=0.01)
+    assert (stopped.best, stopped.interrupted) == (None, False) and "time ran out" in stopped.notes[0]
+    assert train("paper", tmp_path, updates=2, resume=True).curve[-1].updates == 2
+
+
+def test_two_trainings_cannot_share_a_folder(tmp_path, monkeypatch):
+    update, refusals = Trainer.update, []
+
+    def meanwhile(trainer):
+        with pytest.raises(netsim.InputError, match="in use") as refusal:
+            train("paper", tmp_path, updates=1, resume=bool(refusals))
+        refusals.append(refusal)
+        update(trainer)
+
+    monkeypatch.setattr(Trainer, "update", meanwhile)
+    for resume in (False, True):
+        train("paper", tmp_path, updates=1, resume=resume)
+    assert len(refusals) == read_manifest(tmp_path).updates == 2
+
+
+def test_resume_refuses_nodes_that_have_moved(paper, tmp_path):
+    file, height = tmp_path / "nodes.csv", [5]
+    rows = "name,x,y,role\ns,0,0,source\nd,100,0,destination\na,40,5,\nb,60,{},\nw,0,200,warden\n"
+    file.write_text(rows.format(5))
+    scenarios = {
+        "nodes or links": paper.with_changes({"topology.file": file}),
+        "layout or code": paper.with_changes({"topology.relays": lambda rng: [[40, 5], [60, height[0]]]}),
+    }
+    for name, scenario in scenarios.items():
+        train(scenario, tmp_path / name, updates=1)
+    file.write_text(rows.format(5.01))
+    height[0] = 30
+    for name, scenario in scenarios.items():
+        with pytest.raises(netsim.InputError, match=name):
+            train(scenario, tmp_path / name, updates=1, resume=True)
+
+
+def test_a_curve_that_is_open_in_a_spreadsheet_ends_no_training(tmp_path, monkeypatch):
+    replace = os.replace
+
+    def as_on_windows(source, target):
+        if Path(target).name == "curve.csv":
+            raise PermissionError(13, "in use")
+        replace(source, target)
+
+    monkeypatch.setattr(os, "replace", as_on_windows)
+    monkeypatch.setattr("agents.loop._SAVE_EVERY_S", 0)
+    training = train("paper", tmp_path, updates=2)
+    assert read_manifest(tmp_path).updates == 2 and "curve.csv" in training.notes[0]
 
 
 def test_a_save_that_is_cut_short_leaves_the_last_checkpoint(tmp_path, monkeypatch):

@@ -80,3 +80,22 @@ def test_an_unknown_insider_or_mover_is_named(cli):
     assert (
         "motion.W1.speed_m_s: missing" in cli("run", "paper", "--set", 'motion.W1={kind="path", waypoints=[[0,0]]}').err
     )
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [{"insiders.lie": ["R1"], "trust.enabled": True}, {"wardens.strategy": "selection", "topology.relays": 3}],
+)
+def test_remembers_changes_no_result(paper, changes):
+    class Strongest(netsim.Actor):
+        def __init__(self, remembers):
+            self.remembers = remembers
+
+        def bid(self, view):
+            return np.minimum(view.gain_from_source, view.gain_to_destination)
+
+    one, other = (
+        netsim.run(paper.with_changes(changes), policy=Strongest(remembers), replications=50, slots=70).to_dict()
+        for remembers in (False, True)
+    )
+    assert one == other and one["rate"]["mean"] > 0.04

@@ -26,11 +26,32 @@ def test_a_trace_opens_whole():
 
 def test_a_sweep_folder_resumes_without_running(tmp_path, monkeypatch):
     shutil.copytree(VERSION_1 / "sweep", tmp_path / "s")
-    monkeypatch.setattr("netsim.experiments.sweeps.sweep.measure", None)
+    monkeypatch.setattr("netsim.experiments.sweeps.points.measure", None)
     table = netsim.sweep("paper", {"topology.relays": [2, 3]}, policies=["greedy"], replications=5, out=tmp_path / "s")
     assert table.covert_rate.tolist() == pytest.approx(
         pd.read_csv(VERSION_1 / "sweep/results.csv").covert_rate.tolist()
     )
+    assert "netsim 0.1.0 computed this row" in table.notes[0]
+
+
+def test_a_sweep_folder_with_a_users_code_resumes_unless_that_was_edited(tmp_path):
+    def sweep(height):
+        def line(rng):
+            return [[40, height], [60, height]]
+
+        return netsim.sweep(
+            "paper",
+            {"covertness.epsilon": [0.1, 0.2]},
+            changes={"topology.relays": line, "policy": "max-min"},
+            replications=5,
+            out=tmp_path / "s",
+        )
+
+    shutil.copytree(VERSION_1 / "sweep_with_code", tmp_path / "s")
+    (tmp_path / "s/points/00001.json").unlink()
+    with pytest.raises(netsim.InputError, match="other code"):
+        sweep(6)
+    assert sweep(5).rate.tolist() == pytest.approx(pd.read_csv(VERSION_1 / "sweep_with_code/results.csv").rate.tolist())
 
 
 def test_a_checkpoint_runs_and_fine_tunes(tmp_path):

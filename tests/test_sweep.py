@@ -1,7 +1,9 @@
+import os
 import shlex
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -193,11 +195,102 @@ def test_shapes_tell_curves_apart(values, shapes):
     assert {shape for shape in (rises, is_flat, peaks) if check("", rows, "y", shape, "x").holds} == shapes
 
 
-def test_a_module_that_a_part_imports_is_part_of_a_sweep(cli, monkeypatch):
-    monkeypatch.setattr(sys, "path", list(sys.path))
-    Path("neighbour.py").write_text("LEVEL_DBM = 0.0")
-    Path("mine.py").write_text("import neighbour\n" + OWN_PARTS.replace("lanes, LEVEL", "lanes, neighbour.LEVEL"))
-    command = [*SWEEP, "--policy", "mine.py:Mine", "--out", "s"]
-    assert cli(*command).code == cli(*command).code == 0
-    Path("neighbour.py").write_text("LEVEL_DBM = -10.0")
-    assert "other code" in cli(*command).err
+class Layouts:
+    """Ways in which an edit can reach a layout, unseen by anything that reads its code."""
+
+    height = 0.0
+
+    @classmethod
+    def from_a_global(cls, rng):
+        return np.array([[x, cls.height] for x in (40.0, 60.0)])
+
+    @classmethod
+    def rarely(cls, rng):
+        return np.array([[40.0, cls.height * (rng.random() < 0.002)], [60.0, 0]])
+
+
+@pytest.mark.parametrize("layout", [Layouts.from_a_global, Layouts.rarely, partial(lambda rng: Layouts.rarely(rng))])
+def test_an_edit_is_found_by_what_it_does(paper, tmp_path, monkeypatch, layout):
+    scenario = paper.with_changes({"topology.relays": layout, "policy": "max-min"})
+    sweep = partial(netsim.sweep, scenario, {}, replications=3000, slots=4, out=tmp_path)
+    first = sweep()
+    with monkeypatch.context() as patch:
+        patch.setattr("netsim.experiments.sweeps.points.measure", None)
+        assert_frame_equal(sweep(), first)
+    monkeypatch.setattr(Layouts, "height", 90.0)
+    with pytest.raises(netsim.InputError, match="no longer gives"):
+        sweep()
+
+
+@pytest.mark.parametrize("remembers", [False, True])
+def test_an_edit_that_acts_only_late_in_a_run_is_found(tmp_path, remembers):
+    def policy(last_honest_slot):
+        def bid(self, view):
+            return view.gain_from_source * np.where(view.slot > last_honest_slot, -1, 1)
+
+        return type("Mine", (netsim.Actor,), {"bid": bid, "remembers": remembers})()
+
+    netsim.sweep("paper", {}, policies=[policy(999)], replications=100, slots=200, out=tmp_path)
+    with pytest.raises(netsim.InputError, match="other code"):
+        netsim.sweep("paper", {}, policies=[policy(197)], replications=100, slots=200, out=tmp_path)
+
+
+def test_an_edit_to_the_warden_designed_against_is_found_and_a_comment_is_not(cli):
+    command = [
+        "sweep",
+        "paper",
+        "--policy",
+        "max-min",
+        "--replications",
+        20,
+        "--design-against",
+        "mine.py:Ear",
+        "--out",
+        "s",
+    ]
+    for code, text in (
+        (0, OWN_PARTS),
+        (0, OWN_PARTS + "# A remark."),
+        (2, OWN_PARTS.replace("sum(axis=1)", "min(axis=1)")),
+    ):
+        Path("mine.py").write_text(text)
+        assert cli(*command).code == code
+
+
+def test_an_edit_to_netsim_itself_is_found(tmp_path, monkeypatch):
+    netsim.sweep("paper", {}, policies=["max-min"], replications=5, out=tmp_path)
+    monkeypatch.setattr("netsim.experiments.sweeps.points.source_digest", lambda: "edited")
+    monkeypatch.setattr("netsim.policies.baselines.MaxMin.bid", lambda self, view: view.gain_from_source)
+    with pytest.raises(netsim.InputError, match="other code"):
+        netsim.sweep("paper", {}, policies=["max-min"], replications=5, out=tmp_path)
+
+
+def test_a_worker_that_dies_fails_its_point_alone():
+    class Dies(netsim.Actor):
+        def bid(self, view):
+            return os._exit(1) if view.scenario.topology.relays == 3 else view.gain_from_source
+
+    with pytest.warns(PointsFailed, match="worker process died"):
+        table = netsim.sweep("paper", {"topology.relays": [2, 3, 4, 5]}, policies=[Dies()], replications=20, jobs=2)
+    assert table.covert_rate.isna().tolist() == [False, True, False, False]
+
+
+def test_a_library_outside_pythons_prefix_is_not_sent_to_workers(tmp_path, monkeypatch):
+    (tmp_path / "far_library-1.dist-info").mkdir()
+    (tmp_path / "far_library-1.dist-info/RECORD").write_text("far_library.py,,\n")
+    guarded = "import threading\nLOCK = threading.Lock()\n" + OWN_PARTS.replace(
+        "return view.gain", "return LOCK and view.gain"
+    )
+    (tmp_path / "far_library.py").write_text(guarded)
+    monkeypatch.syspath_prepend(tmp_path)
+    from far_library import Mine
+
+    alone, split = (netsim.run("paper", policy=Mine(), replications=6, jobs=jobs) for jobs in (1, 2))
+    assert alone.rate == split.rate
+
+
+def test_numpy_integers_are_numbers(tmp_path):
+    options = {"policies": [{"kind": "search", "forwarders": np.int64(1)}], "out": tmp_path}
+    first = netsim.sweep("paper", {}, replications=np.int64(2), slots=np.int32(2), seed=np.int64(3), **options)
+    assert first.rerun[0].endswith("--set policy.forwarders=1 --replications 2 --slots 2 --seed 3")
+    assert_frame_equal(netsim.sweep("paper", {}, replications=2, slots=2, seed=3, **options), first)

@@ -198,3 +198,148 @@ def test_a_misspelt_loss_is_refused(paper):
     graph.add_edge("w", "r", pathloss_db=90)
     with pytest.raises(netsim.InputError, match="Did you mean path_loss_db"):
         build_graph(paper.with_changes({"topology.graph": graph}))
+
+
+CASES = Path(__file__).parent / "cases" / "files"
+NAMED = {"source": "s", "destination": "d", "relays": ["r"], "wardens": ["w"]}
+
+
+def from_source(path, **keys):
+    found = positions(from_file(path, **{**NAMED, **keys}))
+    return {name: (*(place - found["s"])[:2], place[2]) for name, place in found.items()}
+
+
+@pytest.mark.parametrize(
+    ("name", "node", "place"),
+    [
+        ("defaults.graphml", "d", (100, 0, 30)),
+        ("defaults.graphml", "w", (0, 200, 2)),
+        ("height_in_feet.csv", "w", (0, 10, 91.44)),
+        ("unit_column.csv", "d", (100, 0, 0)),
+        ("exponent.gml", "d", (100, 0, 0)),
+        ("empty_height.csv", "w", (0, 133.43, 0)),
+        ("missing_height.csv", "w", (0, 133.43, 515)),
+        ("points.geojson", "d", (96.54, 0, 0)),
+        *(
+            (name, "w", (0, 200, 0))
+            for name in (
+                "parallel_edges.gml",
+                "graphics_block.gml",
+                "node_list.json",
+                "easting.csv",
+                "excel_windows.csv",
+            )
+        ),
+    ],
+)
+def test_files_from_other_programs(name, node, place):
+    assert from_source(CASES / name)[node] == pytest.approx(place, abs=0.05)
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-8-sig", "utf-16"])
+def test_names_survive_any_encoding_that_excel_saves(tmp_path, encoding):
+    (tmp_path / "n.csv").write_bytes((CLEAN + "Brücke Süd,20,60,\n").replace("\n", "\r\n").encode(encoding))
+    assert "Brücke Süd" in build_graph(from_file(tmp_path / "n.csv"))
+
+
+@pytest.mark.parametrize("owner", ["node", "all"])
+def test_graphml_defaults_give_roles_and_links(tmp_path, owner):
+    role = f'<key id="r" for="{owner}" attr.name="role" attr.type="string"><default>warden</default></key><graph '
+    text = (CASES / "defaults.graphml").read_text().replace("<graph ", role)
+    graph = build_graph(from_file(written(tmp_path, text, "n.graphml"), source="s", destination="d", relays=["r"]))
+    assert graph.nodes["w"]["kind"] == "warden" and graph.edges["s", "w"]["path_loss_db"] == 70
+
+
+def with_column(label, values, title=""):
+    rows = (f"{name},{x},{y},{value}\n" for (name, x, y, _), value in zip(ROWS, values, strict=True))
+    return f"{title}name,x,y,{label}\n" + "".join(rows)
+
+
+HEIGHTS = [1, 2, 3, 10]
+
+
+@pytest.mark.parametrize(
+    ("text", "place"),
+    [
+        (with_column("Antenna height in feet", HEIGHTS), (-30, 120, 3.048)),
+        (with_column("altitudeMSL", HEIGHTS), (-30, 120, 10)),
+        (with_column("Höhe [m]", HEIGHTS), (-30, 120, 10)),
+        (with_column("z", HEIGHTS, "Positions in km; heights in m\n"), (-30_000, 120_000, 10)),
+        (with_column("z", HEIGHTS, "# units: cm\n"), (-0.3, 1.2, 0.1)),
+        (with_column("z", HEIGHTS, "5 km north of the town, DD/MM/YYYY\n"), (-30, 120, 10)),
+        (with_column("z", HEIGHTS) + "All values in feet\n", (-9.144, 36.576, 3.048)),
+        (with_column("z", HEIGHTS).replace("z\n", "z\n,cm,cm,m\n"), (-0.3, 1.2, 10)),
+        (with_column("Einheit", ["cm"] * 4), (-0.3, 1.2, 0)),
+        (with_column("z", HEIGHTS) + "spare,,,\n", (-30, 120, 10)),
+    ],
+)
+def test_units_and_heights_are_used_wherever_they_stand(tmp_path, text, place):
+    assert from_source(written(tmp_path, text))["w"] == pytest.approx(place)
+
+
+US = "name,x,y\ns,-122.33,47.61\nd,-74.01,40.71\nr,-95.36,29.76\nw,-104.98,39.74\n"
+NODES = [{"id": name, "x": x, "y": y} for name, x, y, _ in ROWS]
+
+
+@pytest.mark.parametrize(
+    ("suffix", "text", "named"),
+    [
+        ("csv", with_column("height (storeys)", HEIGHTS), "may hold heights"),
+        ("csv", with_column("h", HEIGHTS), "may hold heights"),
+        ("csv", with_column("z", [1, 2, 3, "NA"]), "node 'w', line 5: it has no z"),
+        ("csv", with_column("unit", ["km", "km", "m", "km"]), "Use one unit"),
+        ("csv", with_column("unit", ["px"] * 4), "no unit of length"),
+        ("csv", with_column("z", HEIGHTS, "Site survey (km)\n"), "speaks of km"),
+        ("csv", with_column("z", HEIGHTS, "1 unit = 5 m\n"), "speaks of a scale"),
+        ("csv", with_column("altitude", HEIGHTS).replace("x,y", "x_km,y_km"), "in m or in km"),
+        ("csv", with_column("class", ["gateway", "sink", "mote", "warden"]), "seems to give roles"),
+        ("csv", with_column("is_warden", [0, 0, 1, 1]), "seems to give roles"),
+        ("csv", US, "metres or degrees"),
+        ("csv", (CASES / "no_gps_fix.csv").read_text(), "node 'w'"),
+        ("csv", (CASES / "easting.csv").read_text().replace("500000,5330200", "0,0"), "node 'w'"),
+        ("json", json.dumps({"nodes": NODES, "links": [{"source": "s", "target": "ww"}]}), "'ww'.*Did you mean w"),
+        ("json", json.dumps({"nodes": NODES, "links": [{"source": "s", "target": "w", "loss_db": 9}]}), "loss_db"),
+        ("json", json.dumps({"nodes": NODES, "arcs": [{"a": "s", "b": "w", "path_loss_db": 9}]}), "arcs"),
+        ("json", json.dumps([*NODES, NODES[0]]), "two nodes are named 's'"),
+        ("graphml", (CASES / "defaults.graphml").read_text().replace('target="w"', 'target="v"'), "ends at 'v'"),
+    ],
+)
+def test_what_bears_on_the_network_is_never_dropped(tmp_path, suffix, text, named):
+    with pytest.raises(netsim.InputError, match=named):
+        from_source(written(tmp_path, text, f"n.{suffix}"))
+
+
+def test_links_in_adjacency_json(tmp_path):
+    path = written(tmp_path, json.dumps(nx.adjacency_data(small_graph())), "n.json")
+    assert build_graph(from_file(path)).edges["s", "w"]["path_loss_db"] == 120
+
+
+def test_columns_that_were_not_used_are_shown_and_can_be_ignored(cli, tmp_path):
+    path = written(tmp_path, with_column("Korkeus", HEIGHTS))
+    shown = cli("show", CASES / "roles.toml", "--set", f"topology.file={path}").out
+    assert "# Not used from the file: Korkeus." in shown
+    assert "Korkeus" in netsim.run(from_file(path, **NAMED), policy="rrs", replications=2).notes[0]
+    assert from_source(written(tmp_path, with_column("h", HEIGHTS)), ignore="H")["w"] == (-30, 120, 0)
+
+
+def test_the_result_names_a_warden_that_is_left_out(tmp_path):
+    scenario = from_file(written(tmp_path, CLEAN + "v,9,9,\n"), wardens=["v"])
+    assert netsim.run(scenario, policy="rrs", replications=2).notes[0].endswith("as the scenario asks: w.")
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"motion.w": {"kind": "path", "waypoints": [[0, 2]], "speed_m_s": 20}, "radio.slot_interval_s": 1},
+        {"wardens.position_error_m": 100},
+    ],
+)
+def test_a_measured_link_keeps_its_excess_loss_when_its_ends_move(changes):
+    plain, walled = small_graph(), small_graph()
+    plain.remove_edge("s", "w")
+    walled.edges["s", "w"]["path_loss_db"] = 40 + 30 * np.log10(np.hypot(30, 120)) + 10
+    plain_mw, walled_mw = (
+        [record.power_mw[0, 0] for record in records_of(netsim.Scenario().with_changes(each), 6, policy="max-min")]
+        for each in ({"topology.graph": graph, **changes} for graph in (plain, walled))
+    )
+    assert walled_mw == pytest.approx(10 * np.array(plain_mw))

@@ -10,7 +10,6 @@ from netsim.channel.network import Network
 from netsim.channel.picking import pick
 from netsim.physics.kernel import kernel
 from netsim.physics.keyed import Draws
-from netsim.physics.link import mean_gain
 from netsim.physics.units import from_db
 
 Nodes = int | Array
@@ -23,7 +22,6 @@ class Layout:
         self.network, self.positions, self._draws = network, positions, draws
         self.lanes = positions.shape[-1]
         self.memo: dict[object, Any] = {}
-        self._reference_gain = float(from_db(-network.scenario.channel.reference_loss_db))
         self._from_helpers: dict[int, Array] = {}
 
     def mean_gain(self, helper: Nodes, node: Nodes) -> Array:
@@ -65,17 +63,15 @@ class Layout:
         distance_squared = _distance_squared(self.positions, first, second).reshape(shape)
         if further_m:
             distance_squared = np.square(np.maximum(np.sqrt(distance_squared) + further_m, 0))
-        channel = network.scenario.channel
-        gain = mean_gain(distance_squared, channel.path_loss_exponent, self._reference_gain)
-        if channel.shadowing_db:
-            gain *= from_db(
-                channel.shadowing_db
-                * self._draws.at_slot(0).stream("shadowing", network.keys[a], network.keys[b]).normal()
-            )
-        if network.measured_gains is not None:
-            measured = network.measured_gains[a, b]
-            np.copyto(gain, measured, where=~np.isnan(measured))
-        return gain
+        gain, shadowing_db = network.distance_law(distance_squared), network.scenario.channel.shadowing_db
+        excess: Array | float = 1.0
+        if shadowing_db:
+            normal = self._draws.at_slot(0).stream("shadowing", network.keys[a], network.keys[b]).normal()
+            excess = from_db(shadowing_db * normal)
+        if network.measured_excess is not None:
+            measured = network.measured_excess[a, b]
+            excess = np.where(np.isnan(measured), excess, measured)
+        return gain if isinstance(excess, float) else np.multiply(gain, excess, out=gain)
 
 
 @kernel

@@ -16,6 +16,7 @@ from netsim.physics.fading import Fading, Nakagami, Rayleigh, Rician, Transforma
 from netsim.physics.groups import larger_groups, list_groups
 from netsim.physics.impulses import Impulses
 from netsim.physics.keyed import Draws
+from netsim.physics.link import mean_gain
 from netsim.physics.motion import Motion
 from netsim.physics.radiometer import Radiometer
 from netsim.physics.rates import RateModel
@@ -109,12 +110,21 @@ class Network:
         """Whether any node's position depends on the slot."""
         return bool(self.parts.motions)
 
+    def distance_law(self, distance_squared_m2: Array) -> Array:
+        channel = self.scenario.channel
+        return mean_gain(distance_squared_m2, channel.path_loss_exponent, float(from_db(-channel.reference_loss_db)))
+
     @cached_property
-    def measured_gains(self) -> Array | None:
-        """(nodes, nodes) mean gains from the edges' `path_loss_db`, NaN elsewhere; None if no edge has one."""
+    def measured_excess(self) -> Array | None:
+        """(nodes, nodes) each measured gain over the distance law's at the given positions; NaN for other links.
+
+        A link keeps this ratio, as a wall's loss, when its ends move or are misplaced. None if no link is measured.
+        """
         if not self.graph.number_of_edges():
             return None
-        return from_db(-nx.to_numpy_array(self.graph, self.names, weight="path_loss_db", nonedge=np.nan))
+        places = np.array([self.graph.nodes[name]["position"] for name in self.names])
+        measured = from_db(-nx.to_numpy_array(self.graph, self.names, weight="path_loss_db", nonedge=np.nan))
+        return np.asarray(measured / self.distance_law(np.square(places[:, None] - places).sum(axis=2)))
 
     @cached_property
     def larger_groups(self) -> Array:

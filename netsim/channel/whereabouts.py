@@ -1,6 +1,5 @@
 """Where the nodes are in each slot, and where the network takes the wardens to be."""
 
-import copy
 from functools import partial
 
 import numpy as np
@@ -9,6 +8,7 @@ from netsim.arrays import Array, checked, lanes_first
 from netsim.channel.layout import Layout
 from netsim.channel.network import Network
 from netsim.channel.placement import place_nodes
+from netsim.copying import copy_of
 from netsim.physics.keyed import Draws, Stream
 
 
@@ -17,7 +17,7 @@ class Whereabouts:
 
     def __init__(self, network: Network, draws: Draws) -> None:
         self._network, self._start = network, place_nodes(network, draws)
-        self._motions = {node: copy.deepcopy(motion) for node, motion in network.parts.motions.items()}
+        self._motions = {node: copy_of(motion) for node, motion in network.parts.motions.items()}
         self._error_m = _position_errors(network, draws.at_slot(0))
         self._stand_at(self._start, draws)
 

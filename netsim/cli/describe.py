@@ -49,11 +49,15 @@ def show_scenario(
         names = nodes_of_kind(network.graph, kind)
         places = (network.graph.nodes[name].get("position") for name in names[:12])
         shown = [
-            f"{name} ({', '.join(f'{metres:.6g}' for metres in place)})" if place else name
+            f"{name} ({', '.join(f'{round(metres, 4):z.12g}' for metres in place)})" if place else name
             for name, place in zip(names, places, strict=False)
         ]
         say(f"# {kind} ({len(names):,}): {', '.join(shown)}{', ...' * (len(names) > 12)}".replace("\n", " "))
     say(f"# Positions are in metres. Links with a measured path loss: {network.graph.number_of_edges():,}.")
+    if unused := network.graph.graph["unused"]:
+        say(f"# Not used from the file: {', '.join(unused)}.".replace("\n", " "))
+    for note in network.graph.graph["notes"]:
+        say(f"# Note: {note}".replace("\n", " "))
     say(f"# These give {network.radiometer.samples:,} samples a hop and {len(network.groups):,} groups of wardens.")
     say("# Noise power: {:.1f} dBm at relays, {:.1f} at the destination, {:.1f} at wardens.".format(*to_db(noise)))
 

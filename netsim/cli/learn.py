@@ -6,6 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
+from netsim import interrupts
 from netsim.cli import options
 from netsim.cli.output import say, show, show_json
 
@@ -30,7 +31,8 @@ def train(
     from netsim.registry.entry_points import refuse_hidden
 
     refuse_hidden("agents")
-    from agents.training import train
+    with interrupts.held(unless_repeated=True):  # An interrupt within torch's import aborts the process.
+        from agents.training import train
 
     training = train(
         options.resolve(scenario, settings, warden=warden),
@@ -46,18 +48,21 @@ def train(
         seed=seed,
         progress=True,
     )
-    best, last = training.best, training.curve[-1]
+    best, last = training.best, training.curve[-1] if training.curve else None
     if as_json:
-        show_json({"folder": out, "interrupted": training.interrupted, "best": dict(best), "last": dict(last)})
+        done = {"folder": out, "interrupted": training.interrupted, "updates": training.updates}
+        show_json({**done, "best": best and dict(best), "last": last and dict(last)})
     else:
-        say(
-            f"{'Stopped' if training.interrupted else 'Trained'} after {last.updates:,} updates in {last.seconds:.0f} s."
-        )
-        say(
-            f"Kept the actors of update {best.updates:,}: {best.covert_rate:.3f} bit/s/Hz on held-out slots, "
-            f"from {training.curve[0].covert_rate:.3f} at the start."
-        )
-        say(f"Use them with --policy {out}, or train on with --resume. The curve is in {out / 'curve.png'}.")
+        how = "Stopped" if training.interrupted else "Trained"
+        say(f"{how} after {training.updates:,} updates in {training.seconds:.0f} s.")
+        if best:
+            say(
+                f"Kept the actors of update {best.updates:,}: {best.covert_rate:.3f} bit/s/Hz on held-out slots, "
+                f"from {training.curve[0].covert_rate:.3f} at the start. The curve is in {out / 'curve.png'}."
+            )
+        say(f"Use them with --policy {out}, or train on with --resume.")
+    for note in training.notes:
+        say(f"Note: {note}", "yellow", stderr=True)
     if training.interrupted:
         raise Exit(130)
 
@@ -78,7 +83,8 @@ def export(
     from netsim.terminal import make_table
 
     refuse_hidden("agents")
-    from agents.export import export
+    with interrupts.held(unless_repeated=True):
+        from agents.export import export
 
     resolved = options.resolve(scenario, settings)
     files = export(policy, out, scenario=resolved, prune=prune, replications=replications, slots=slots, seed=seed)

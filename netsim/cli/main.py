@@ -1,9 +1,11 @@
 """The `netsim` command."""
 
+import io
 import sys
 
 from typer import Typer
 
+from netsim import interrupts
 from netsim.cli import describe, experiment, inspect, learn, simulate
 from netsim.cli.output import say
 from netsim.errors import InputError
@@ -31,8 +33,13 @@ app.command()(describe.new)
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
     try:
-        app(prog_name="netsim")
+        with interrupts.stoppable():
+            app(prog_name="netsim")
+    except KeyboardInterrupt:
+        sys.exit(130)
     except InputError as error:
         say(f"Error: {error}", "red", stderr=True)
         sys.exit(2)

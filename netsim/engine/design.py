@@ -24,6 +24,7 @@ class Design(BaseModel):
         offset_db: added to the calculated budget, on a channel that has no exact one.
         quiet_offset_db: there, what noise alone hides beyond the calculated budget with no jamming.
         probe, probe_before: each hop's probe of the strategy faced, with the back-off and without.
+        probed_in_order: that strategy keeps state, so it was probed by whole runs, of at most 1,000 slots.
         thresholds, fitted: for that strategy, each hop's fitted thresholds and what its `fit` returned.
     """
 
@@ -35,6 +36,7 @@ class Design(BaseModel):
     quiet_offset_db: float = 0.0
     probe: tuple[Probed, Probed] | None = None
     probe_before: tuple[Probed, Probed] | None = None
+    probed_in_order: bool = False
     thresholds: tuple[Thresholds | None, Thresholds | None] = (None, None)
     fitted: dict[str, tuple[tuple[int, ...], tuple[float, ...]]] = {}  # Each array's shape and values.
 

@@ -1,14 +1,14 @@
 """Starts the processes for one batch of lanes, and steps them."""
 
-import copy
 from collections.abc import Iterable
 
 import numpy as np
-import simpy
 
+from netsim import interrupts
 from netsim.arrays import Array, keep_freed_memory
+from netsim.copying import copy_of
 from netsim.engine import processes
-from netsim.engine.clock import TICKS_PER_SLOT, Phase, Process, until
+from netsim.engine.clock import TICKS_PER_SLOT, Clock, Phase, Process, until
 from netsim.engine.lanes import Lanes
 from netsim.engine.medium import Medium
 from netsim.engine.record import Observer, SlotRecord
@@ -24,11 +24,11 @@ class Engine:
 
     def __init__(self, setup: Setup, lanes: Lanes, seed: int, observers: Iterable[Observer] = ()) -> None:
         keep_freed_memory()
-        self.env = env = simpy.Environment()
+        self.env = env = Clock()
         self.medium = medium = Medium(setup.network, lanes, seed)
         self.observers = list(observers)
         self.record: SlotRecord
-        self._setup, self._strategy = setup, copy.deepcopy(setup.strategy)
+        self._setup, self._strategy = setup, copy_of(setup.strategy)
         self._policies: list[Policy] = []
         self._processes: list[Process] = []
         self._start(self._open_and_close())
@@ -37,20 +37,20 @@ class Engine:
         self._start(processes.forwarder(env, medium))
         self._start(processes.destination(env, medium))
         if setup.network.scenario.trust.enabled:
-            self._start(trust(env, medium, setup.policy is not None and not setup.policy.remembers))
+            self._start(trust(env, medium))
         if self._strategy is not None:
             self._start(processes.wardens(env, medium, self._strategy, setup.design))
         if isinstance(setup.policy, Planner):
-            self._policies.append(planner := copy.deepcopy(setup.policy))
+            self._policies.append(planner := copy_of(setup.policy))
             self._start(processes.planner(env, medium, planner, setup.design))
         elif isinstance(setup.policy, Actor):
             for number in range(setup.network.helpers):
-                self._policies.append(actor := copy.deepcopy(setup.policy))
+                self._policies.append(actor := copy_of(setup.policy))
                 self._start(processes.relay(env, medium, number, actor))
 
     @property
     def steps_done(self) -> int:
-        return int(self.env.now) // TICKS_PER_SLOT
+        return (int(self.env.now) + 1) // TICKS_PER_SLOT
 
     def run(self, steps: int) -> None:
         self._run_until(self.steps_done + steps, Phase.OPEN)
@@ -84,13 +84,11 @@ class Engine:
         self.env.process(process)
 
     def _run_until(self, step: int, phase: Phase) -> None:
-        try:
-            self.env.run(until=step * TICKS_PER_SLOT + phase)
-        except BaseException as error:
-            # SimPy raises a copy of a process's error; the original has the traceback into the user's code.
-            if type(error.__cause__) is type(error) and error.__cause__ is not None:
-                raise error.__cause__ from error.__cause__.__cause__
-            raise
+        """Not by SimPy's `run`, whose stop would stay in the queue after an error, and cut a later call short."""
+        env, tick = self.env, step * TICKS_PER_SLOT + phase
+        while env.peek() < tick:
+            interrupts.check()
+            env.step()
 
     def _open_and_close(self) -> Process:
         while True:

@@ -1,11 +1,11 @@
 """A scenario with its parts built: all that the engine needs, besides lanes."""
 
-import copy
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from netsim.channel.network import Network
+from netsim.copying import copy_of
 from netsim.engine.design import Design
 from netsim.policies.base import Policy
 from netsim.registry.parts import build_fading, build_motion, build_policy, build_rate_model, build_strategy
@@ -35,7 +35,7 @@ class Setup:
         return cls(network, policy, strategy if network.wardens else None)
 
     def with_design(self, design: Design) -> "Setup":
-        strategy = copy.deepcopy(self.strategy)
+        strategy = copy_of(self.strategy)
         if strategy is not None and design.fitted:
             strategy.load({name: np.reshape(values, shape) for name, (shape, values) in design.fitted.items()})
         return replace(self, strategy=strategy, design=design)

@@ -11,7 +11,7 @@ from netsim.physics.link import in_order_sum
 _SURE_SIGMAS, _MATCH_SIGMAS = 5.0, 3.0
 
 
-def trust(env: simpy.Environment, medium: Medium, bids_can_be_checked: bool) -> Process:
+def trust(env: simpy.Environment, medium: Medium) -> Process:
     """Each offence halves a helper's trust. Offences fade, so a helper that was shut out gets another chance."""
     network = medium.network
     settings, message_slots = network.scenario.trust, network.scenario.source.message_slots
@@ -23,7 +23,7 @@ def trust(env: simpy.Environment, medium: Medium, bids_can_be_checked: bool) -> 
         # The source knows both SINRs, so it knows when an acknowledgement was due.
         due = slot.sent[0] & slot.receptions[0].decodable & slot.receptions[1].decodable
         offences[slot.forwarder, lanes] += due & ~slot.sent[1]
-        if bids_can_be_checked and slot.bids is not slot.honest_bids:
+        if slot.bids is not slot.honest_bids:
             # All hear the winner's two gains, and so can work out what it should have bid.
             offences[slot.forwarder, lanes] += (
                 slot.has_forwarder & (slot.bids != slot.honest_bids)[slot.forwarder, lanes]

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
+from netsim import interrupts
 from netsim.arrays import Array
 from netsim.physics.complex_math import complex_exp, complex_expm1
 from netsim.physics.energy_sum import TAIL_SIGMAS, GroupSum, Hearing, SumLaw
@@ -135,6 +136,7 @@ def densities_on_grid(law: SumLaw, rows: Array, window: Array) -> tuple[Array, A
 
 def _find_peak(law: SumLaw, rows: Array, window: Array, power: Array) -> tuple[Array, Array, Array]:
     """The gap's peak, its distance from `lowest`, and whether it can be trusted. Moves the other windows."""
+    interrupts.check()
     grid = _gap_on_grid(law, rows, window[rows], power[rows])
     # On a plateau the first point serves, so that rounding does not send the window after it.
     top = (grid >= grid.max(axis=1, keepdims=True) * (1 - 1e-5)).argmax(axis=1)

@@ -7,7 +7,7 @@ sums of the first three powers of the others. Keeping the largest apart avoids a
 import numpy as np
 
 from netsim.arrays import Array
-from netsim.physics.kernel import BLOCK, inlined, kernel
+from netsim.physics.kernel import BLOCK, inlined, kernel, subroutine
 from netsim.physics.shapes import TERMS, THRESHOLD_GRID
 
 Law = tuple[float, float, float]  # 1/N, the fading's variance, and half its third cumulant.
@@ -58,7 +58,7 @@ def _surface(coefficients: Array, term: int, rest: float, skew: float) -> float:
     return total
 
 
-@kernel
+@subroutine
 def _add_member(sums: Array, moments: Array, gains: Array, warden: int, start: int, width: int) -> None:
     top, first, second, third = sums[0], sums[1], sums[2], sums[3]
     own_top, own_first = moments[0, warden, start:], moments[1, warden, start:]

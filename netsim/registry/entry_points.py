@@ -6,6 +6,7 @@ from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 from typing import Any
 
+from netsim import interrupts
 from netsim.errors import InputError
 
 FAMILIES = ("scenarios", "policies", "wardens", "fading", "rates", "motion")
@@ -21,7 +22,14 @@ def registered(family: str) -> dict[str, EntryPoint]:
 def load_registered(family: str, name: str) -> Any:
     point = registered(family)[name.lower()]
     refuse_hidden(point.module.partition(".")[0])
-    return point.load()
+    with interrupts.held(unless_repeated=True):  # An interrupt within torch's import aborts the process.
+        return point.load()
+
+
+def is_third_party(name: str) -> bool:
+    """Whether another package registers a part by this name."""
+    points = (registered(family).get(name.lower()) for family in FAMILIES)
+    return any(point and point.module.partition(".")[0] not in ("netsim", *_OUR_PACKAGES) for point in points)
 
 
 def summaries(family: str) -> dict[str, str]:

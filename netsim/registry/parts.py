@@ -1,12 +1,12 @@
 """Builds a part from its kind, and checks its options against its constructor."""
 
-import copy
 import inspect
 from pathlib import Path
 from typing import Any, TypeVar, get_type_hints
 
 from pydantic import ConfigDict, ValidationError, create_model
 
+from netsim.copying import copy_of
 from netsim.errors import InputError, suggest
 from netsim.physics.fading import Fading
 from netsim.physics.motion import Motion
@@ -56,7 +56,7 @@ def _build(part: Part, family: str, key: str, base: type[Built]) -> Built:
     if isinstance(made, base):
         if part.options:
             raise InputError(f"{key}: an object takes no options. Give them to its constructor.")
-        return copy.deepcopy(made)
+        return copy_of(made)
     if not (isinstance(made, type) and issubclass(made, base)):
         bases = "Actor or netsim.Planner" if base is Policy else base.__name__
         raise InputError(f"{key}: {part.kind} must derive from netsim.{bases}.")

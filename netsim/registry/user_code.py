@@ -2,7 +2,6 @@
 
 import importlib.util
 import re
-import site
 import sys
 from pathlib import Path
 from typing import Any
@@ -35,17 +34,3 @@ def load_object(reference: str) -> Any:
         known = [key for key in vars(module) if not key.startswith("_")]
         raise InputError(f"{path} defines no {name}. {suggest(name, known)}")
     return getattr(module, name)
-
-
-def file_of_users_module(module: object) -> Path | None:
-    """The file of a module that is neither installed nor ours."""
-    attributes = getattr(module, "__dict__", {})
-    file, package = attributes.get("__file__"), str(attributes.get("__name__")).partition(".")[0]
-    installed = (sys.prefix, sys.base_prefix, site.getusersitepackages())
-    if (
-        not isinstance(file, str)
-        or file.startswith(installed)
-        or package in ("netsim", "agents", "scenarios", "__main__")
-    ):
-        return None
-    return Path(file)

@@ -80,9 +80,9 @@ def measure(setup: Setup, extent: Extent, observers: Iterable[Observer] = (), pr
 def result_of(setup: Setup, tally: Tally, extent: Extent, switched: bool = False) -> Result:
     """`extent.slots` is the length of run that the design was made for."""
     network, replications, sums = setup.network, extent.replications, tally.by_unit()
-    probed_slots = min(extent.slots, LONGEST_PROBED_RUN) if setup.remembers else extent.slots
+    probed_slots = min(extent.slots, LONGEST_PROBED_RUN) if setup.design.probed_in_order else extent.slots
     moved_on = network.moves and sums[Sum.SLOTS].sum() > probed_slots * len(replications)
-    notes = setup.policy.notes(network) if setup.policy else []
+    notes = [*network.graph.graph["notes"], *(setup.policy.notes(network) if setup.policy else ())]
     if network.random_layout and len(replications) == 1:
         notes = [*notes, "one replication is one random layout, so there are no intervals. Run more."]
     if network.moves and network.scenario.radio.slot_interval_s is None:

@@ -7,6 +7,7 @@ from typing import Any
 import networkx as nx
 import simpy
 
+from netsim import interrupts
 from netsim.engine.clock import TICKS_PER_SLOT
 from netsim.engine.engine import Engine
 from netsim.engine.lanes import Lanes, lanes_that_fit
@@ -88,7 +89,14 @@ class Simulation:
 
     def on_slot(self, callback: Observer) -> Observer:
         """Call `callback(record)` after each slot. Also works as a decorator."""
-        self._engine.observers.append(callback)
+
+        def observe(record: SlotRecord) -> None:
+            try:
+                callback(record)
+            except BaseException as error:  # The slot is over, so the simulation can go on afterwards.
+                self._engine.env.harmless_errors.append(error)
+
+        self._engine.observers.append(observe)
         return callback
 
     def on_rows(self, table: str, callback: Callable[[Any], object]) -> None:
@@ -101,12 +109,12 @@ class Simulation:
 
     def step(self) -> SlotRecord:
         """Run one slot and return its record."""
-        self._engine.run(1)
+        self._advance(1)
         return self._engine.record
 
     def run(self, slots: int) -> Result:
         """Run this many more slots, and return the results of all so far."""
-        self._engine.run(whole_number("slots", slots, 1, limits.SLOTS))
+        self._advance(whole_number("slots", slots, 1, limits.SLOTS))
         return self.result()
 
     def result(self) -> Result:
@@ -114,6 +122,14 @@ class Simulation:
         if not self.slot:
             raise InputError("No slot has run yet. Call step() or run(slots) first.")
         return self._tracing.finish(result_of(self._setup, self._tally, self._extent, self._switched))
+
+    def _advance(self, slots: int) -> None:
+        """Ctrl-C waits for the end of a slot, so that the simulation can go on; a second one does not."""
+        with interrupts.held(unless_repeated=True) as waiting:
+            for _ in range(slots):
+                self._engine.run(1)
+                if waiting:
+                    break
 
     def _switch(self, relay: str, on: bool) -> None:
         medium = self._engine.medium

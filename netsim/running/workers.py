@@ -1,17 +1,29 @@
-"""Runs tasks in this process, on joblib's workers, or on a Dask cluster."""
+"""Runs tasks in this process, on worker processes, or on a Dask cluster."""
 
+import os
+import signal
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any, TypeVar
 
+from netsim import interrupts
 from netsim.errors import InputError
-from netsim.registry.user_code import file_of_users_module
 from netsim.running.job import whole_number
+from netsim.running.packing import packed, unpack_and_run
 
 Value = TypeVar("Value")
-_MOST_JOBS, _CONNECT_S = 1024, 10
+_MOST_JOBS, _CONNECT_S, _IDLE_S, _POLL_S, _TRIES = 1024, 10, 60, 0.2, 2
+_ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "NUMEXPR")}
+_idle: list[Any] = []  # Workers that an earlier call started.
+
+
+class WorkerDied(InputError):
+    def __init__(self) -> None:
+        super().__init__("A worker process died, also on another try. It may have run out of memory: use fewer jobs.")
 
 
 @dataclass(frozen=True)
@@ -28,23 +40,49 @@ class Workers:
     def here(self) -> bool:
         return self.jobs == 1 and self.dask is None
 
-    def map(self, tasks: Iterable[Callable[[], Value]]) -> Iterator[Value]:
-        """The tasks' values, as they finish. Tasks are taken only as workers become free."""
+    def map(self, tasks: Iterable[Callable[[], Value]]) -> Generator[tuple[int, Value | WorkerDied]]:
+        """Each task's place and value, as they finish. Tasks are taken only as workers become free."""
         if self.here:
-            return (task() for task in tasks)
-        packed = map(_packed, tasks)
-        return self._on_joblib(packed) if self.dask is None else self._on_dask(packed)
+            return ((place, task()) for place, task in enumerate(tasks))
+        numbered = enumerate(map(packed, tasks))
+        return self._on_processes(numbered) if self.dask is None else self._on_dask(numbered)
 
-    def _on_joblib(self, tasks: Iterator[bytes]) -> Iterator[Any]:
-        from joblib import Parallel, delayed, parallel_config
+    def _on_processes(self, tasks: Iterator[tuple[int, bytes]]) -> Generator[tuple[int, Any]]:
+        """Each worker is a pool of its own, so that one which dies takes no other's task with it."""
+        running: dict[Future[Any], tuple[Any, int, bytes, int]] = {}
 
-        with parallel_config("loky", inner_max_num_threads=1):
-            parallel = Parallel(self.jobs, return_as="generator_unordered", batch_size=1)
-        yield from parallel(delayed(_unpack_and_run)(task) for task in tasks)
+        def submit(place: int, task: bytes, tries: int) -> None:
+            with interrupts.held(), _deaf_children():
+                worker = _idle.pop() if _idle else _new_worker()
+                try:
+                    running[worker.submit(unpack_and_run, task, os.getcwd(), sys.path)] = worker, place, task, tries
+                except BrokenExecutor:  # It died while it was idle.
+                    submit(place, task, tries)
 
-    def _on_dask(self, tasks: Iterator[bytes]) -> Iterator[Any]:
         try:
-            from distributed import Client, as_completed
+            while True:
+                for place, task in islice(tasks, self.jobs - len(running)):
+                    submit(place, task, 1)
+                if not running:
+                    return
+                interrupts.check()
+                for future in wait(running, _POLL_S, FIRST_COMPLETED).done:
+                    worker, place, task, tries = running.pop(future)
+                    if not isinstance(future.exception(), BrokenExecutor):
+                        _idle.append(worker)
+                        yield place, future.result()
+                    elif tries < _TRIES:
+                        submit(place, task, tries + 1)
+                    else:
+                        yield place, WorkerDied()
+        finally:
+            with interrupts.held():
+                for worker, *_ in running.values():
+                    worker.shutdown(kill_workers=True)
+
+    def _on_dask(self, tasks: Iterator[tuple[int, bytes]]) -> Generator[tuple[int, Any]]:
+        try:
+            from distributed import Client, KilledWorker, as_completed
         except ImportError:
             raise InputError(
                 'Dask needs an extra. In the project\'s folder: python -m pip install -e ".[dask]"'
@@ -58,42 +96,41 @@ class Workers:
         with client:
             if not client.nthreads():
                 print(f"Waiting for a worker. Start one with: dask worker {self.dask}", file=sys.stderr)
-            running, busy = as_completed(loop=client.loop), 0
+            finishing, places = as_completed(loop=client.loop), dict[Any, int]()
             while True:
                 wanted = 2 * max(sum(client.nthreads().values()), 1)
-                for task in islice(tasks, max(wanted - busy, 0)):
-                    running.add(client.submit(_unpack_and_run, task, pure=False))
-                    busy += 1
-                if not busy:
+                for place, task in islice(tasks, max(wanted - len(places), 0)):
+                    finishing.add(future := client.submit(unpack_and_run, task, pure=False))
+                    places[future] = place
+                if not places:
                     return
-                yield next(running).result()
-                busy -= 1
+                future = next(finishing)
+                yield (
+                    places.pop(future),
+                    WorkerDied() if isinstance(future.exception(), KilledWorker) else future.result(),
+                )
 
 
-def _packed(task: Callable[[], object]) -> bytes:
-    """Users' own modules travel by value, since a worker may be unable to import them."""
-    import cloudpickle
+def _new_worker() -> Any:
+    from loky import ProcessPoolExecutor
 
-    by_value = cloudpickle.list_registry_pickle_by_value()
-    own = [
-        module
-        for name, module in list(sys.modules.items())
-        if file_of_users_module(module) and module.__name__ == name and name not in by_value
-    ]
-    for module in own:
-        cloudpickle.register_pickle_by_value(module)
+    return ProcessPoolExecutor(1, timeout=_IDLE_S, env=_ONE_THREAD)
+
+
+@contextmanager
+def _deaf_children() -> Iterator[None]:
+    """A terminal sends Ctrl-C to every process. Workers started in here never hear it: their parent stops them."""
+    if sys.platform == "win32":
+        yield
+        return
+    from multiprocessing import resource_tracker as standard_tracker
+
+    from loky.backend import resource_tracker
+
+    for tracker in (standard_tracker, resource_tracker):
+        tracker.ensure_running()  # Starting one unblocks the signal again.
+    earlier = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
     try:
-        return bytes(cloudpickle.dumps(task))
-    except (TypeError, cloudpickle.pickle.PicklingError) as error:
-        raise InputError(
-            f"A part cannot be sent to workers ({error}). Keep open files out of it, or use one job."
-        ) from None
+        yield
     finally:
-        for module in own:
-            cloudpickle.unregister_pickle_by_value(module)
-
-
-def _unpack_and_run(task: bytes) -> Any:
-    import cloudpickle
-
-    return cloudpickle.loads(task)()
+        signal.pthread_sigmask(signal.SIG_SETMASK, earlier)

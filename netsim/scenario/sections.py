@@ -99,12 +99,13 @@ class Topology(Section):
     warden_area: Area = Field(((-30.0, 130.0), (-120.0, 120.0)), description="As relay_area.")
 
     file: FilePath | None = Field(
-        None, description="Nodes from CSV, GraphML, GML or JSON. The keys above then hold names."
+        None, description="Nodes from CSV, GraphML, GML, JSON or GeoJSON. The keys above then hold names."
     )
     graph: Any = Field(None, description="From Python: a networkx graph, in place of a file.")
     unit: Annotated[Literal["m", "km", "cm", "mm", "ft", "degrees"] | None, BeforeValidator(lower_case)] = Field(
         None, description='Of positions in the file, such as "m", "km" or "degrees" (longitude first).'
     )
+    ignore: Names = Field((), description="Columns or attributes of the file to pass over, by their labels.")
 
     @property
     def from_outside(self) -> bool:
@@ -121,6 +122,8 @@ class Topology(Section):
             raise ValueError("give file or graph, not both")
         if self.unit is not None and not self.from_outside:
             raise ValueError("unit is for a file or a graph; other positions are in metres")
+        if self.ignore and not self.from_outside:
+            raise ValueError("ignore is for the columns of a file or a graph")
         for key in ("source", "destination", "relays", "jammers", "wardens"):
             given, single = self.names(key), key in ("source", "destination")
             is_names = isinstance(given, tuple) and all(isinstance(name, str) for name in given)

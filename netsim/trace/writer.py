@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,10 +11,11 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import parquet
 
+from netsim import interrupts
 from netsim.engine.record import SlotRecord
 from netsim.engine.setup import Setup
 from netsim.errors import InputError, suggest
-from netsim.files import atomic, claim_folder, refuse_used_folder, write_text
+from netsim.files import CannotWrite, atomic, claim_folder, refuse_used_folder, write_text
 from netsim.results.result import Result
 from netsim.trace.columns import KEYS, TABLES
 from netsim.trace.manifest import FILE, Manifest, PartRange, part_path
@@ -90,6 +92,7 @@ class TraceWriter:
         self._manifest.complete, self._manifest.result = True, result.to_dict()
         self._write_manifest()
 
+    @interrupts.held()
     def _flush(self) -> None:
         if not self._waiting["slots"]:
             return
@@ -113,7 +116,8 @@ class TraceWriter:
         self._manifest.parts.append(part)
         self._waiting = {table: [] for table in self._waiting}
         self._waiting_bytes, self._flushed_at = 0, time.monotonic()
-        self._write_manifest()
+        with suppress(CannotWrite):  # A reader may hold it. The next manifest lists this part too.
+            self._write_manifest()
 
     def _joined(self, table: str) -> pa.Table:
         """A column that a part has logged once stays in all later files."""

@@ -47,3 +47,6 @@ class Thresholds(BaseModel):
     def at(self, heard: Heard) -> Array:
         level = np.take(self.levels, stratum_of(plan_traits(heard), self.edges))
         return np.asarray(level * scale_of(heard, self.scale))
+
+
+AT_ZERO = Thresholds(edges=((), (), ()), levels=(0.0,), scale="none")  # For runs whose alarms do not matter.

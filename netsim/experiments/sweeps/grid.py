@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from itertools import product
 from typing import Any
 
+from netsim import interrupts
 from netsim.errors import InputError
 from netsim.registry.parts import from_argument
 from netsim.registry.scenarios import ScenarioLike, load
@@ -69,6 +70,7 @@ def grid_points(
                 )
             )
         except Exception as error:  # A user's function may raise anything; the other points go on.
+            interrupts.check()
             names = {
                 name: Part.of(part).kind if part else "" for name, part in (("policy", policy), ("warden", warden))
             }
@@ -151,6 +153,7 @@ def _differences(section: Section, default: Section, prefix: str) -> Iterable[tu
 
 
 def _can_be_typed(value: Any) -> bool:
+    value = plain(value)
     if isinstance(value, Part):
         return (value.instance is None or names_code(value.kind)) and _can_be_typed(value.options)
     if isinstance(value, dict | list | tuple):
@@ -159,6 +162,6 @@ def _can_be_typed(value: Any) -> bool:
 
 
 def _as_python(value: Any) -> str:
-    if _can_be_typed(value):
+    if _can_be_typed(value) or isinstance(value, range):
         return repr(as_data(value))
     return f"<your {value.kind if isinstance(value, Part) else getattr(value, '__name__', type(value).__name__)}>"

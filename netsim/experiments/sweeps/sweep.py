@@ -2,29 +2,28 @@
 
 import os
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import partial
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from netsim import interrupts
 from netsim.defaults import REPLICATIONS
 from netsim.engine.setup import Setup
 from netsim.errors import InputError, PointsFailed, suggest
 from netsim.experiments.sweeps import table
 from netsim.experiments.sweeps.fingerprint import fingerprint
-from netsim.experiments.sweeps.folder import SweepFolder
-from netsim.experiments.sweeps.grid import Point, ScenarioMaker, describe, grid_points, how_to_rerun
+from netsim.experiments.sweeps.folder import OTHER_CODE, SavedPoint, SweepFolder, this_version
+from netsim.experiments.sweeps.grid import Point, ScenarioMaker, grid_points, how_to_rerun
+from netsim.experiments.sweeps.points import Outcome, PointWork, netsim_was_edited, same_numbers
 from netsim.files import atomic
 from netsim.registry.parts import from_argument
-from netsim.running.calibration import calibrate
-from netsim.running.job import Extent, measure
-from netsim.running.workers import Workers
+from netsim.running.job import Extent
+from netsim.running.workers import WorkerDied, Workers
 from netsim.scenario import Part
 from netsim.terminal import progress_bar
-
-Outcome = tuple[int, dict[str, Any] | str]  # A point's number, and its result or its error.
 
 
 def sweep(
@@ -66,25 +65,30 @@ def sweep(
     ]
     _refuse_if_none_can_run(points, against)
     labels = [{key: table.cell_of(value) for key, value in point.labels.items()} for point in points]
-    options = {"design_against": against, "replications": replications, "slots": slots, "seed": seed}
-    folder = None
+    checked = next(extent for extent in extents if extent)
+    options = {
+        "design_against": against,
+        "replications": replications if isinstance(replications, range) else len(checked.replications),
+        "slots": None if slots is None else checked.slots,
+        "seed": checked.seed,
+    }
+    folder, has_code = None, [False] * len(points)
     if out is not None:
-        stored = {**options, "design_against": against and against.kind}
-        folder = SweepFolder(Path(out), stored, labels, [fingerprint([point.scenario, against]) for point in points])
-    outcomes: dict[int, dict[str, Any] | str] = dict(folder.finished()) if folder else {}
-
-    def tasks() -> Iterator[Callable[[], Outcome]]:
-        for number, (point, extent) in enumerate(zip(points, extents, strict=True)):
-            if number not in outcomes:
-                yield _task(number, point, extent, against)
-
-    with progress_bar("sweep", len(points), progress) as advance:
-        advance(len(outcomes))
-        for number, outcome in workers.map(tasks()):
-            outcomes[number] = outcome
-            if folder and isinstance(outcome, dict):
-                folder.save(number, outcome)
-            advance(1)
+        fingerprints = [fingerprint([point.scenario, against]) for point in points]
+        folder = SweepFolder(Path(out), {**options, "design_against": against and against.kind}, labels, fingerprints)
+        has_code = [each.has_users_code for each in fingerprints]
+    work = [
+        PointWork(point, extent, against, code) for point, extent, code in zip(points, extents, has_code, strict=True)
+    ]
+    with interrupts.stoppable(), progress_bar("sweep", len(points), progress) as advance:
+        outcomes: dict[int, Outcome] = dict(_still_true(folder, work, workers, advance)) if folder else {}
+        missing = [number for number in range(len(points)) if number not in outcomes]
+        with closing(workers.map(work[number].task() for number in missing)) as finishing:
+            for place, outcome in finishing:
+                outcomes[missing[place]] = str(outcome) if isinstance(outcome, WorkerDied) else outcome
+                if folder and isinstance(outcome, SavedPoint):
+                    folder.save(missing[place], outcome)
+                advance(1)
 
     frame = table.to_frame(
         [_row(labels[number], point, outcomes[number], options) for number, point in enumerate(points)]
@@ -121,32 +125,35 @@ def _refuse_if_none_can_run(points: Sequence[Point], against: Part | None) -> No
             raise errors[0]
 
 
-def _task(number: int, point: Point, extent: Extent | None, against: Part | None) -> Callable[[], Outcome]:
-    """The setup is built here, so that workers need none of the user's files or folders."""
-    try:
-        if point.scenario is None or extent is None:
-            raise InputError(point.error)
-        return partial(_run_point, number, Setup.of(point.scenario), extent, against)
-    except Exception as error:
-        return partial(tuple, (number, describe(error)))  # type: ignore[return-value]
+def _still_true(
+    folder: SweepFolder, work: Sequence[PointWork], workers: Workers, advance: Callable[[int], None]
+) -> dict[int, SavedPoint]:
+    """The finished points. One with a user's code must behave as it did: in its sliver, or else as a whole."""
+    finished = folder.finished()
+    doubtful = [number for number, point in finished.items() if work[number].needs_sliver or netsim_was_edited(point)]
+    advance(len(finished) - len(doubtful))
+    with closing(workers.map(work[number].task(finished[number]) for number in doubtful)) as checks:
+        for place, again in checks:
+            number = doubtful[place]
+            if not isinstance(again, SavedPoint):
+                raise folder.different(f"{OTHER_CODE}: point {number + 1} now fails ({again})")
+            if not same_numbers(finished[number], again):
+                raise folder.different(f"{OTHER_CODE}: point {number + 1} no longer gives what it gave")
+            if (again.sliver, again.source_digest) != (finished[number].sliver, finished[number].source_digest):
+                finished[number] = again.model_copy(update={"result": finished[number].result})
+                folder.save(number, finished[number])
+            advance(1)
+    return finished
 
 
-def _run_point(number: int, setup: Setup, extent: Extent, against: Part | None) -> Outcome:
-    try:
-        return number, measure(
-            setup.with_design(calibrate(setup, against, extent.slots, extent.seed)), extent
-        ).to_dict()
-    except Exception as error:  # A user's part may raise anything; the other points go on.
-        return number, describe(error)
-
-
-def _row(
-    labels: dict[str, Any], point: Point, outcome: dict[str, Any] | str, options: dict[str, Any]
-) -> dict[str, Any]:
-    failed = isinstance(outcome, str)
+def _row(labels: dict[str, Any], point: Point, outcome: Outcome, options: dict[str, Any]) -> dict[str, Any]:
+    cells = table.result_cells(None if isinstance(outcome, str) else outcome.result)
+    if not isinstance(outcome, str) and outcome.netsim_version != this_version():
+        made_by = f"netsim {outcome.netsim_version} computed this row; the changelog lists what has changed since."
+        cells["notes"] = f"{cells['notes']} {made_by}".strip()
     return {
         **labels,
-        **table.result_cells(None if isinstance(outcome, str) else outcome),
-        "error": outcome if failed else "",
+        **cells,
+        "error": outcome if isinstance(outcome, str) else "",
         "rerun": how_to_rerun(point.scenario, options) if point.scenario else "",
     }

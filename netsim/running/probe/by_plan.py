@@ -5,11 +5,10 @@ view. Half of each plan's draws fit its threshold and find the worst tenth of th
 measures that tenth.
 """
 
-import copy
-
 import numpy as np
 
 from netsim.arrays import Array
+from netsim.copying import copy_of
 from netsim.engine.design import Probed
 from netsim.engine.setup import Setup
 from netsim.running.probe.pairs import Pairs, best_threshold, gap_at, margin_of, probed
@@ -24,8 +23,8 @@ _THRESHOLD_PLANS, _THRESHOLD_DRAWS = 4096, 24
 def probe_by_plan(setup: Setup, strategy: WardenStrategy, horizon: int, seed: int) -> tuple[Probed, Probed]:
     hops = WorstTenth(), WorstTenth()
     for silent_hop, sending_hop in hear_plans(setup, strategy, PLANS, DRAWS, horizon, seed):
-        silent, own = margin_of(copy.deepcopy(strategy), silent_hop)
-        sending, _ = margin_of(copy.deepcopy(strategy), sending_hop)
+        silent, own = margin_of(copy_of(strategy), silent_hop)
+        sending, _ = margin_of(copy_of(strategy), sending_hop)
         hops[silent_hop.hop - 1].add(silent.reshape(-1, DRAWS), sending.reshape(-1, DRAWS), own)
     return hops[0].probed(), hops[1].probed()
 
@@ -52,9 +51,9 @@ def thresholds_by_plan(
     """For each hop on which the strategy has no threshold of its own."""
     parts: dict[int, list[Pairs]] = {1: [], 2: []}
     for silent_hop, sending_hop in hear_plans(setup, strategy, _THRESHOLD_PLANS, _THRESHOLD_DRAWS, horizon, seed):
-        silent, own = margin_of(copy.deepcopy(strategy), silent_hop)
+        silent, own = margin_of(copy_of(strategy), silent_hop)
         if not own:
-            sending, _ = margin_of(copy.deepcopy(strategy), sending_hop)
+            sending, _ = margin_of(copy_of(strategy), sending_hop)
             parts[silent_hop.hop].append(Pairs.of(silent, sending, silent_hop, own))
         elif silent_hop.hop == 2 and not parts[1]:
             break

@@ -5,13 +5,13 @@ opposite, which pairs every decision. Half of the replications fit the threshold
 strata of plans; the other half measures those.
 """
 
-import copy
 import dataclasses
 from collections.abc import Iterator
 
 import numpy as np
 
 from netsim.arrays import Array
+from netsim.copying import copy_of
 from netsim.defaults import LONGEST_PROBED_RUN
 from netsim.engine.design import Probed
 from netsim.engine.engine import Engine
@@ -32,7 +32,7 @@ class _Follower:
     """A copy of the strategy, which hears a run under an activity of its own."""
 
     def __init__(self, strategy: WardenStrategy, message_slots: int) -> None:
-        self.strategy, self._message_slots = copy.deepcopy(strategy), message_slots
+        self.strategy, self._message_slots = copy_of(strategy), message_slots
 
     def hear(self, slot: Replayable, active: Array) -> list[tuple[Array, bool, Heard]]:
         """For each hop: the margins, whether the threshold is its own, and what it heard."""
@@ -45,7 +45,7 @@ class _Follower:
         return hops
 
 
-class _Twins:
+class Twins:
     def __init__(self, strategy: WardenStrategy, message_slots: int) -> None:
         self._drawn, self._opposite = (_Follower(strategy, message_slots) for _ in range(2))
 
@@ -60,11 +60,11 @@ def keeps_state(setup: Setup, strategy: WardenStrategy, horizon: int, seed: int)
     """Whether scores really depend on earlier slots. Many strategies only never said that they do not."""
     engine, message_slots = Engine(_unwatched(setup), Lanes.of(range(16)), seed), _message_slots(setup)
     follower = _Follower(strategy, message_slots)
-    for _ in range(_run_length(setup, horizon)):
+    for _ in range(run_length(setup, horizon)):
         engine.run(1)
         slot, active = Replayable.of(engine.medium.slot), engine.record.active
         for hop, (seasoned, _, _) in enumerate(follower.hear(slot, active), start=1):
-            fresh = copy.deepcopy(strategy)
+            fresh = copy_of(strategy)
             try:
                 margin, _ = margin_of(fresh, slot.heard(fresh, hop, active))
             except Exception:  # It worked with its past and fails without: it needs that past.
@@ -95,18 +95,18 @@ def _message_slots(setup: Setup) -> int:
     return setup.network.scenario.source.message_slots
 
 
-def _run_length(setup: Setup, horizon: int) -> int:
+def run_length(setup: Setup, horizon: int) -> int:
     return max(min(horizon, LONGEST_PROBED_RUN) // _message_slots(setup), 1) * _message_slots(setup)
 
 
 def _paired_slots(
     setup: Setup, strategy: WardenStrategy, horizon: int, seed: int
 ) -> Iterator[tuple[Array, Pairs, Pairs]]:
-    slots = _run_length(setup, horizon)
+    slots = run_length(setup, horizon)
     decisions = slots // _message_slots(setup) if strategy.judges_messages else slots
     replications = range(max(_SLOTS // slots, _FEWEST_DECISIONS // decisions))
     for lanes, steps in batches(replications, slots, lanes_that_fit(setup.network), fold=False):
-        engine, twins = Engine(_unwatched(setup), lanes, seed), _Twins(strategy, _message_slots(setup))
+        engine, twins = Engine(_unwatched(setup), lanes, seed), Twins(strategy, _message_slots(setup))
         for _ in range(steps):
             engine.run(1)
             record = engine.record
@@ -117,9 +117,9 @@ def _paired_slots(
 
 def _probe_held_plans(setup: Setup, strategy: WardenStrategy, horizon: int, seed: int) -> list[Probed]:
     """Strata are coarser than plans. So that memory never earns a milder probe, each plan is also held for whole runs."""
-    slots, hops = _run_length(setup, horizon), (WorstTenth(), WorstTenth())
+    slots, hops = run_length(setup, horizon), (WorstTenth(), WorstTenth())
     for held in held_plans(setup, PLANS, 2 * max(DRAWS // slots // 2, 1), horizon, seed):
-        twins, steps = _Twins(strategy, _message_slots(setup)), []
+        twins, steps = Twins(strategy, _message_slots(setup)), []
         for step in range(slots):
             slot = held.replayable(step)
             steps.append(

@@ -15,11 +15,12 @@ from netsim.errors import PartError
 from netsim.physics.keyed import derived_seed
 from netsim.registry.parts import build_strategy
 from netsim.running.probe.by_plan import probe_by_plan, thresholds_by_plan
-from netsim.running.probe.by_run import keeps_state, probe_by_run
+from netsim.running.probe.by_run import keeps_state, probe_by_run, run_length
 from netsim.running.probe.plans import hear_plans
 from netsim.scenario import Part
 from netsim.wardens.base import WardenStrategy
 from netsim.wardens.egc import EqualGain
+from netsim.wardens.strata import AT_ZERO
 
 _STEP_DB, _MOST_BACKOFF_DB = 0.2, 80.0
 DB_A_LOGIT = 4.3  # About so much back-off lowers the logit of the wardens' gap by 1.
@@ -44,6 +45,15 @@ class Calibrator:
             return 0.0
         return smallest_passing(self.largest_gap, scenario.covertness.epsilon)
 
+    def held_slots(self) -> int:
+        """For how long one plan must be held to judge it; 0 if the calculated budget is enough."""
+        if self._calculated:
+            return 0
+        message_slots = self._setup.network.scenario.source.message_slots
+        if self._strategy.judges_messages:
+            return message_slots
+        return run_length(self._setup, self._horizon) if self._by_run else 1
+
     def largest_gap(self, backoff_db: float) -> float:
         """The most by which the probe allows either hop's detection error to lie below 1."""
         probe = self._probe(backoff_db).probe
@@ -66,18 +76,25 @@ class Calibrator:
     @cached_property
     def _by_run(self) -> bool:
         return self._strategy.remembers and keeps_state(
-            *self._under(self.fitted(0.0)), self._horizon, self._seed_for("memory")
+            *self._under(self._fitted(0.0)), self._horizon, self._seed_for("memory")
         )
 
     def _probe(self, backoff_db: float) -> Design:
         if backoff_db not in self._probes:
-            design = self.fitted(backoff_db)
+            design = self._fitted(backoff_db)
             arguments = (*self._under(design), self._horizon, self._seed_for("probe"))
             probe, thresholds = probe_by_run(*arguments) if self._by_run else (probe_by_plan(*arguments), (None, None))
-            self._probes[backoff_db] = design.model_copy(update={"probe": probe, "thresholds": thresholds})
+            found = {"probe": probe, "thresholds": thresholds, "probed_in_order": self._by_run}
+            self._probes[backoff_db] = design.model_copy(update=found)
         return self._probes[backoff_db]
 
-    def fitted(self, backoff_db: float) -> Design:
+    def unprobed(self) -> Setup:
+        """A setup in which the strategy scores, though nothing is backed off and its alarms mean nothing."""
+        if not self._setup.network.wardens:
+            return self._setup
+        return self._under(self._fitted(0.0).model_copy(update={"thresholds": (AT_ZERO, AT_ZERO)}))[0]
+
+    def _fitted(self, backoff_db: float) -> Design:
         """A design with only what the strategy's own `fit` learns at a back-off."""
         design = self._base.model_copy(update={"backoff_db": backoff_db})
         setup, strategy = self._under(design)

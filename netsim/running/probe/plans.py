@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from netsim.arrays import Array
-from netsim.defaults import LONGEST_PROBED_RUN
 from netsim.engine.engine import Engine
 from netsim.engine.lanes import Lanes, lanes_that_fit
 from netsim.engine.medium import Slot
@@ -18,7 +17,7 @@ from netsim.wardens.base import WardenStrategy
 from netsim.wardens.heard import Heard
 from netsim.wardens.watch import Watch
 
-_MOMENTS = 8  # A run that must go in order is sampled at so many of its slots.
+_MOMENTS = 50  # A run is sampled at so many of its slots, whether or not it must go in order.
 
 
 @dataclass(frozen=True)
@@ -46,16 +45,15 @@ def sample_plans(setup: Setup, count: int, horizon: int, seed: int) -> Iterator[
     blind, most = dataclasses.replace(setup, strategy=None), lanes_that_fit(setup.network)
     for start in range(0, count, most):
         numbers = np.arange(start, min(start + most, count))
+        moments = min(horizon, _MOMENTS)
+        due = numbers * moments // count * horizon // moments
         if blind.remembers:
             engine = Engine(blind, Lanes.of(range(start, start + len(numbers))), seed)
-            due = (numbers % _MOMENTS + 1) * (min(horizon, LONGEST_PROBED_RUN) - 1) // _MOMENTS
             for slot in np.unique(due):
                 engine.run(slot + 1 - engine.steps_done)
                 yield engine.medium.slot, np.flatnonzero(due == slot)
         else:
-            engine = Engine(
-                blind, Lanes(numbers.astype(np.uint32), (numbers * horizon // count).astype(np.uint32)), seed
-            )
+            engine = Engine(blind, Lanes(numbers.astype(np.uint32), due.astype(np.uint32)), seed)
             engine.run(1)
             yield engine.medium.slot, np.arange(len(numbers))
 

@@ -1,0 +1,69 @@
+"""The work on one point of a sweep, which a worker may do: running it, or checking what was stored for it."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from netsim import interrupts
+from netsim.engine.setup import Setup
+from netsim.errors import InputError
+from netsim.experiments.sweeps.fingerprint import source_digest
+from netsim.experiments.sweeps.folder import SavedPoint, this_version
+from netsim.experiments.sweeps.grid import Point, describe
+from netsim.experiments.sweeps.sliver import sliver_digest
+from netsim.experiments.sweeps.table import result_cells
+from netsim.running.calibration import calibrate
+from netsim.running.job import Extent, measure
+from netsim.scenario import Part
+
+Outcome = SavedPoint | str  # A point's result, or its error.
+
+
+@dataclass(frozen=True)
+class PointWork:
+    point: Point
+    extent: Extent | None
+    against: Part | None
+    needs_sliver: bool
+
+    def task(self, stored: SavedPoint | None = None) -> Callable[[], Outcome]:
+        """The setup is built here, so that workers need none of the user's files or folders."""
+        try:
+            if self.point.scenario is None or self.extent is None:
+                raise InputError(self.point.error)
+            return partial(_run, Setup.of(self.point.scenario), self.extent, self.against, self.needs_sliver, stored)
+        except Exception as error:
+            interrupts.check()
+            return partial(str, describe(error))
+
+
+def _run(setup: Setup, extent: Extent, against: Part | None, needs_sliver: bool, stored: SavedPoint | None) -> Outcome:
+    try:
+        sliver = sliver_digest(setup, extent, against) if needs_sliver else None
+        if stored is not None and stored.sliver == sliver and not netsim_was_edited(stored):
+            return stored
+        result = measure(setup.with_design(calibrate(setup, against, extent.slots, extent.seed)), extent)
+        return SavedPoint(
+            result=result.to_dict(), sliver=sliver, netsim_version=this_version(), source_digest=source_digest()
+        )
+    except Exception as error:  # A user's part may raise anything; the other points go on.
+        interrupts.check()
+        return describe(error)
+
+
+def netsim_was_edited(stored: SavedPoint) -> bool:
+    return stored.netsim_version == this_version() and stored.source_digest != source_digest()
+
+
+def same_numbers(first: SavedPoint, second: SavedPoint) -> bool:
+    """To rounding, which differs between machines."""
+    one, other = (result_cells({**point.result, "notes": ()}) for point in (first, second))
+    return all(_same(one[name], other.get(name)) for name in one)
+
+
+def _same(one: Any, other: Any) -> bool:
+    if isinstance(one, float) and isinstance(other, float):
+        return math.isclose(one, other, rel_tol=1e-6, abs_tol=1e-12) or (math.isnan(one) and math.isnan(other))
+    return bool(one == other)

@@ -1,0 +1,47 @@
+"""What a point's code does, in few bytes: a digest of every decision in a sliver of its slots.
+
+Reading a user's code would miss something, such as a default, a global or a network's weights. Running it does not.
+"""
+
+import hashlib
+from contextlib import closing
+from dataclasses import replace
+
+import numpy as np
+
+from netsim.engine.engine import Engine
+from netsim.engine.lanes import Lanes, lanes_that_fit
+from netsim.engine.record import SlotRecord
+from netsim.engine.setup import Setup
+from netsim.running.job import Extent, drive
+from netsim.running.probe.calibrator import Calibrator
+from netsim.scenario import Part
+
+_FEWEST_SLOTS, _ONE_IN = 4096, 50
+_GOLDEN = (5**0.5 - 1) / 2
+
+
+def sliver_digest(setup: Setup, extent: Extent, against: Part | None) -> str:
+    """A fiftieth of the point's slots, and at least 4,096, from all over its length."""
+    digest = hashlib.sha256()
+
+    def add(record: SlotRecord) -> None:
+        decisions = [values for hop in record.state.judgements for values in (hop.score, hop.threshold)]
+        plan = record.positions_m, record.bids, record.jam_mw, record.power_mw
+        for values in (*plan, record.sinr, record.offered_rate, record.judged, *decisions):
+            digest.update(values.tobytes())
+
+    for part in (setup.network.scenario.strategy, *([against] if against else [])):
+        facing = Calibrator(setup, part, extent.slots, extent.seed).unprobed()
+        wanted = max(_FEWEST_SLOTS, extent.total // _ONE_IN)
+        if facing.remembers or wanted >= extent.total:
+            drive(facing, replace(extent, replications=extent.replications[: -(-wanted // extent.slots)]), [add])
+            continue
+        for start in range(0, wanted, most := lanes_that_fit(setup.network)):
+            numbers = np.arange(start, min(start + most, wanted))
+            replication = extent.replications.start + numbers * len(extent.replications) // wanted
+            slot = numbers * _GOLDEN % 1 * extent.slots
+            lanes = Lanes(replication.astype(np.uint32), slot.astype(np.uint32))
+            with closing(Engine(facing, lanes, extent.seed, [add])) as engine:
+                engine.run(1)
+    return digest.hexdigest()[:16]

@@ -1,0 +1,81 @@
+"""Gives each node of a file its kind, from the scenario's names or the file's roles."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any
+
+from netsim.errors import InputError, suggest
+from netsim.scenario import limits
+from netsim.scenario.sections import Topology
+from netsim.topology.labels import is_blank, words_of
+from netsim.topology.nodes import NodeTable
+
+_KEYS = {"source": "source", "destination": "destination", "warden": "wardens", "jammer": "jammers", "relay": "relays"}
+_COUNTS = {
+    "source": (1, 1),
+    "destination": (1, 1),
+    "warden": (0, limits.WARDENS),
+    "jammer": (0, limits.RELAYS),
+    "relay": (1, limits.RELAYS),
+}
+_NOT_RELAYS = frozenset({"warden", "wardens", "willie", "eavesdropper", "adversary", "jammer", "jammers"})
+
+
+def holds_roles(values: Iterable[Any]) -> bool:
+    given = {_word(value) for value in values if not is_blank(value)}
+    return bool(given) and given <= _KEYS.keys()
+
+
+def roles_in(table: NodeTable) -> dict[str, str]:
+    """Each node's role in the file, under whatever label; a blank one is a relay."""
+    labels = [label for label in table.unused if label.lower() == "role"]
+    labels = labels or [label for label in table.unused if holds_roles(table.values(label))][:1]
+    table.use(*labels)
+    for label in table.unused:
+        values = {_word(value) for value in table.values(label)}
+        flags = set(words_of(label)) - {"is"} <= _NOT_RELAYS and values & {"1", "true", "yes", "y", "x"}
+        if flags or (values & _NOT_RELAYS and not labels):
+            raise InputError(
+                f"{label!r} seems to give roles. Put them under the label role, as {', '.join(_KEYS)}; "
+                "or list it in topology.ignore."
+            )
+    roles = {}
+    for name, row in table.rows.items():
+        roles[name] = next((_word(row[label]) for label in labels if not is_blank(row.get(label))), "relay")
+        if roles[name] not in _KEYS:
+            raise InputError(f"{table.where(name)} has the role {roles[name]!r}. {suggest(roles[name], _KEYS)}")
+    return roles
+
+
+def kinds_of(roles: dict[str, str], topology: Topology) -> dict[str, str]:
+    """The nodes that take part. Names in the scenario go before roles in the file."""
+    kinds: dict[str, str] = {}
+    named = {kind: topology.names(key) for kind, key in _KEYS.items()}
+    for kind, names in named.items():
+        for asked in names or ():
+            alike = [asked] if asked in roles else [name for name in roles if name.lower() == asked.lower()]
+            if len(alike) != 1:
+                raise InputError(f"topology.{_KEYS[kind]} names {asked!r}, which is not in it. {suggest(asked, roles)}")
+            if alike[0] in kinds:
+                raise InputError(
+                    f"topology.{_KEYS[kind]} names {asked!r}, which is already a {kinds[alike[0]]}. Give it one role."
+                )
+            kinds[alike[0]] = kind
+    for name, role in roles.items():
+        # A warden that the scenario leaves off its list is out of the network; it does not turn helper.
+        kind = role if named[role] is None or role == "warden" else "relay"
+        if name not in kinds and named[kind] is None:
+            kinds[name] = kind
+    counts = Counter(kinds.values())
+    for kind, (fewest, most) in _COUNTS.items():
+        # A network with no warden is always covert, so that must be asked for with wardens = [].
+        if not max(fewest, kind == "warden" and named[kind] is None) <= counts[kind] <= most:
+            wanted = "one" if most == 1 else f"from 1 to {most:,}"
+            raise InputError(
+                f"it has {counts[kind]:,} nodes with the role {kind}. Name {wanted} in topology.{_KEYS[kind]}."
+            )
+    return kinds
+
+
+def _word(value: Any) -> str:
+    return str(value).strip().lower()

@@ -40,7 +40,7 @@ def read_json(text: str) -> nx.Graph:
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     table: dict[str, Any] = {}
     for key, value in pairs:
-        if table.setdefault(key, value) != value:
+        if table.setdefault(key, value) is not value and table[key] != value:
             raise InputError(f"{key!r} is given twice in one object. Keep one.")
     return table
 

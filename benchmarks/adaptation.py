@@ -5,8 +5,8 @@ import tempfile
 import timing
 
 import netsim
-from agents.training import train
 from netsim.results.tables import with_interval
+from netsim_agents.training.train import train
 
 PAPER = netsim.load("paper")
 

@@ -6,12 +6,12 @@ import timing
 
 import numpy as np
 
-from netsim.physics.budget import FittedBudget
-from netsim.physics.detection import highest_power
-from netsim.physics.energy_sum import GroupSum, Hearing
-from netsim.physics.fading import Nakagami, Rayleigh, Rician
-from netsim.physics.radiometer import Radiometer
-from netsim.physics.units import to_db
+from netsim.channel.fading import Nakagami, Rayleigh, Rician
+from netsim.channel.radiometer import Radiometer
+from netsim.detection.budget import FittedBudget
+from netsim.detection.energy_sum import EnergyModel, GroupSum
+from netsim.detection.exact import highest_power
+from netsim.numerics.units import to_db
 
 EPSILONS = (0.01, 0.1, 0.25, 0.5)
 KEPT, CHILDREN, GENERATIONS = 12, 8, 15
@@ -19,14 +19,14 @@ KEPT, CHILDREN, GENERATIONS = 12, 8, 15
 
 def error_db(budget, logs):
     """`logs` is (jammers + 1, wardens, problems): log10 of the jamming over the noise's spread, then of the gains."""
-    jamming, gain = 10 ** logs[:-1] / budget.hearing.radiometer.samples**0.5, 10 ** logs[-1]
-    exact = highest_power(GroupSum(budget.hearing, jamming, gain, gain > 0), budget.epsilon)
+    jamming, gain = 10 ** logs[:-1] / budget.model.radiometer.samples**0.5, 10 ** logs[-1]
+    exact = highest_power(GroupSum(budget.model, jamming, gain, gain > 0), budget.epsilon)
     return to_db(budget.limits(jamming, np.stack([gain, gain])).power_mw[0] / exact)
 
 
 def extremes(fading, wardens, samples, epsilon, rng):
     whole_group = np.tile(np.arange(wardens, dtype=np.int32), (wardens, 1))
-    budget = FittedBudget(Hearing(Radiometer(samples), fading), whole_group, epsilon)
+    budget = FittedBudget(EnergyModel(Radiometer(samples), fading), whole_group, epsilon)
     start = rng.normal(size=(max(16 // wardens, 2) + 1, wardens, 600)) * rng.uniform(0, 2, 600)
     start[:-1] += rng.uniform(-3, 3, 600) - 9 * (rng.random(start[:-1].shape) < rng.random(600))
     for sign in (-1, 1):

@@ -98,6 +98,8 @@ def attempt(line, after_s):
 
 
 def interrupt(next_line, outcome, count):
+    attempt(next_line(), None)  # Fills the caches.
+    shutil.rmtree("work")
     whole_s = timing.seconds(lambda: attempt(next_line(), None))
     unbroken, stops, compared = outcome(), [], 0
     while len(stops) < count:

@@ -7,10 +7,10 @@ import timing
 
 import torch
 
-from agents.actors import OneStepActors
-from agents.critics import JointCritics
-from agents.maddpg import Maddpg
-from agents.replay import Replay
+from netsim_agents.actors.modules import OneStepActors
+from netsim_agents.training.critics import JointCritics
+from netsim_agents.training.maddpg import Maddpg
+from netsim_agents.training.replay import Replay
 
 AGENTS, FEATURES, TRANSITIONS, SECONDS = 8, 16, 20_000, 2.0
 

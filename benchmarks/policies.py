@@ -8,8 +8,8 @@ import timing
 import numpy as np
 
 import netsim
-from agents.training import train
 from netsim.results.tables import with_interval
+from netsim_agents.training.train import train
 
 PAPER = netsim.load("paper")
 

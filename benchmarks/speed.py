@@ -9,8 +9,8 @@ import numpy as np
 
 import netsim
 from netsim.engine.setup import Setup
-from netsim.running.calibration import calibrate
 from netsim.running.job import Extent, measure
+from netsim.verdict.calibration import calibrate
 
 PAPER = netsim.load("paper").with_changes({"policy": "rrs"})
 ROUNDS = 5

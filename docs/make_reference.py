@@ -6,15 +6,12 @@ from functools import cached_property
 from pathlib import Path
 
 import netsim
-from agents.environment import RelayEnv
-from agents.export import export
-from agents.training import train
 from netsim import files, testing
 from netsim.engine.design import Design
-from netsim.physics.keyed import Stream
-from netsim.policies.base import Feedback
+from netsim.network.feedback import Feedback
+from netsim.network.public import PublicView
+from netsim.numerics.keyed import Stream
 from netsim.policies.central_view import Candidate
-from netsim.policies.views import PublicView
 from netsim.registry.entry_points import FAMILIES, load_registered, registered, summaries
 from netsim.results.result import DetectionError
 from netsim.scenario import limits
@@ -24,6 +21,9 @@ from netsim.trace.columns import TABLES
 from netsim.trace.reader import Trace
 from netsim.trace.slot_view import SlotView
 from netsim.wardens.base import WardenFeedback
+from netsim_agents.environments.relay_env import RelayEnv
+from netsim_agents.export.export import export
+from netsim_agents.training.train import train
 
 FUNCTIONS = [netsim.load, netsim.run, netsim.compare, netsim.audit, netsim.sweep, netsim.replay, netsim.read_trace]
 FUNCTIONS += [testing.check_policy, testing.check_warden, train, export]
@@ -41,11 +41,17 @@ CLASSES += [
     netsim.Actor,
     netsim.BidView,
     netsim.JamView,
+    netsim.HopView,
     PublicView,
     Feedback,
     netsim.Planner,
     netsim.CentralView,
     Candidate,
+    netsim.Routing,
+    netsim.GraphRouting,
+    netsim.RouteView,
+    netsim.Process,
+    netsim.NodeHandle,
 ]
 CLASSES += [
     netsim.WardenStrategy,
@@ -62,6 +68,9 @@ CLASSES += [
 LIMITS = {
     "Relays; and dedicated jammers": limits.RELAYS,
     "Wardens": limits.WARDENS,
+    "Interferers": limits.INTERFERERS,
+    "Hops in a slot": limits.HOPS,
+    "Transmissions by processes in one slot": limits.TRANSMISSIONS,
     "Groups of wardens": limits.GROUPS,
     "Samples in a hop": limits.SAMPLES,
     "Slots in a message": limits.MESSAGE_SLOTS,
@@ -94,7 +103,10 @@ def scenario_keys():
     loose = [name for name, value in scenario if not isinstance(value, Section)]
     yield table(
         ["Key", "Default", "Meaning"],
-        [(f"`{name}`", f"`{format_value(values[name])}`", fields[name].description) for name in loose],
+        [
+            (f"`{name}`", "" if values[name] is None else f"`{format_value(values[name])}`", fields[name].description)
+            for name in loose
+        ],
     )
     for name, section in scenario:
         if isinstance(section, Section):
@@ -102,7 +114,7 @@ def scenario_keys():
             shown = {key: "" if value is None else f"`{format_value(values[name][key])}`" for key, value in section}
             yield table(
                 ["Key", "Default", "Meaning"],
-                [(f"`{key}`", shown[key], field.description) for key, field in type(section).model_fields.items()],
+                [(f"`{key}`", shown[key], field.description) for key, field in section.known_keys().items()],
             )
     yield "## Limits\n\nInput past these is refused at once."
     yield table(["Size", "At most"], [(what, f"{most:,}") for what, most in LIMITS.items()])
@@ -131,7 +143,7 @@ def trace_columns():
 def members(cls):
     """Documented members, but for those of a base class that has an entry of its own."""
     for base in cls.__mro__:
-        if base is not cls and (base in CLASSES or not re.match("netsim|agents", base.__module__)):
+        if base is not cls and (base in CLASSES or not re.match("netsim", base.__module__)):
             break
         for name, member in vars(base).items():
             if (
@@ -145,7 +157,7 @@ def members(cls):
 def api():
     yield "## API"
     for function in FUNCTIONS:
-        home = "netsim" if function.__name__ in netsim.__all__ else function.__module__
+        home = "netsim" if function.__name__ in dir(netsim) else function.__module__
         yield f"### {function.__name__}"
         yield f"```text\n{home}.{function.__name__}{arguments(function)}\n\n{inspect.getdoc(function)}\n```"
     for cls in CLASSES:
@@ -158,8 +170,8 @@ def api():
         yield f"### {cls.__name__}\n\n{summary}{''.join(bases)}"
         if cls in (netsim.Simulation, RelayEnv):
             details = f"{cls.__name__}{arguments(cls)}\n\n{details}"
-        elif hasattr(cls, "__dataclass_fields__"):
-            details = f"Fields: {', '.join(cls.__dataclass_fields__)}\n\n{details}"
+        elif fields := [name for name in getattr(cls, "__dataclass_fields__", ()) if name[0] != "_"]:
+            details = f"Fields: {', '.join(fields)}\n\n{details}"
         yield from [f"```text\n{details.strip()}\n```"] if details else []
         yield from [table(["Member", "Meaning"], rows)] if (rows := list(members(cls))) else []
 

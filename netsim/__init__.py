@@ -7,52 +7,63 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 _HOMES = {
-    "Actor": "policies.base",
-    "BidView": "policies.views",
-    "CentralView": "policies.central_view",
-    "Estimate": "results.intervals",
-    "Fading": "physics.fading",
-    "Motion": "physics.motion",
-    "RateModel": "physics.rates",
-    "Heard": "wardens.heard",
-    "InputError": "errors",
-    "JamView": "policies.views",
-    "PartError": "errors",
-    "Planner": "policies.base",
-    "Result": "results.result",
-    "Scenario": "scenario",
-    "Simulation": "running.simulation",
-    "SlotRecord": "engine.record",
-    "WardenStrategy": "wardens.base",
-    "Outlook": "wardens.heard",
-    "audit": "experiments.audit",
-    "compare": "experiments.compare",
-    "load": "registry.scenarios",
-    "read_trace": "trace.reader",
-    "replay": "running.replay",
-    "run": "running.run",
-    "sweep": "experiments.sweeps.sweep",
+    "netsim.channel.fading": ["Fading"],
+    "netsim.channel.motion": ["Motion"],
+    "netsim.channel.rates": ["RateModel"],
+    "netsim.engine.node": ["NodeHandle"],
+    "netsim.engine.record": ["SlotRecord"],
+    "netsim.errors": ["InputError", "PartError"],
+    "netsim.experiments.audit": ["audit"],
+    "netsim.experiments.compare": ["compare"],
+    "netsim.experiments.sweeps.sweep": ["sweep"],
+    "netsim.numerics.intervals": ["Estimate"],
+    "netsim.policies.base": ["Actor", "Planner"],
+    "netsim.policies.central_view": ["CentralView"],
+    "netsim.policies.views": ["BidView", "HopView", "JamView"],
+    "netsim.processes.base": ["Process"],
+    "netsim.registry.scenarios": ["load"],
+    "netsim.results.result": ["Result"],
+    "netsim.routing.base": ["GraphRouting", "Routing"],
+    "netsim.routing.view": ["RouteView"],
+    "netsim.running.replay": ["replay"],
+    "netsim.running.run": ["run"],
+    "netsim.running.simulation": ["Simulation"],
+    "netsim.scenario": ["Scenario"],
+    "netsim.trace.reader": ["read_trace"],
+    "netsim.wardens.base": ["WardenStrategy"],
+    "netsim.wardens.heard": ["Heard", "Outlook"],
+    "netsim_agents.environments.relay_env": ["RelayEnv"],
+    "netsim_agents.export.export": ["export"],
+    "netsim_agents.training.train": ["train"],
 }
-__all__ = list(_HOMES)
+_HOME_OF = {name: module for module, names in _HOMES.items() for name in names}
+# `import *` leaves out what needs torch or an extra.
+__all__ = [name for name, module in _HOME_OF.items() if module.startswith("netsim.")]
 
 if TYPE_CHECKING:
+    from netsim.channel.fading import Fading as Fading
+    from netsim.channel.motion import Motion as Motion
+    from netsim.channel.rates import RateModel as RateModel
+    from netsim.engine.node import NodeHandle as NodeHandle
     from netsim.engine.record import SlotRecord as SlotRecord
     from netsim.errors import InputError as InputError
     from netsim.errors import PartError as PartError
     from netsim.experiments.audit import audit as audit
     from netsim.experiments.compare import compare as compare
     from netsim.experiments.sweeps.sweep import sweep as sweep
-    from netsim.physics.fading import Fading as Fading
-    from netsim.physics.motion import Motion as Motion
-    from netsim.physics.rates import RateModel as RateModel
+    from netsim.numerics.intervals import Estimate as Estimate
     from netsim.policies.base import Actor as Actor
     from netsim.policies.base import Planner as Planner
     from netsim.policies.central_view import CentralView as CentralView
     from netsim.policies.views import BidView as BidView
+    from netsim.policies.views import HopView as HopView
     from netsim.policies.views import JamView as JamView
+    from netsim.processes.base import Process as Process
     from netsim.registry.scenarios import load as load
-    from netsim.results.intervals import Estimate as Estimate
     from netsim.results.result import Result as Result
+    from netsim.routing.base import GraphRouting as GraphRouting
+    from netsim.routing.base import Routing as Routing
+    from netsim.routing.view import RouteView as RouteView
     from netsim.running.replay import replay as replay
     from netsim.running.run import run as run
     from netsim.running.simulation import Simulation as Simulation
@@ -61,15 +72,18 @@ if TYPE_CHECKING:
     from netsim.wardens.base import WardenStrategy as WardenStrategy
     from netsim.wardens.heard import Heard as Heard
     from netsim.wardens.heard import Outlook as Outlook
+    from netsim_agents.environments.relay_env import RelayEnv as RelayEnv
+    from netsim_agents.export.export import export as export
+    from netsim_agents.training.train import train as train
 
 
 def __getattr__(name: str) -> Any:
     if name == "testing":
         return import_module("netsim.testing")
-    if name not in _HOMES:
+    if name not in _HOME_OF:
         raise AttributeError(f"module 'netsim' has no attribute {name!r}")
-    return getattr(import_module(f"netsim.{_HOMES[name]}"), name)
+    return getattr(import_module(_HOME_OF[name]), name)
 
 
 def __dir__() -> list[str]:
-    return __all__
+    return list(_HOME_OF)

@@ -4,8 +4,7 @@ Inside the simulator the lane is the last axis, so that loops over lanes run on 
 Users' parts get transposed views, with one row a lane.
 """
 
-import dataclasses
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +12,6 @@ from numpy.typing import NDArray
 from netsim.errors import PartError
 
 Array: TypeAlias = NDArray[Any]
-Holder = TypeVar("Holder")
 
 
 def frozen(array: Array) -> Array:
@@ -50,7 +48,16 @@ def keep_freed_memory() -> None:
     np.empty(31 * 2**20, np.uint8)
 
 
-def in_lanes(holder: Holder, lanes: Array) -> Holder:
-    """A copy of a dataclass of lane arrays, cut down or repeated to these lanes."""
-    fields = dataclasses.fields(holder)  # type: ignore[arg-type]
-    return type(holder)(*(getattr(holder, field.name).take(lanes, axis=-1) for field in fields))
+def in_order_sum(rows: Array) -> Array:
+    """The sum over the first axis, row by row, so that neither rows of zeros nor the lane count change a bit."""
+    total = rows[0].copy() if len(rows) else np.zeros(rows.shape[1:])
+    for row in rows[1:]:
+        total += row
+    return np.asarray(total)
+
+
+def constant(array: Array) -> Array:
+    """A copy that can never change."""
+    copied = np.array(array)
+    copied.flags.writeable = False
+    return copied

@@ -11,7 +11,7 @@ from netsim.engine.setup import Setup
 from netsim.errors import PartError
 from netsim.registry.scenarios import ScenarioLike, with_parts
 from netsim.running.job import Extent, drive
-from netsim.running.probe.calibrator import Calibrator
+from netsim.verdict.calibrator import Calibrator
 
 _REPLICATIONS, _SLOTS = 5, 6
 
@@ -19,7 +19,11 @@ _REPLICATIONS, _SLOTS = 5, 6
 def check_policy(policy: Any, scenario: ScenarioLike = "paper") -> None:
     """Check an actor or planner's shapes, that it repeats, and that it keeps lanes and slots apart."""
     setup = Setup.of(with_parts(scenario, policy, "egc"))
-    _check_conduct(setup, setup.policy, lambda record: np.hstack([record.bids, record.jam_mw]))
+    _check_conduct(
+        setup,
+        setup.policy,
+        lambda record: np.hstack([np.nan_to_num(record.bids), record.jam_mw_by_hop.reshape(len(record.slot), -1)]),
+    )
 
 
 def check_warden(warden: Any, scenario: ScenarioLike = "paper") -> None:
@@ -33,14 +37,14 @@ def check_warden(warden: Any, scenario: ScenarioLike = "paper") -> None:
         _check_conduct(setup, setup.strategy, _scores)
     rows = _collect(setup, lambda record: np.column_stack([_scores(record), record.active]), 200, None)
     active = rows[:, -1] > 0
-    if not any((rows[active, hop, None] > rows[~active, hop]).mean() > 0.6 for hop in range(2)):
+    if not any((rows[active, hop, None] > rows[~active, hop]).mean() > 0.6 for hop in range(setup.network.hops)):
         raise PartError(
             f"{type(setup.strategy).__name__}: a loud sender does not raise its score. Higher must mean more suspicious."
         )
 
 
 def _scores(record: SlotRecord) -> Array:
-    return np.column_stack([judgement.score for judgement in record.state.judgements])
+    return np.column_stack([judgement.score for judgement in record._judgements])
 
 
 def _collect(setup: Setup, values: Callable[[SlotRecord], Array], replications: int, lanes: int | None) -> Array:

@@ -58,3 +58,16 @@ def data():
     if not folder:
         pytest.skip("NETSIM_TEST_DATA does not name the folder of third-party data")
     return Path(folder)
+
+
+@pytest.fixture
+def quick_probes(monkeypatch):
+    for name in (
+        "by_plan.DRAWS",
+        "by_run.DRAWS",
+        "by_plan._THRESHOLD_PLANS",
+        "by_run._SLOTS",
+        "by_run._FEWEST_DECISIONS",
+    ):
+        monkeypatch.setattr(f"netsim.verdict.{name}", 40)
+    monkeypatch.setattr("netsim.verdict.calibrator._FITTING_PLANS", 40)

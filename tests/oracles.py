@@ -88,3 +88,9 @@ def within(estimate, truth, errors=4.0):
     """Whether an estimate lies within so many standard errors of the truth."""
     half = max(estimate.ci95[1] - estimate.mean, estimate.mean - estimate.ci95[0])
     return abs(estimate.mean - truth) <= errors * half / 1.96
+
+
+def random_lanes(rng, jammers, wardens, lanes, spread_db=50):
+    warden_at = rng.uniform(-150, 150, (wardens, lanes, 2))
+    gain = gain_over_noise(rng.uniform(-120, 120, (jammers + 2, 1, lanes, 2)), warden_at)
+    return gain[2:] * 10 ** (rng.uniform(20 - spread_db, 20, (jammers, 1, lanes)) / 10), gain[:2]

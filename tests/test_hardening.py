@@ -18,7 +18,7 @@ from hypothesis import strategies as st
 from oracles import REFERENCE, powers_at_wardens, records_of
 
 import netsim
-from netsim.physics.detection import detection_error
+from netsim.detection.exact import detection_error
 from netsim.scenario.explain import keys_of
 from netsim.scenario.toml import format_value, parse_settings, to_toml
 from netsim.trace.columns import TABLES
@@ -51,19 +51,6 @@ def runs_or_is_refused(make_scenario):
         return None
     json.dumps(result.to_dict()["rate"], allow_nan=False)
     return scenario
-
-
-@pytest.fixture
-def quick_probes(monkeypatch):
-    for name in (
-        "by_plan.DRAWS",
-        "by_run.DRAWS",
-        "by_plan._THRESHOLD_PLANS",
-        "by_run._SLOTS",
-        "by_run._FEWEST_DECISIONS",
-    ):
-        monkeypatch.setattr(f"netsim.running.probe.{name}", 40)
-    monkeypatch.setattr("netsim.running.probe.calibrator._FITTING_PLANS", 40)
 
 
 @settings(max_examples=1200)

@@ -1,1 +1,1 @@
-"""The network as lane arrays: nodes, positions, gains, and what a plan does to them."""
+"""What the air does: path loss, fading, motion, noise, SINR and the radiometer. Linear inside; decibels at the edges."""

@@ -6,72 +6,103 @@ from typing import Any
 import numpy as np
 
 from netsim.arrays import Array
-from netsim.channel.network import Network
-from netsim.channel.picking import pick
-from netsim.physics.kernel import kernel
-from netsim.physics.keyed import Draws
-from netsim.physics.units import from_db
-
-Nodes = int | Array
+from netsim.channel.channel import Channel
+from netsim.channel.nodes import Node
+from netsim.numerics.kernel import kernel
+from netsim.numerics.keyed import Draws
+from netsim.numerics.picking import pick, pick_pairs
+from netsim.numerics.units import from_db
 
 
 class Layout:
-    """One set of positions, (nodes, 3, lanes), with the shadowing of each lane's replication."""
+    """One set of positions, (nodes, 3, lanes), with the shadowing of each lane's replication. Gains are linear."""
 
-    def __init__(self, network: Network, positions: Array, draws: Draws) -> None:
-        self.network, self.positions, self._draws = network, positions, draws
+    def __init__(self, channel: Channel, positions: Array, draws: Draws) -> None:
+        self.channel, self.positions, self.draws = channel, positions, draws
         self.lanes = positions.shape[-1]
         self.memo: dict[object, Any] = {}
-        self._from_helpers: dict[int, Array] = {}
+        self._tables: dict[int, Array] = {}
 
-    def mean_gain(self, helper: Nodes, node: Nodes) -> Array:
-        """Linear gains between helpers and any nodes; arrays have the lanes as their last axis."""
-        if not isinstance(node, int):
-            return self._between(helper, node)
-        table = self.from_helpers(node)
-        return np.asarray(table[helper]) if isinstance(helper, int) else pick(table, helper)
+    def mean_gain(self, a: Node, b: Node) -> Array:
+        """Between any nodes; the two broadcast against each other and the lanes."""
+        if isinstance(a, int) and (not isinstance(b, int) or a > b):
+            a, b = b, a
+        if not isinstance(b, int):
+            return self._between(a, b)
+        if b not in self._tables:
+            self._tables[b] = self._between(np.arange(self.channel.first_warden)[:, None], b)
+        if a is self.channel.every_helper:
+            return self._tables[b][: self.channel.helpers]
+        return np.asarray(self._tables[b][a]) if isinstance(a, int) else pick(self._tables[b], a)
 
-    def from_helpers(self, node: int) -> Array:
-        """(helpers, lanes) mean gains to one node."""
-        if node not in self._from_helpers:
-            self._from_helpers[node] = self._between(np.arange(self.network.helpers)[:, None], node)
-        return self._from_helpers[node]
+    def mean_gain_to_wardens(self, node: Node, warden: Array) -> Array:
+        """(rows, listeners, lanes) over the wardens' noise, from (rows, lanes) nodes to (listeners, lanes) wardens."""
+        if isinstance(node, int) and node >= self.channel.transmitters:
+            return self._between(node, warden + self.channel.first_warden)[None] / self.channel.warden_noise_mw
+        table, columns = self._warden_table
+        return pick_pairs(table, np.full((1, self.lanes), node) if isinstance(node, int) else node, warden, columns)
 
     @cached_property
     def to_wardens(self) -> Array:
-        """(helpers + 1, wardens, lanes) mean gains over the wardens' noise; the source is last."""
+        """(transmitters, wardens, lanes) mean gains over the wardens' noise."""
         return self._to_wardens(0.0)
 
     @cached_property
     def to_wardens_at_worst(self) -> tuple[Array, Array]:
         """The same from as near as each warden may be, for a sender; and from as far, for a jammer."""
-        error_m = self.network.scenario.wardens.position_error_m
+        error_m = self.channel.scenario.wardens.position_error_m
         return (self._to_wardens(-error_m), self._to_wardens(error_m)) if error_m else (self.to_wardens,) * 2
 
+    def in_lanes(self, lanes: Array) -> "Layout":
+        """The layouts of these lanes, which may repeat."""
+        return _Repeated(self, lanes)
+
+    @cached_property
+    def _warden_table(self) -> tuple[Array, Array]:
+        return self.to_wardens, np.arange(self.lanes)
+
     def _to_wardens(self, further_m: float) -> Array:
-        network = self.network
-        wardens = network.first_warden + np.arange(network.wardens)
-        gain = self._between(np.arange(network.helpers + 1)[:, None, None], wardens[:, None], further_m)
-        gain /= network.warden_noise_mw
+        channel = self.channel
+        wardens = channel.first_warden + np.arange(channel.wardens)
+        gain = self._between(np.arange(channel.transmitters)[:, None, None], wardens[:, None], further_m)
+        gain /= channel.warden_noise_mw
         return gain
 
-    def _between(self, a: Nodes, b: Nodes, further_m: float = 0.0) -> Array:
-        network, shape = self.network, np.broadcast(a, b, self.positions[0, 0]).shape
+    def _between(self, a: Node, b: Node, further_m: float = 0.0) -> Array:
+        channel, shape = self.channel, np.broadcast(a, b, self.positions[0, 0]).shape
         first, second = (
             np.broadcast_to(nodes, shape).astype(np.uint32, order="C").reshape(-1, self.lanes) for nodes in (a, b)
         )
         distance_squared = _distance_squared(self.positions, first, second).reshape(shape)
         if further_m:
             distance_squared = np.square(np.maximum(np.sqrt(distance_squared) + further_m, 0))
-        gain, shadowing_db = network.distance_law(distance_squared), network.scenario.channel.shadowing_db
-        excess: Array | float = 1.0
+        gain, shadowing_db = channel.distance_law(distance_squared), channel.scenario.channel.shadowing_db
+        excess = None
         if shadowing_db:
-            normal = self._draws.at_slot(0).stream("shadowing", network.keys[a], network.keys[b]).normal()
+            normal = self.draws.at_slot(0).stream("shadowing", channel.keys[a], channel.keys[b]).normal()
             excess = from_db(shadowing_db * normal)
-        if network.measured_excess is not None:
-            measured = network.measured_excess[a, b]
-            excess = np.where(np.isnan(measured), excess, measured)
-        return gain if isinstance(excess, float) else np.multiply(gain, excess, out=gain)
+        if channel.measured_excess is not None:
+            measured = channel.measured_excess[a, b]
+            excess = np.where(np.isnan(measured), 1.0 if excess is None else excess, measured)
+        if excess is not None:
+            gain *= excess
+        if channel.self_gain is not None:
+            np.copyto(gain, channel.self_gain, where=np.equal(a, b))
+        return gain
+
+
+class _Repeated(Layout):
+    """Reads the gains to wardens from the original's table, which a probe's thousands of copies would only repeat."""
+
+    def __init__(self, original: Layout, lanes: Array) -> None:
+        self.channel, self.lanes, self.memo, self._tables = original.channel, len(lanes), {}, {}
+        self._original, self._lanes, self.draws = original, lanes, original.draws.in_lanes(lanes)
+        table, columns = original._warden_table
+        self._warden_table = table, columns[lanes]
+
+    @cached_property
+    def positions(self) -> Array:  # type: ignore[override]
+        return self._original.positions.take(self._lanes, axis=-1)
 
 
 @kernel

@@ -1,55 +1,57 @@
 """The faded gains of one slot."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from netsim.arrays import Array
-from netsim.channel.layout import Layout, Nodes
-from netsim.physics.correlated import CorrelatedStream
-from netsim.physics.keyed import Draws
-from netsim.physics.units import from_db
+from netsim.channel.correlated import CorrelatedStream
+from netsim.channel.layout import Layout
+from netsim.channel.nodes import Node
+from netsim.numerics.keyed import Draws
+from netsim.numerics.units import from_db
 
 
-@dataclass(frozen=True)
 class Links:
     """Fading is keyed by the pair of nodes, so a link is drawn only when read, and reads the same each time."""
 
-    layout: Layout
-    draws: Draws
+    def __init__(self, layout: Layout, draws: Draws) -> None:
+        self.layout, self.draws, self.channel = layout, draws, layout.channel
+        self._gains: dict[tuple[int, int], tuple[Array, Node, Node]] = {}
 
-    def fade(self, a: Nodes, b: Nodes) -> Array:
-        network = self.layout.network
-        keys, correlation = (network.keys.take(a), network.keys.take(b)), network.scenario.channel.correlation
-        random = (
-            CorrelatedStream(self.draws, "fading", *keys, correlation)
-            if correlation
-            else self.draws.stream("fading", *keys)
-        )
-        return network.parts.fading.sample(random)
+    def fade(self, a: Node, b: Node) -> Array:
+        """The power gain of fading, with mean 1. What a node hears of itself does not fade."""
+        fade = self._fade(a, b)
+        return fade if self.channel.self_gain is None else np.where(np.equal(a, b), 1.0, fade)
 
-    def gain(self, helper: Nodes, node: Nodes) -> Array:
-        gain: Array = self.layout.mean_gain(helper, node) * self.fade(helper, node)
-        return gain
+    def gain(self, a: Node, b: Node) -> Array:
+        """The mean gain times the fading. It is kept for these very arrays, which must not change afterwards."""
+        key = identity(a), identity(b)
+        if key not in self._gains:
+            self._gains[key] = self.layout.mean_gain(a, b) * self.fade(a, b), a, b
+        return self._gains[key][0]
 
-    def redrawn(self, hop: int, jammer: Array, power: Array) -> Array:
-        """What each jammer makes of its planned power in this hop."""
-        network = self.layout.network
-        if not network.redraw.range_db:
-            return power
-        return np.asarray(
-            power * network.redraw.factor(self.draws.stream(f"redraw/{hop}", network.keys[jammer]).uniform())
-        )
+    def earlier(self, slots: int) -> "Links":
+        """The same links, so many slots ago; with 0, a copy that has kept nothing."""
+        return type(self)(self.layout, self.draws.earlier(slots))
+
+    def _fade(self, a: Node, b: Node) -> Array:
+        channel = self.channel
+        keys, correlation = (channel.keys.take(a), channel.keys.take(b)), channel.scenario.channel.correlation
+        if correlation:
+            return channel.fading.sample(CorrelatedStream(self.draws, "fading", *keys, correlation))
+        return channel.fading.sample(self.draws.stream("fading", *keys))
 
 
-@dataclass(frozen=True)
 class SensedLinks(Links):
     """The gains as relays measure them: late, and with an error. `draws` are those of the slot of measuring."""
 
-    def fade(self, a: Nodes, b: Nodes) -> Array:
-        network = self.layout.network
-        csi = network.scenario.csi
-        fade = Links(self.layout, self.draws.earlier(csi.delay_slots)).fade(a, b)
+    def _fade(self, a: Node, b: Node) -> Array:
+        keys, csi = self.channel.keys, self.channel.scenario.csi
+        fade = Links(self.layout, self.draws.earlier(csi.delay_slots))._fade(a, b)
         if csi.error_db:
-            fade = fade * from_db(csi.error_db * self.draws.stream("csi", network.keys[a], network.keys[b]).normal())
+            fade = fade * from_db(csi.error_db * self.draws.stream("csi", keys[a], keys[b]).normal())
         return fade
+
+
+def identity(node: Node) -> int:
+    """A key for a node number or an array of them. Whoever uses it must keep the array alive."""
+    return -1 - node if isinstance(node, int) else id(node)

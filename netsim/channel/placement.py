@@ -4,34 +4,47 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from scipy import special
 
 from netsim.arrays import Array
-from netsim.channel.network import Network
+from netsim.channel.channel import Channel
+from netsim.channel.motion import point_in_area
 from netsim.errors import InputError
-from netsim.physics.keyed import Draws, stream_key
-from netsim.physics.motion import point_in_area
+from netsim.numerics.keyed import Draws, stream_key
 from netsim.scenario.values import to_point
 
 
-def place_nodes(network: Network, draws: Draws) -> Array:
+def place_nodes(channel: Channel, draws: Draws) -> Array:
     """(nodes, 3, lanes) positions in metres; they depend on the replication, never on the slot."""
     draws = draws.at_slot(0)
-    positions = np.zeros((len(network.names), 3, len(draws.slot)))
+    positions = np.zeros((len(channel.names), 3, len(draws.slot)))
     laid_out: dict[str, list[int]] = {}
-    for node, name in enumerate(network.names):
-        rule = network.graph.nodes[name]
+    for node, name in enumerate(channel.names):
+        rule = channel.graph.nodes[name]
         if "position" in rule:
             positions[node, : len(rule["position"])] = np.array(rule["position"])[:, None]
         elif "area" in rule:
             positions[node, : len(rule["area"])] = point_in_area(
-                rule["area"], draws.stream("position", network.keys[node])
+                rule["area"], draws.stream("position", channel.keys[node])
             )
         else:
             laid_out.setdefault(rule["kind"], []).append(node)
     for kind, nodes in laid_out.items():
-        layout = network.graph.nodes[network.names[nodes[0]]]["layout"]
+        layout = channel.graph.nodes[channel.names[nodes[0]]]["layout"]
         positions[nodes] = _call_layout(layout, kind, len(nodes), draws)
     return positions
+
+
+def nodes_present(channel: Channel, draws: Draws) -> Array:
+    """(nodes, lanes) who exists. A Poisson field has room for more interferers than any replication holds."""
+    present = np.ones((len(channel.names), len(draws.slot)), bool)
+    expected = channel.scenario.topology.expected_interferers
+    if expected is not None:
+        order = np.arange(len(channel.interferers))
+        present[channel.interferers] = (
+            draws.at_slot(0).stream("interferers").uniform() > special.pdtr(order, expected)[:, None]
+        )
+    return present
 
 
 def _call_layout(layout: Callable[..., Any], kind: str, count: int, draws: Draws) -> Array:

@@ -29,9 +29,11 @@ def show_scenario(
     as_json: options.Json = False,
 ) -> None:
     """Print every resolved value of a scenario, as TOML that runs."""
-    from netsim.channel.network import KINDS
+    import networkx as nx
+
+    from netsim.channel.nodes import KINDS
     from netsim.engine.setup import check_scenario
-    from netsim.physics.units import to_db
+    from netsim.numerics.units import to_db
     from netsim.scenario.toml import to_toml
     from netsim.topology import nodes_of_kind
 
@@ -47,18 +49,25 @@ def show_scenario(
     noise = (network.relay_noise_mw, network.destination_noise_mw, network.warden_noise_mw)
     for kind in KINDS:
         names = nodes_of_kind(network.graph, kind)
+        if kind == "interferer" and (expected := resolved.topology.expected_interferers) is not None:
+            say(f"# interferer: a Poisson field of {expected:.4g} on average.")
+            continue
         places = (network.graph.nodes[name].get("position") for name in names[:12])
         shown = [
             f"{name} ({', '.join(f'{round(metres, 4):z.12g}' for metres in place)})" if place else name
             for name, place in zip(names, places, strict=False)
         ]
         say(f"# {kind} ({len(names):,}): {', '.join(shown)}{', ...' * (len(names) > 12)}".replace("\n", " "))
-    say(f"# Positions are in metres. Links with a measured path loss: {network.graph.number_of_edges():,}.")
+    measured = len(nx.get_edge_attributes(network.graph, "path_loss_db"))
+    say(f"# Positions are in metres. Links with a measured path loss: {measured:,}.")
     if unused := network.graph.graph["unused"]:
         say(f"# Not used from the file: {', '.join(unused)}.".replace("\n", " "))
     for note in network.graph.graph["notes"]:
         say(f"# Note: {note}".replace("\n", " "))
-    say(f"# These give {network.radiometer.samples:,} samples a hop and {len(network.groups):,} groups of wardens.")
+    hops = f"{network.hops} hop{'s' * (network.hops > 1)}"
+    say(
+        f"# These give {hops} of {network.radiometer.samples:,} samples, and {len(network.groups):,} groups of wardens."
+    )
     say("# Noise power: {:.1f} dBm at relays, {:.1f} at the destination, {:.1f} at wardens.".format(*to_db(noise)))
 
 

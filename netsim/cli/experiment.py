@@ -79,11 +79,8 @@ def reproduce(
     settings: options.Settings = None,
 ) -> None:
     """Redraw the paper's Figures 2 to 6, and test its claims."""
-    from netsim.registry.entry_points import refuse_hidden
     from netsim.scenario.toml import parse_settings
-
-    refuse_hidden("scenarios")
-    from scenarios.reproduce import reproduce
+    from netsim_scenarios.reproduce import reproduce
 
     changes = parse_settings(settings or ())
     say(reproduce(out, figure, quick=quick, changes=changes, seed=seed, jobs=jobs, dask=dask, progress=True))

@@ -28,11 +28,9 @@ def train(
     as_json: options.Json = False,
 ) -> None:
     """Train relays with MADDPG. Ctrl-C stops and keeps the work."""
-    from netsim.registry.entry_points import refuse_hidden
 
-    refuse_hidden("agents")
     with interrupts.held(unless_repeated=True):  # An interrupt within torch's import aborts the process.
-        from agents.training import train
+        from netsim_agents.training.train import train
 
     training = train(
         options.resolve(scenario, settings, warden=warden),
@@ -79,12 +77,10 @@ def export(
     as_json: options.Json = False,
 ) -> None:
     """Write the actor as ONNX: whole, pruned and in int8."""
-    from netsim.registry.entry_points import refuse_hidden
     from netsim.terminal import make_table
 
-    refuse_hidden("agents")
     with interrupts.held(unless_repeated=True):
-        from agents.export import export
+        from netsim_agents.export.export import export
 
     resolved = options.resolve(scenario, settings)
     files = export(policy, out, scenario=resolved, prune=prune, replications=replications, slots=slots, seed=seed)

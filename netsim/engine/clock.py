@@ -1,50 +1,61 @@
-"""An integer clock: one tick a phase."""
+"""The engine's SimPy environment. Its time is in seconds."""
 
 from collections.abc import Generator
-from enum import IntEnum
+from heapq import heappush
 from typing import Any, cast
 
 import simpy
-from simpy.core import EmptySchedule, StopSimulation
+from simpy.core import EmptySchedule, SimTime, StopSimulation
+from simpy.events import NORMAL, EventPriority
 
 from netsim.errors import InputError
 
-Process = Generator[simpy.Event, None, None]
-
-
-class Phase(IntEnum):
-    """No process reads what another writes in the same phase, so their order within one never matters."""
-
-    OPEN = 0  # Users' own processes act here.
-    FADING = 1
-    PLAN = 2
-    BID = 3
-    ELECT = 4
-    JAM = 5
-    BUDGET = 6
-    HOP1 = 7
-    HOP1_END = 8
-    HOP2 = 9
-    HOP2_END = 10
-    REVIEW = 11
-    CLOSE = 12
-
-
-TICKS_PER_SLOT = len(Phase)
-
-
-def until(env: simpy.Environment, phase: Phase) -> simpy.Event:
-    """The next time that this phase begins."""
-    return env.timeout((phase - int(env.now) - 1) % TICKS_PER_SLOT + 1)
+# At one instant: the slot that ends, then users' own events, then the slot that begins.
+BEFORE_USERS, AFTER_USERS = EventPriority(-1), EventPriority(2)
+_SNAP = 1e-6  # Of a hop.
 
 
 class Clock(simpy.Environment):
-    """A SimPy environment that raises a process's own error, not a copy, and never goes on from half a step."""
+    """Slot k starts at k times the interval, computed and never summed.
 
-    def __init__(self) -> None:
-        super().__init__()
+    It also raises a process's own error, where SimPy would raise a copy, and never goes on from half a step.
+    """
+
+    def __init__(self, slot_interval_s: float, hop_duration_s: float, hops: int) -> None:
+        super().__init__(0.0)
+        self._interval_s, self._hop_s, self._hops = slot_interval_s, hop_duration_s, hops
         self.failure: str | None = None
         self.harmless_errors: list[BaseException] = []  # Raised once the step is over; they broke nothing.
+
+    def boundary_s(self, slot: int, hops_done: int = 0) -> float:
+        """When a slot starts, or so many of its hops have ended."""
+        time_s, next_slot_s = slot * self._interval_s + hops_done * self._hop_s, (slot + 1) * self._interval_s
+        return next_slot_s if time_s > next_slot_s - _SNAP * self._hop_s else time_s
+
+    def snapped_s(self, time_s: float) -> float:
+        """A sum of delays misses a boundary by rounding, and would then fall in the wrong slot."""
+        if not time_s < 1e300:
+            return time_s
+        slot = int(time_s // self._interval_s)
+        nearest_hop = min(round((time_s - slot * self._interval_s) / self._hop_s), self._hops)
+        for boundary_s in (self.boundary_s(slot + 1), self.boundary_s(slot, nearest_hop)):
+            if abs(time_s - boundary_s) <= max(_SNAP * self._hop_s, 1e-15 * time_s):
+                return boundary_s
+        return time_s
+
+    def at(self, time_s: float, priority: EventPriority = NORMAL) -> simpy.Event:
+        """An event at exactly this time."""
+        event = simpy.Event(self)
+        self.trigger(event, None, time_s, priority)
+        return event
+
+    def trigger(self, event: simpy.Event, value: object, time_s: float, priority: EventPriority) -> None:
+        event._ok, event._value = True, value
+        heappush(self._queue, (time_s, priority, next(self._eid), event))
+
+    def schedule(self, event: simpy.Event, priority: EventPriority = NORMAL, delay: SimTime = 0) -> None:
+        time_s = max(self.snapped_s(self.now + delay), self.now) if delay else self.now
+        heappush(self._queue, (time_s, priority, next(self._eid), event))
 
     def process(self, generator: Generator[simpy.Event, Any, Any]) -> simpy.Process:
         process = simpy.Process(self, generator)

@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel, ConfigDict
 
-from netsim.channel.cover import Trim
+from netsim.network.cover import Backoff
 from netsim.wardens.strata import Thresholds
 
 
@@ -20,7 +20,7 @@ class Design(BaseModel):
 
     Attributes:
         designed_against: the strategy that the back-off was found for.
-        backoff_db: taken off both hops' budgets.
+        backoff_db: taken off every hop's budget.
         offset_db: added to the calculated budget, on a channel that has no exact one.
         quiet_offset_db: there, what noise alone hides beyond the calculated budget with no jamming.
         probe, probe_before: each hop's probe of the strategy faced, with the back-off and without.
@@ -34,12 +34,12 @@ class Design(BaseModel):
     backoff_db: float = 0.0
     offset_db: float = 0.0
     quiet_offset_db: float = 0.0
-    probe: tuple[Probed, Probed] | None = None
-    probe_before: tuple[Probed, Probed] | None = None
+    probe: tuple[Probed, ...] | None = None
+    probe_before: tuple[Probed, ...] | None = None
     probed_in_order: bool = False
-    thresholds: tuple[Thresholds | None, Thresholds | None] = (None, None)
+    thresholds: tuple[Thresholds | None, ...] = ()
     fitted: dict[str, tuple[tuple[int, ...], tuple[float, ...]]] = {}  # Each array's shape and values.
 
     @property
-    def trim(self) -> Trim:
-        return Trim(self.backoff_db, self.offset_db, self.quiet_offset_db)
+    def backoff(self) -> Backoff:
+        return Backoff(self.backoff_db, self.offset_db, self.quiet_offset_db)

@@ -1,22 +1,31 @@
 """Starts the processes for one batch of lanes, and steps them."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
 from netsim import interrupts
 from netsim.arrays import Array, keep_freed_memory
 from netsim.copying import copy_of
-from netsim.engine import processes
-from netsim.engine.clock import TICKS_PER_SLOT, Clock, Phase, Process, until
+from netsim.engine.clock import Clock
+from netsim.engine.control import control_channel
+from netsim.engine.destination import destination
+from netsim.engine.insiders import Insiders
+from netsim.engine.interferers import interferers
 from netsim.engine.lanes import Lanes
-from netsim.engine.medium import Medium
+from netsim.engine.medium import Broadcast, Medium
+from netsim.engine.meter import EnergyMeter
+from netsim.engine.node import NodeHandle, start
+from netsim.engine.orders import ActorsOrders, CallersOrders, Orders, PlannersOrders
 from netsim.engine.record import Observer, SlotRecord
+from netsim.engine.relays import relays
 from netsim.engine.setup import Setup
+from netsim.engine.source import source
 from netsim.engine.trust import trust
-from netsim.policies.base import Actor, Feedback, Planner, Policy
+from netsim.engine.wardens import wardens
+from netsim.policies.base import Actor, Planner
 from netsim.policies.views import BidView, JamView
-from netsim.wardens.base import WardenFeedback
+from netsim.processes.base import Events
 
 
 class Engine:
@@ -24,88 +33,99 @@ class Engine:
 
     def __init__(self, setup: Setup, lanes: Lanes, seed: int, observers: Iterable[Observer] = ()) -> None:
         keep_freed_memory()
-        self.env = env = Clock()
-        self.medium = medium = Medium(setup.network, lanes, seed)
-        self.observers = list(observers)
+        network, policy, backoff = setup.network, setup.policy, setup.design.backoff
+        self.medium = medium = Medium(network, lanes, seed)
+        self.env, self.observers, self.steps_done = medium.env, list(observers), 0
         self.record: SlotRecord
-        self._setup, self._strategy = setup, copy_of(setup.strategy)
-        self._policies: list[Policy] = []
-        self._processes: list[Process] = []
-        self._start(self._open_and_close())
-        self._start(processes.source(env, medium))
-        self._start(processes.control_channel(env, medium, setup.design))
-        self._start(processes.forwarder(env, medium))
-        self._start(processes.destination(env, medium))
-        if setup.network.scenario.trust.enabled:
-            self._start(trust(env, medium))
-        if self._strategy is not None:
-            self._start(processes.wardens(env, medium, self._strategy, setup.design))
-        if isinstance(setup.policy, Planner):
-            self._policies.append(planner := copy_of(setup.policy))
-            self._start(processes.planner(env, medium, planner, setup.design))
-        elif isinstance(setup.policy, Actor):
-            for number in range(setup.network.helpers):
-                self._policies.append(actor := copy_of(setup.policy))
-                self._start(processes.relay(env, medium, number, actor))
+        self._setup, self._caller = setup, CallersOrders()
+        self._orders: Orders = self._caller
+        if isinstance(policy, Planner):
+            self._orders = PlannersOrders(policy, network, backoff)
+        elif isinstance(policy, Actor):
+            self._orders = ActorsOrders(policy, network)
 
-    @property
-    def steps_done(self) -> int:
-        return (int(self.env.now) + 1) // TICKS_PER_SLOT
+        self._processes = [
+            medium.keep_time(),
+            control_channel(medium, copy_of(setup.routing), backoff),
+            source(medium),
+            relays(medium, self._orders, Insiders(network)),
+            destination(medium),
+        ]
+        if network.redraw.steady_rows:
+            self._processes.append(interferers(medium))
+        if setup.strategy is not None:
+            self._processes.append(wardens(medium, copy_of(setup.strategy), setup.design))
+        if network.scenario.trust.enabled:
+            self._processes.append(trust(medium))
+        self._meter, self._nodes = None, []
+        if setup.processes:
+            self._meter = EnergyMeter(medium)
+            self._nodes = [NodeHandle(medium, self._meter, number) for number in setup.processes]
+            own = (start(copy_of(setup.processes[node.number]), node) for node in self._nodes)
+            self._processes += [self._meter.run(), *own]
+        self._processes.append(self._record_slots())
+        for process in self._processes:
+            self.env.process(process)
 
     def run(self, steps: int) -> None:
-        self._run_until(self.steps_done + steps, Phase.OPEN)
+        goal = self.steps_done + steps
+        self._run_until(lambda: self.steps_done >= goal)
 
     def close(self) -> None:
         """Free the arrays now. Suspended processes form cycles, which the collector would leave for long."""
         for process in self._processes:
             process.close()
-        vars(self.medium).clear()
-        vars(self).clear()
+        for holder in (*vars(self.medium).values(), self.medium, self):
+            if isinstance(holder, Broadcast | Clock | Medium | Engine):
+                vars(holder).clear()
 
     def open_slot(self) -> list[BidView]:
         """Run to just before the bids, and return every helper's view."""
-        self._run_until(self.steps_done, Phase.BID)
-        return [BidView(self.medium.slot.sensing, number) for number in range(self._setup.network.helpers)]
+        slot_start = self.medium.slot_start
+        self._run_until(lambda: slot_start.is_under_way)
+        return [BidView(slot_start.latest.sensing, number) for number in range(self._setup.network.helpers)]
 
     def send_bids(self, bids: Array) -> list[JamView]:
         """Take (lanes, relays) bids, run to just before the jamming, and return every helper's view."""
-        self.medium.slot.bids[:] = bids.T
-        self._run_until(self.steps_done, Phase.JAM)
-        return [JamView(self.medium.slot.sensing, number) for number in range(self._setup.network.helpers)]
+        self._caller.given, election = np.array(bids.T, float, order="C"), self.medium.election
+        self._run_until(lambda: election.is_under_way)
+        sensing = self.medium.slot_start.latest.sensing
+        return [JamView(sensing, number, election.latest) for number in range(self._setup.network.helpers)]
 
     def send_jamming(self, jam_dbm: Array) -> SlotRecord:
-        """Take (lanes, helpers) powers, and finish the slot."""
-        self.medium.slot.asked_dbm[:] = jam_dbm.T
+        """Take (lanes, helpers) or (lanes, helpers, hops) powers, and finish the slot."""
+        self._caller.given = np.array(jam_dbm.T, float, order="C")
         self.run(1)
         return self.record
 
-    def _start(self, process: Process) -> None:
-        self._processes.append(process)
-        self.env.process(process)
-
-    def _run_until(self, step: int, phase: Phase) -> None:
+    def _run_until(self, reached: Callable[[], bool]) -> None:
         """Not by SimPy's `run`, whose stop would stay in the queue after an error, and cut a later call short."""
-        env, tick = self.env, step * TICKS_PER_SLOT + phase
-        while env.peek() < tick:
+        while not reached():
             interrupts.check()
-            env.step()
+            self.env.step()
 
-    def _open_and_close(self) -> Process:
+    def _record_slots(self) -> Events:
+        medium, learners = self.medium, [policy for policy in self._orders.policies if policy.remembers]
         while True:
-            yield until(self.env, Phase.FADING)
-            self.medium.open_slot(self.steps_done)
-            yield until(self.env, Phase.CLOSE)
-            self.record = SlotRecord(self.medium.slot, self._setup)
+            hops = yield from medium.slot_end
+            judgements = medium.judgements.latest if self._setup.strategy is not None else []
+            energy_j = self._meter.energy_j[list(self._setup.processes)] if self._meter else None
+            self.record = record = SlotRecord(
+                self._setup,
+                medium.conduct.latest,
+                medium.bids.latest,
+                medium.activity.latest,
+                hops,
+                medium.delivery.latest,
+                judgements,
+                medium.others,
+                medium.switches.present,
+                energy_j,
+            )
             for observer in self.observers:
-                observer(self.record)
-            if self._setup.remembers:
-                self._give_feedback(self.record)
-
-    def _give_feedback(self, record: SlotRecord) -> None:
-        replication, slot = record.replication.astype(np.int64), record.slot.astype(np.int64)
-        if self._policies and self._policies[0].remembers:
-            feedback = Feedback(replication, slot, record.forwarder, record.offered_rate)
-            for policy in self._policies:
-                policy.observe(feedback)
-        if self._strategy is not None and self._strategy.remembers and record.ends_message[0]:
-            self._strategy.observe(WardenFeedback(replication, slot, record.active))
+                observer(record)
+            self.steps_done += 1
+            for policy in learners:
+                policy.observe(record.feedback)
+            for node in self._nodes:
+                node._feedback = record.feedback

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from netsim.arrays import Array
-from netsim.channel.network import Network
-from netsim.physics.budget import FittedBudget
+from netsim.detection.budget import FittedBudget
+from netsim.network.network import Network
+from netsim.numerics.keyed import Draws
 
 _MEMORY_BYTES = 128 * 2**20
 _MOST_LANES = 8192  # Beyond this, a slot's arrays fall out of the cache and nothing is gained.
@@ -29,9 +30,12 @@ class Lanes:
         slot = np.tile(np.arange(first_slot, first_slot + folds, dtype=np.uint32), len(replications))
         return cls(replication, slot, folds)
 
+    def draws(self, seed: int, step: int) -> Draws:
+        return Draws(seed, self.replication, self.first_slot + np.uint32(step * self.stride))
+
 
 def lanes_that_fit(network: Network) -> int:
-    bytes_a_lane = 8 * len(network.names) * (40 + 6 * network.wardens)
+    bytes_a_lane = 8 * len(network.names) * (40 + 6 * network.wardens) * max(network.hops // 4, 1)
     most = _MOST_LANES if isinstance(network.budget, FittedBudget) else _MOST_SLOW_LANES
     return max(1, min(most, _MEMORY_BYTES // bytes_a_lane))
 

@@ -1,125 +1,140 @@
-"""The medium: it carries transmissions, and holds what has happened so far in the slot."""
+"""The medium: nodes put transmissions on it, and wait on its events."""
 
-from dataclasses import dataclass, field
+from collections.abc import Generator
+from typing import Any, Generic, TypeVar
 
-import numpy as np
+import simpy
 
 from netsim.arrays import Array
-from netsim.channel.cover import Cover
-from netsim.channel.layout import Nodes
+from netsim.channel.air import Air, Kind, Transmission
 from netsim.channel.links import Links, SensedLinks
-from netsim.channel.logbook import LogEntry
-from netsim.channel.network import Network
-from netsim.channel.plan import Plan
-from netsim.channel.whereabouts import Whereabouts
+from netsim.channel.positions import Positions
+from netsim.engine.clock import AFTER_USERS, BEFORE_USERS, Clock
 from netsim.engine.lanes import Lanes
-from netsim.physics.keyed import Draws
-from netsim.physics.link import received_mw, sinr
-from netsim.policies.views import PublicView, Sensing
-from netsim.wardens.heard import Heard
-from netsim.wardens.watch import Watch
+from netsim.engine.messages import Agreement, Bids, Conduct, HopEnd, HopStart, Judgement, Slot
+from netsim.engine.switches import Switches
+from netsim.network.lane_view import LogEntry
+from netsim.network.network import Network
+from netsim.network.public import PublicView
+from netsim.network.route import Route
+from netsim.policies.views import Sensing
+from netsim.processes.base import Events
+
+Value = TypeVar("Value")
 
 
-@dataclass(frozen=True)
-class Reception:
-    """A hop at its receiver. The signal is what arrives if the sender transmits."""
+class Broadcast(Generic[Value]):
+    """Something that happens again and again. `value = yield from broadcast` waits for the next time."""
 
-    jam_mw: Array  # (rows, lanes) what each listed jammer sent in this hop.
-    signal_mw: Array
-    interference_mw: Array
-    noise_mw: Array | float
-    sinr: Array
-    decodable: Array
+    def __init__(self, env: Clock) -> None:
+        self._env = env
+        self.latest: Value
+        self._renew()
 
+    def __iter__(self) -> Generator[simpy.Event, Any, Value]:
+        value: Value = yield self._event
+        return value
 
-@dataclass(frozen=True)
-class Judgement:
-    """A hop at the wardens."""
+    @property
+    def is_under_way(self) -> bool:
+        """Whether it has been sent, and nobody has heard it yet."""
+        return self._event.triggered
 
-    heard: Heard
-    score: Array
-    threshold: Array
-    alarm: Array
+    def send(self, value: Value) -> simpy.Event:
+        """Yield what this returns to go on only after everyone has heard it."""
+        self.latest = value
+        self._env.trigger(self._event, value, self._env.now, BEFORE_USERS)
+        return self._event
 
-
-@dataclass
-class Slot:
-    """Filled in phase by phase. The lane is each array's last axis; lists have one entry a hop."""
-
-    links: Links
-    available: Array
-    trust: Array
-    sensing: Sensing
-    log: list[LogEntry]
-    bids: Array
-    asked_dbm: Array
-    honest_bids: Array = field(init=False)
-    active: Array = field(init=False)
-    forwarder: Array = field(init=False)
-    has_forwarder: Array = field(init=False)
-    plan: Plan = field(init=False)
-    cover: Cover = field(init=False)  # Under the plan: the budget rests on it.
-    jamming: Plan = field(init=False)  # What is really sent.
-    true_cover: Cover = field(init=False)  # Under that, as far as the network can know.
-    drops: Array | None = field(init=False)
-    watch: Watch = field(init=False)
-    power_mw: Array = field(init=False)
-    sent: list[Array] = field(default_factory=list)
-    receptions: list[Reception] = field(default_factory=list)
-    judgements: list[Judgement] = field(default_factory=list)
+    def _renew(self, _: object = None) -> None:
+        self._event = simpy.Event(self._env)
+        self._event.callbacks.append(self._renew)
 
 
 class Medium:
+    """Its events are listed in the order in which a slot sends them."""
+
     def __init__(self, network: Network, lanes: Lanes, seed: int) -> None:
-        self.network, self._lanes, self._seed = network, lanes, seed
-        self.lanes = len(lanes.replication)
-        self._whereabouts = Whereabouts(network, self._draws(0))
-        self.switched_on = np.ones((network.helpers, 1), bool)
-        self._available = np.ones((network.helpers, self.lanes), bool)
-        self.trust: Array = np.broadcast_to(1.0, self._available.shape)
-        self.slot: Slot
+        self.env = env = Clock(network.slot_interval_s, network.scenario.radio.hop_duration_s, network.hops)
+        self.slot_start = Broadcast[Slot](env)
+        self.bids = Broadcast[Bids | None](env)
+        self.election = Broadcast[Route](env)
+        self.announcements = Broadcast[Array](env)
+        self.agreement = Broadcast[Agreement](env)
+        self.conduct = Broadcast[Conduct](env)
+        self.activity = Broadcast[Array](env)
+        self.hop_start = Broadcast[HopStart](env)
+        self.hop_end = Broadcast[HopEnd](env)
+        self.delivery = Broadcast[Array](env)
+        self.judgements = Broadcast[list[Judgement]](env)
+        self.slot_end = Broadcast[list[HopEnd]](env)
 
-    def switch(self, helper: int, on: bool) -> None:
-        self.switched_on[helper] = on
-        self.set_trust(self.trust)
+        self.network, self.lanes, self._lanes, self._seed = network, len(lanes.replication), lanes, seed
+        self.step, self.draws = 0, lanes.draws(seed, 0)
+        self.log: list[LogEntry] = []
+        self.others: list[Transmission] = []  # Those of users' processes that reach into this slot or its gap.
+        self.positions, self.switches = Positions(network, self.draws), Switches(network, self.draws)
+        self._in_this_hop: list[Transmission] = []
 
-    def set_trust(self, trust: Array) -> None:
-        """Takes effect from the next slot that opens."""
-        self.trust, available = trust, self.switched_on & (trust >= self.network.scenario.trust.threshold)
-        if not np.array_equal(available, self._available):
-            self._available, self._whereabouts.known.memo = available, {}
+    def transmit(self, transmission: Transmission) -> None:
+        (self.others if transmission.kind is Kind.OTHER else self._in_this_hop).append(transmission)
 
-    def open_slot(self, step: int) -> None:
-        network, draws, csi = self.network, self._draws(step), self.network.scenario.csi
-        self._whereabouts.advance(draws)
-        known = self._whereabouts.known
-        log: list[LogEntry] = []
-        sensed = (SensedLinks if csi.delay_slots or csi.error_db else Links)(known, draws)
-        sensing = Sensing(sensed, PublicView(known, draws, self._available, log))
-        bids, asked_dbm = (np.empty((rows, self.lanes)) for rows in (network.relays, network.helpers))
-        self.slot = Slot(
-            Links(self._whereabouts.true, draws), self._available, self.trust, sensing, log, bids, asked_dbm
+    def keep_time(self) -> Events:
+        """The process that starts and ends each slot and hop."""
+        env = self.env
+        while True:
+            yield env.at(env.boundary_s(self.step), AFTER_USERS)
+            self.slot_start.send(self._open_slot())
+            yield from self.conduct
+            hops = []
+            for number in range(1, self.network.hops + 1):
+                start = HopStart(number, (env.now, env.boundary_s(self.step, number)))
+                self.hop_start.send(start)
+                yield env.at(start.span_s[1], BEFORE_USERS)
+                hops.append(self._end_hop(start))
+                yield self.hop_end.send(hops[-1])
+            yield env.at(env.boundary_s(self.step + 1), BEFORE_USERS)
+            yield self.slot_end.send(hops)
+            self.step += 1
+            self.draws, self.log = self._lanes.draws(self._seed, self.step), []
+            self.others = [each for each in self.others if each.end_s > env.now]
+
+    def _open_slot(self) -> Slot:
+        network, draws, csi = self.network, self.draws, self.network.scenario.csi
+        self.positions.advance(draws, network.slot_interval_s)
+        known, true = self.positions.known, self.positions.true
+        if self.switches.settle():
+            known.memo = {}
+        links = Links(true, draws)
+        sensed = (
+            SensedLinks(known, draws)
+            if csi.delay_slots or csi.error_db
+            else links
+            if known is true
+            else Links(known, draws)
+        )
+        public = PublicView(network, known, draws, self.switches.available, self.log)
+        return Slot(
+            self.env.now, links, Sensing(sensed, public), self.switches.available, self.switches.trust, self.log
         )
 
-    def transmit(self, sending: Array) -> None:
-        """Put this hop's signal on the air, in the lanes where its sender has something to send."""
-        self.slot.sent.append(sending)
-
-    def receive(self, hop: int, receiver: Nodes, noise_mw: float) -> None:
-        slot, network = self.slot, self.network
-        gain = slot.links.gain(slot.forwarder, network.source if hop == 1 else network.destination)
-        signal_mw = slot.power_mw[hop - 1] * gain * slot.has_forwarder
-        jammer = slot.jamming.jammer
-        jam_mw = slot.links.redrawn(hop, jammer, slot.jamming.jam_mw)
-        interference_mw = received_mw(jam_mw, slot.links.gain(jammer, receiver))
-        noise: Array | float = noise_mw
-        if network.radiometer.impulses:
-            noise = noise_mw * network.radiometer.impulses.noise_factor(slot.links.draws.stream(f"impulses/{hop}"))
-        ratio = sinr(signal_mw, interference_mw, noise)
-        slot.receptions.append(
-            Reception(jam_mw, signal_mw, interference_mw, noise, ratio, ratio >= network.sinr_threshold)
+    def _end_hop(self, start: HopStart) -> HopEnd:
+        """Sum what was on the air at the receiver of the hop's signal."""
+        network, links, route, (start_s, end_s) = (
+            self.network,
+            self.slot_start.latest.links,
+            self.election.latest,
+            start.span_s,
         )
-
-    def _draws(self, step: int) -> Draws:
-        lanes = self._lanes
-        return Draws(self._seed, lanes.replication, lanes.first_slot + np.uint32(step * lanes.stride))
+        others = [each for each in self.others if each.start_s < end_s and each.end_s > start_s]
+        air, self._in_this_hop = Air(start.number, start_s, end_s, [*self._in_this_hop, *others]), []
+        (signal,), receiver = air.of_kind(Kind.SIGNAL), route.receivers[start.number - 1]
+        noise_mw = network.noise_mw(receiver)
+        if impulses := network.radiometer.impulses:
+            noise_mw = noise_mw * impulses.noise_factor(links.draws.stream(f"impulses/{start.number}"))
+        reception = air.reception(signal, receiver, links, noise_mw)
+        if not route.is_whole:
+            used = route.used[start.number - 1]
+            reception = reception._replace(signal_mw=reception.signal_mw * used, sinr=reception.sinr * used)
+        assert signal.sent is not None
+        return HopEnd(air, signal, reception, signal.sent, reception.sinr >= network.sinr_threshold)

@@ -1,38 +1,65 @@
 """A scenario with its parts built: all that the engine needs, besides lanes."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from netsim.channel.network import Network
 from netsim.copying import copy_of
 from netsim.engine.design import Design
+from netsim.engine.insiders import Insiders
+from netsim.errors import InputError
+from netsim.network.network import Network
 from netsim.policies.base import Policy
-from netsim.registry.parts import build_fading, build_motion, build_policy, build_rate_model, build_strategy
-from netsim.scenario import Scenario
-from netsim.topology import build_graph
+from netsim.processes.base import Process
+from netsim.registry import parts
+from netsim.routing.base import Routing
+from netsim.scenario import Part, Scenario, limits
+from netsim.topology import build_graph, nodes_of_kind
 from netsim.wardens.base import WardenStrategy
 
 
 @dataclass(frozen=True)
 class Setup:
-    """`policy` and `strategy` are prototypes, which the engine copies.
+    """The parts are prototypes, which the engine copies.
 
     With no policy, the engine's caller supplies the actions. With no strategy, no warden decides.
     """
 
     network: Network
+    routing: Routing
+    processes: Mapping[int, Process]  # By node number.
     policy: Policy | None = None
     strategy: WardenStrategy | None = None
     design: Design = Design()  # noqa: RUF009
 
     @classmethod
     def of(cls, scenario: Scenario) -> "Setup":
-        network = compile_network(scenario)
-        policy, strategy = build_policy(scenario.policy), build_strategy(scenario.strategy)
-        policy.prepare(network)
-        strategy.prepare(network)
-        return cls(network, policy, strategy if network.wardens else None)
+        bare = cls.bare(scenario)
+        policy, strategy = parts.build_policy(scenario.policy), parts.build_strategy(scenario.strategy)
+        policy.prepare(bare.network)
+        strategy.prepare(bare.network)
+        return replace(bare, policy=policy, strategy=strategy if bare.network.wardens else None)
+
+    @classmethod
+    def bare(cls, scenario: Scenario) -> "Setup":
+        """With no policy and no strategy."""
+        graph = build_graph(scenario)
+        routing = parts.build_routing(
+            scenario.routing or Part(kind="relay" if nodes_of_kind(graph, "relay") else "direct")
+        )
+        if type(routing.hops) is not int or not 1 <= routing.hops <= limits.HOPS:
+            raise InputError(f"routing: it has {routing.hops!r} hops. Give a whole number from 1 to {limits.HOPS}.")
+        fading, rate_model = (
+            parts.build_fading(scenario.channel.fading),
+            parts.build_rate_model(scenario.radio.rate_model),
+        )
+        motions = {key: parts.build_motion(part, key) for key, part in scenario.motion.items()}
+        network = Network(scenario, graph, fading, motions, rate_model, routing.hops, routing.uses_bids)
+        routing.prepare(network)
+        Insiders(network)  # It refuses what the routing cannot serve.
+        processes = {key: parts.build_process(part, key) for key, part in scenario.processes.items()}
+        return cls(network, routing, dict(sorted(network.by_node(processes, "processes").items())))
 
     def with_design(self, design: Design) -> "Setup":
         strategy = copy_of(self.strategy)
@@ -47,15 +74,12 @@ class Setup:
     @property
     def remembers(self) -> bool:
         """Whether a slot depends on earlier ones, so that a replication must run in order."""
-        return self.network.scenario.trust.enabled or any(
-            part is not None and part.remembers for part in (self.policy, self.strategy)
-        )
+        stateful = any(part is not None and part.remembers for part in (self.routing, self.policy, self.strategy))
+        return stateful or bool(self.processes) or self.network.scenario.trust.enabled
 
 
 def compile_network(scenario: Scenario) -> Network:
-    fading, rate_model = build_fading(scenario.channel.fading), build_rate_model(scenario.radio.rate_model)
-    motions = {key: build_motion(part, key) for key, part in scenario.motion.items()}
-    return Network(scenario, build_graph(scenario), fading, rate_model, motions)
+    return Setup.bare(scenario).network
 
 
 def check_scenario(scenario: Scenario) -> Network:

@@ -1,50 +1,56 @@
 """A trust score for each helper, from what honest nodes can observe. Those below a threshold are shut out."""
 
-import numpy as np
-import simpy
+from itertools import pairwise
 
-from netsim.arrays import Array
-from netsim.engine.clock import Phase, Process, until
-from netsim.engine.medium import Medium, Slot
-from netsim.physics.link import in_order_sum
+import numpy as np
+
+from netsim.arrays import Array, in_order_sum
+from netsim.channel.air import ANY_TIME
+from netsim.engine.medium import Medium
+from netsim.engine.messages import Conduct
+from netsim.network.network import Network
+from netsim.processes.base import Events
 
 _SURE_SIGMAS, _MATCH_SIGMAS = 5.0, 3.0
 
 
-def trust(env: simpy.Environment, medium: Medium) -> Process:
+def trust(medium: Medium) -> Events:
     """Each offence halves a helper's trust. Offences fade, so a helper that was shut out gets another chance."""
     network = medium.network
     settings, message_slots = network.scenario.trust, network.scenario.source.message_slots
-    offences, lanes = np.zeros(medium.trust.shape), np.arange(medium.lanes)
+    offences, lanes = np.zeros((network.helpers, medium.lanes)), np.arange(medium.lanes)
     while True:
-        yield until(env, Phase.REVIEW)
-        slot = medium.slot
+        hops = yield from medium.slot_end
+        conduct, bids = medium.conduct.latest, medium.bids.latest
         offences *= 0.5 ** (1 / settings.recovery_slots)
-        # The source knows both SINRs, so it knows when an acknowledgement was due.
-        due = slot.sent[0] & slot.receptions[0].decodable & slot.receptions[1].decodable
-        offences[slot.forwarder, lanes] += due & ~slot.sent[1]
-        if slot.bids is not slot.honest_bids:
-            # All hear the winner's two gains, and so can work out what it should have bid.
-            offences[slot.forwarder, lanes] += (
-                slot.has_forwarder & (slot.bids != slot.honest_bids)[slot.forwarder, lanes]
-            )
-        if len(slot.plan.jammer):
-            suspect, blamed = _missing_jammer(medium, slot)
+        route = conduct.plan.route
+        # The source knows every hop's SINR, so it knows when an acknowledgement was due; and the next node heard nothing.
+        due = hops[0].sent & np.all([hop.decodable | ~used for hop, used in zip(hops, route.used, strict=True)], axis=0)
+        for relay, (received, passed_on) in zip(route.relays if network.relays else (), pairwise(hops), strict=False):
+            offences[relay, lanes] += (relay >= 0) & due & received.sent & ~passed_on.sent
+            if bids and bids.announced is not bids.honest:
+                # All hear a winner's two gains, and so can work out what it should have bid.
+                offences[relay, lanes] += (relay >= 0) & (bids.announced != bids.honest)[relay, lanes]
+        if len(conduct.plan.jamming[0].node):
+            suspect, blamed = _missing_jammer(network, conduct)
             offences[suspect, lanes] += blamed
         # Acting within a message would let the plan show that the message is real.
-        if (slot.links.draws.slot[0] + 1) % message_slots == 0:
-            medium.set_trust(np.exp2(-offences))
+        if (int(medium.draws.slot[0]) + 1) % message_slots == 0:
+            medium.switches.trust = np.exp2(-offences)
 
 
-def _missing_jammer(medium: Medium, slot: Slot) -> tuple[Array, Array]:
-    """In hop 1 the destination hears only jamming. A shortfall that matches one jammer's part points to it."""
-    network, links, jammer = medium.network, slot.links, slot.plan.jammer
+def _missing_jammer(network: Network, conduct: Conduct) -> tuple[Array, Array]:
+    """In hop 1 the destination measures the jamming. A shortfall that matches one jammer's part points to it."""
+    links, jammer = conduct.slot.links, conduct.plan.jamming[0].node
     gain = links.gain(jammer, network.destination) / network.destination_noise_mw
-    planned = links.redrawn(1, jammer, slot.plan.jam_mw) * gain
+    planned, sent = (
+        plan.helpers_cover(1, network, links.draws, ANY_TIME).power_mw * gain
+        for plan in (conduct.agreement.plan, conduct.plan)
+    )
     reading = network.radiometer.draw(links.draws.stream("noise/destination"))
-    expected, heard = (in_order_sum(planned), reading.energy(in_order_sum(slot.receptions[0].jam_mw * gain)) - 1)
+    expected, heard = in_order_sum(planned), reading.energy(in_order_sum(sent)) - 1
     spread, shortfall = np.sqrt(network.radiometer.variance(expected, np.zeros(1))), expected - heard
-    suspect, blamed = np.zeros(medium.lanes, int), shortfall > _SURE_SIGMAS * spread
+    suspect, blamed = np.zeros(len(heard), int), shortfall > _SURE_SIGMAS * spread
     lanes = np.flatnonzero(blamed)
     mismatch = np.abs(shortfall[lanes] - planned[:, lanes])
     suspect[lanes] = jammer[mismatch.argmin(axis=0), lanes]

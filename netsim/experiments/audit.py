@@ -13,10 +13,10 @@ from netsim.registry.entry_points import registered
 from netsim.registry.scenarios import ScenarioLike, with_parts
 from netsim.results.result import Result
 from netsim.results.roc import RocObserver, plot_roc
-from netsim.running.calibration import channel_design
 from netsim.running.job import Extent, measure
-from netsim.running.probe.calibrator import Calibrator
 from netsim.terminal import progress_bar
+from netsim.verdict.calibration import channel_design
+from netsim.verdict.calibrator import Calibrator
 
 _BUILT_IN = (
     "egc",
@@ -85,5 +85,5 @@ def audit(
             curves[name if name not in curves else f"{name} ({len(results)})"] = roc.curves()
             advance(1)
     if plot is not None:
-        plot_roc(curves, base.covertness.epsilon, Path(plot))
+        plot_roc(curves, design_setup.network.hops, base.covertness.epsilon, Path(plot))
     return results

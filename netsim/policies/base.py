@@ -1,24 +1,15 @@
 """The two ways to write a policy."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
 
 import numpy as np
 
 from netsim.arrays import Array
-from netsim.channel.network import Network
+from netsim.errors import InputError
+from netsim.network.feedback import Feedback
+from netsim.network.network import Network
 from netsim.policies.central_view import CentralView
 from netsim.policies.views import BidView, JamView
-
-
-@dataclass(frozen=True)
-class Feedback:
-    """What relays learn after a slot. It is the same whether or not the slot was active."""
-
-    replication: Array
-    slot: Array
-    forwarder: Array
-    offered_rate: Array  # bit/s/Hz that the plan would carry for an active source.
 
 
 class Policy:
@@ -38,15 +29,21 @@ class Policy:
         """Called after each slot, if the policy remembers."""
 
 
-class Actor(Policy, ABC):
-    """A relay's own mind. Each relay gets its own copy for each batch of lanes."""
+class Actor(Policy):
+    """A helper's own mind. Each helper gets its own copy for each batch of lanes."""
 
-    @abstractmethod
     def bid(self, view: BidView) -> Array:
-        """(lanes,) bids. The highest forwards; the lower relay number wins a tie."""
+        """(lanes,) bids, if the routing asks for them. Under `relay` the highest forwards."""
+        raise InputError(
+            f"policy: {type(self).__name__} must define bid, since this routing picks its relay by bids. "
+            "Or choose another routing."
+        )
 
     def jam(self, view: JamView) -> Array:
-        """(lanes,) jamming power in dBm, cut to the cap; -inf stays idle. Ignored where this relay forwards."""
+        """Jamming power in dBm: (lanes,) for the whole slot, or (lanes, hops). It is cut to the cap; -inf stays idle.
+
+        It is ignored in the hops in which this helper sends the signal, or receives it as a relay.
+        """
         return np.full(view.lanes, -np.inf)
 
 
@@ -54,5 +51,8 @@ class Planner(Policy, ABC):
     """A central yardstick that knows every relay's gains. The relays carry out its plan."""
 
     @abstractmethod
-    def plan(self, view: CentralView) -> tuple[Array, Array]:
-        """The (lanes,) number of the forwarder, and (lanes, helpers) jamming powers in dBm."""
+    def plan(self, view: CentralView) -> tuple[Array | None, Array]:
+        """The (lanes,) forwarder, or None unless `view.picks_forwarder`; and jamming powers in dBm.
+
+        The powers are (lanes, helpers) for the whole slot, or (lanes, helpers, hops).
+        """

@@ -3,12 +3,13 @@
 import numpy as np
 
 from netsim.arrays import Array
+from netsim.network.public import PublicView
 from netsim.policies.base import Actor
-from netsim.policies.views import BidView, JamView, PublicView
+from netsim.policies.views import BidView, JamView
 
 
 class RandomSelection(Actor):
-    """A random relay forwards, and one other, also random, jams at the cap."""
+    """A random relay wins any election, and one random helper off the route jams at the cap."""
 
     remembers = False
 
@@ -16,7 +17,11 @@ class RandomSelection(Actor):
         return np.asarray(view.public.once_a_slot(_draw_roles)[0] == view.number)
 
     def jam(self, view: JamView) -> Array:
-        chosen = view.public.once_a_slot(_draw_roles)[1] == view.number
+        public = view.public
+        elected = public.network.holds_election and public.network.hops == 2
+        chosen = (
+            public.once_a_slot(_draw_roles)[1] if elected else public.once_a_slot(_draw_jammer, view)
+        ) == view.number
         return np.asarray(np.take([-np.inf, view.scenario.jammer_cap_dbm], chosen.view(np.uint8)))
 
 
@@ -32,6 +37,18 @@ def _draw_roles(public: PublicView) -> tuple[Array, Array]:
     return in_order[lanes, forwarder], in_order[lanes, np.minimum(jammer, in_order.shape[1] - 1)]
 
 
+def _draw_jammer(public: PublicView, view: JamView) -> Array:
+    free = public.available.T.copy()
+    for hop in view.hops[1:]:
+        free &= public.network.every_helper != hop.sender
+    place = (public.random("roles").uniform_pair()[1] * free.sum(axis=0, dtype=np.int16)).astype(np.int16)
+    passed, jammer = np.zeros_like(place), np.zeros_like(place)
+    for row in free:
+        passed += row
+        jammer += passed <= place
+    return np.asarray(jammer)
+
+
 def _who_is_available(public: PublicView) -> tuple[Array | None, Array | int, Array | int]:
     network, available = public.network, public.available
     if available.all():
@@ -40,7 +57,7 @@ def _who_is_available(public: PublicView) -> tuple[Array | None, Array | int, Ar
 
 
 class MaxMin(Actor):
-    """The relay whose weaker hop is strongest forwards. Nobody jams."""
+    """The relay whose weaker hop is strongest wins any election. Nobody jams."""
 
     remembers = False
 

@@ -1,4 +1,4 @@
-"""Central yardsticks. They raise the weaker hop's SINR, which unlike the rate still has a slope in outage."""
+"""Central yardsticks. They raise the weakest hop's SINR, which unlike the rate still has a slope in outage."""
 
 import numpy as np
 
@@ -13,8 +13,8 @@ class Greedy(Planner):
 
     remembers = False
 
-    def plan(self, view: CentralView) -> tuple[Array, Array]:
-        forwarder = _ranked_relays(view)[:, 0]
+    def plan(self, view: CentralView) -> tuple[Array | None, Array]:
+        forwarder = _ranked_relays(view)[:, 0] if view.picks_forwarder else None
         return forwarder, _best_single_jammer(view, forwarder)
 
 
@@ -30,15 +30,19 @@ class Search(Planner):
     def __init__(self, forwarders: int = 8) -> None:
         self.forwarders = max(forwarders, 1)
 
-    def plan(self, view: CentralView) -> tuple[Array, Array]:
-        ranked = _ranked_relays(view)
-        forwarder, best = (ranked[:, 0].copy(), _Climb(view, ranked[:, 0], _best_single_jammer(view, ranked[:, 0])))
+    def plan(self, view: CentralView) -> tuple[Array | None, Array]:
+        choices: list[Array | None] = [*_ranked_relays(view).T[: self.forwarders]] if view.picks_forwarder else [None]
+        forwarder = choices[0]
+        best = _Climb(view, forwarder, _best_single_jammer(view, forwarder))
         best.sweep_levels()
-        for relay in ranked.T[: self.forwarders]:
+        for relay in choices:
             climb = _Climb(view, relay, np.full_like(best.jam_dbm, view.network.scenario.jammer_cap_dbm - 20))
             climb.nudge(10, 10, 5)
-            better = best.offer(climb.jam_dbm, np.where(_is_available(view, relay), climb.merit, -np.inf))
-            forwarder[better] = relay[better]
+            if relay is None or forwarder is None:
+                best.offer(climb.jam_dbm, climb.merit)
+            else:
+                better = best.offer(climb.jam_dbm, np.where(_is_available(view, relay), climb.merit, -np.inf))
+                forwarder = np.where(better, relay, forwarder)
         best = _Climb(view, forwarder, best.jam_dbm)
         best.sweep_levels()
         best.nudge(5, 2.5, 2.5, 1, 1)
@@ -48,7 +52,7 @@ class Search(Planner):
 class _Climb:
     """The best powers found so far for one choice of forwarder."""
 
-    def __init__(self, view: CentralView, forwarder: Array, jam_dbm: Array) -> None:
+    def __init__(self, view: CentralView, forwarder: Array | None, jam_dbm: Array) -> None:
         self.candidate: Candidate = view.candidate(forwarder)
         self.levels_dbm = _levels_dbm(view)
         self.jam_dbm = np.asfortranarray(jam_dbm)
@@ -91,7 +95,7 @@ def _ranked_relays(view: CentralView) -> Array:
     return np.argsort(-strength[:, : view.network.relays], axis=1, kind="stable")
 
 
-def _best_single_jammer(view: CentralView, forwarder: Array) -> Array:
+def _best_single_jammer(view: CentralView, forwarder: Array | None) -> Array:
     lanes, helpers = view.lanes, view.network.helpers
     nobody = np.zeros((lanes, 0), int)
     best_merit = view.candidate(forwarder, nobody).merit(nobody, rough=True)

@@ -5,73 +5,122 @@ from dataclasses import replace
 import numpy as np
 
 from netsim.arrays import Array, lanes_first
-from netsim.channel.cover import Cover, Exposure, Trim
-from netsim.channel.picking import pick
-from netsim.channel.plan import allowed_mw
-from netsim.physics.link import received_mw, sinr
-from netsim.policies.views import PublicView, Sensing
+from netsim.channel.air import ANY_TIME, Air
+from netsim.errors import PartError
+from netsim.network.cover import Backoff, Cover, sender_gains
+from netsim.network.plan import Jamming, Plan, allowed_mw, for_each_hop, is_free, once_each, steady_jamming
+from netsim.network.public import PublicView
+from netsim.network.route import Route
+from netsim.numerics.picking import pick, pick_rows
+from netsim.policies.views import HopView, Sensing
 
 
 class CentralView(PublicView):
     """All that any relay knows. Like the relays, it knows neither the activity nor a warden's fading."""
 
-    def __init__(self, sensing: Sensing, trim: Trim) -> None:
-        public = sensing.public
-        super().__init__(public._layout, public._draws, public._available, public._log)
-        self._sensing, self._trim = sensing, trim
+    def __init__(self, sensing: Sensing, backoff: Backoff, route: Route | None) -> None:
+        vars(self).update(vars(sensing.public))
+        self._sensing, self._backoff, self._route = sensing, backoff, route
+
+    @property
+    def picks_forwarder(self) -> bool:
+        """Whether the planner chooses the one relay, as under `relay`. If not, the route is already in `hops`."""
+        return self._route is None
+
+    @property
+    def hops(self) -> tuple[HopView, ...]:
+        """Every hop of the slot, unless the planner picks the forwarder."""
+        if self._route is None:
+            raise PartError(
+                "view.hops: under this routing the planner picks the forwarder. Use view.candidate(forwarder)."
+            )
+        return tuple(HopView(self._sensing, self._route, hop + 1, slice(None)) for hop in range(self.network.hops))
 
     @property
     def gain_from_source(self) -> Array:
         """(lanes, helpers) faded gains from the source."""
-        return lanes_first(self._sensing.from_source)
+        return lanes_first(self._sensing.helpers_to(self.network.source))
 
     @property
     def gain_to_destination(self) -> Array:
         """(lanes, helpers) faded gains to the destination."""
-        return lanes_first(self._sensing.to_destination)
+        return lanes_first(self._sensing.helpers_to(self.network.destination))
 
-    def candidate(self, forwarder: Array, jammers: Array | None = None) -> "Candidate":
-        """A choice of (lanes,) forwarder and (lanes, n) jammers, all helpers by default, to try powers on."""
-        everyone = np.arange(self.network.helpers)[:, None].repeat(self.lanes, axis=1)
-        jammer = everyone if jammers is None else np.array(jammers.T, np.int64, order="C")
-        forwarder = np.array(forwarder, np.int64)
-        for numbers, count in ((forwarder, self.network.relays), (jammer, self.network.helpers)):
-            if numbers.shape[-1:] != (self.lanes,) or ((numbers < 0) | (numbers >= count)).any():
-                raise IndexError(f"candidate() needs numbers from 0 to {count - 1}, one row a lane")
-        return Candidate(self, forwarder, jammer)
+    def candidate(self, forwarder: Array | None = None, jammers: Array | None = None) -> "Candidate":
+        """A choice of (lanes,) forwarder, if it picks one, and of (lanes, n) jammers, all by default, to try powers on."""
+        network = self.network
+        check_forwarder_is_asked_for(self, forwarder, "view.candidate()")
+        jammer = network.every_helper.repeat(self.lanes, axis=1) if jammers is None else jammers.T
+        route = self._route or Route.through(
+            network, self._numbers(forwarder, network.relays)[None], np.ones(self.lanes, bool)
+        )
+        return Candidate(self, route, self._numbers(jammer, network.helpers))
+
+    def _numbers(self, given: Array | None, count: int) -> Array:
+        numbers = np.array(given, np.int64, order="C")
+        if numbers.shape[-1:] != (self.lanes,) or ((numbers < 0) | (numbers >= count)).any():
+            raise IndexError(f"candidate() needs numbers from 0 to {count - 1}, one row a lane")
+        return numbers
+
+
+def check_forwarder_is_asked_for(view: CentralView, forwarder: Array | None, who: str) -> None:
+    if view.picks_forwarder and forwarder is None:
+        raise PartError(f"{who} must name a forwarder under this routing.")
+    if not view.picks_forwarder and forwarder is not None:
+        raise PartError(
+            f"{who} names a forwarder, but this routing has chosen the route itself. "
+            "Give None where view.picks_forwarder is false, and read view.hops."
+        )
 
 
 class Candidate:
     """Scores jamming powers for fixed roles, with the run's own budget, caps and gains."""
 
-    def __init__(self, view: CentralView, forwarder: Array, jammer: Array) -> None:
-        sensing, self._network, self._trim = view._sensing, view.network, view._trim
-        self._may_jam = (jammer != forwarder) & pick(view._available, jammer)
-        self._exposure = Exposure.of(*view._layout.to_wardens_at_worst, forwarder, jammer)
-        self._signal_gains = pick(sensing.from_source, forwarder), pick(sensing.to_destination, forwarder)
-        self._jam_gains = sensing.links.gain(jammer, forwarder), pick(sensing.to_destination, jammer)
+    def __init__(self, view: CentralView, route: Route, jammer: Array) -> None:
+        network = self._network = view.network
+        self._route, self._jammer, self._backoff = route, jammer, view._backoff
+        self._links = view._sensing.links.earlier(0)  # Its gains are freed with the candidate.
+        available = pick(view._available, jammer)
+        self._may_jam = [
+            available & is_free(jammer, *ends, network.relays)
+            for ends in zip(route.senders, route.receivers, strict=True)
+        ]
+        from_senders, from_jammers = view._layout.to_wardens_at_worst
+        self._sender_gain, self._jammer_gain = sender_gains(route, from_senders), pick_rows(from_jammers, jammer)
+        self._steady = steady_jamming(network, view._available)
+        self._steady_at_wardens = self._steady.at_wardens(from_jammers) if self._steady else None
 
     def merit(self, jam_dbm: Array, rough: bool = False) -> Array:
-        """(lanes,) the weaker hop's SINR, linear, under (lanes, n) jamming powers in dBm.
+        """(lanes,) the weakest hop's SINR, linear, under jamming powers in dBm: (lanes, n), or (lanes, n, hops).
 
         Where a fixed source power would be exposed it is negative: minus that power over the budget.
         `rough` spares the exact budget where that is slow, unless exposure hangs on it.
         """
-        network, asked_dbm = self._network, np.ascontiguousarray(jam_dbm.T)
-        jam_mw = allowed_mw(network, asked_dbm, self._may_jam & (asked_dbm > -np.inf))
-        cover, mean_mw = Cover(network, self._exposure, jam_mw), jam_mw * network.redraw.mean
-        if rough and network.wardens and network.scenario.source.power_dbm is None:
-            cover = replace(cover, known_limits=network.budget.rough_limits(cover.jamming, self._exposure.senders))
-        power_mw = cover.sender_power_mw(self._trim)
-        first, second = (
-            sinr(power_mw[hop] * self._signal_gains[hop], received_mw(mean_mw, self._jam_gains[hop]), noise_mw)
-            for hop, noise_mw in enumerate((network.relay_noise_mw, network.destination_noise_mw))
-        )
-        weaker: Array = np.minimum(first, second)
-        if network.scenario.source.power_dbm is None:
-            return weaker
-        excess = (power_mw / cover.budget_mw(self._trim)).max(axis=0)
-        return np.where(excess > 1, -excess, weaker)
+        network, route, asked_dbm = self._network, self._route, np.ascontiguousarray(jam_dbm.T)
+
+        def jamming(hop: int) -> Jamming:
+            asked = asked_dbm if asked_dbm.ndim == 2 else asked_dbm[hop]
+            return Jamming(self._jammer, allowed_mw(network, asked, self._may_jam[hop] & (asked > -np.inf)))
+
+        plan = Plan(route, for_each_hop(network, jamming, asked_dbm.ndim == 2), self._steady)
+        at_wardens = once_each(lambda hop: self._jammer_gain * hop.power_mw[:, None], plan.jamming)
+        cover = Cover.with_steady(network, at_wardens, self._steady_at_wardens, self._sender_gain)
+        fixed_power = network.scenario.source.power_dbm is not None
+        if rough and not fixed_power:
+            cover = replace(cover, known_limits=cover.limits_by(network.budget.rough_limits))
+        power_mw = cover.sender_power_mw(self._backoff)
+        sinr = np.empty_like(power_mw)
+        for hop, receiver in enumerate(route.receivers, start=1):
+            signal = plan.signal(hop, power_mw, None, ANY_TIME)
+            on_air = [signal, plan.helpers_cover(hop, network, None, ANY_TIME), *plan.steady_cover(ANY_TIME)]
+            sinr[hop - 1] = (
+                Air(hop, *ANY_TIME, on_air).reception(signal, receiver, self._links, network.noise_mw(receiver)).sinr
+            )
+        weakest = route.weakest(sinr)
+        if not fixed_power:
+            return weakest
+        excess = (power_mw / cover.budget_mw(self._backoff) * route.used).max(axis=0)
+        return np.where(excess > 1, -excess, weakest)
 
     def rate(self, jam_dbm: Array) -> Array:
         """(lanes,) covert rate in bit/s/Hz under those powers; 0 in outage or when exposed."""

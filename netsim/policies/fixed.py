@@ -6,40 +6,48 @@ import numpy as np
 from pydantic import Field
 
 from netsim.arrays import Array
-from netsim.channel.network import Network
 from netsim.errors import InputError
+from netsim.network.network import Network
 from netsim.policies.base import Actor
 from netsim.policies.views import BidView, JamView
 
+Dbm = Annotated[float, Field(strict=True)]
+
 
 class Fixed(Actor):
-    """A named relay forwards, and named helpers jam at given powers.
+    """A named relay wins any election, and named helpers jam at given powers.
 
     Args:
         forwarder: a relay's name. Default: the first relay.
-        jammers: power in dBm by name, such as {R2 = 10.0}.
+        jammers: power in dBm by name, such as {R2 = 10.0}; or a list with one for each hop, where -inf is silent.
     """
 
     remembers = False
 
-    def __init__(
-        self, forwarder: str | None = None, jammers: dict[str, Annotated[float, Field(strict=True)]] | None = None
-    ) -> None:
+    def __init__(self, forwarder: str | None = None, jammers: dict[str, Dbm | list[Dbm]] | None = None) -> None:
         self.forwarder, self.jammers = forwarder, jammers or {}
 
     def prepare(self, network: Network) -> None:
-        self._forwarder = network.number_of(self.forwarder or network.names[0], "policy.forwarder", "relay")
-        self._jam_dbm: dict[int, float] = {}
+        self._forwarder = None
+        if network.holds_election:
+            self._forwarder = network.number_of(self.forwarder or network.names[0], "policy.forwarder", "relay")
+        elif self.forwarder is not None:
+            raise InputError(
+                "policy.forwarder: this routing holds no election. Remove it, or name the relay in routing.path."
+            )
+        self._jam_dbm: dict[int, Array] = {}
         cap_dbm = network.scenario.jammer_cap_dbm
-        for name, power_dbm in self.jammers.items():
-            number = network.number_of(name, "policy.jammers", "relay", "jammer")
-            if number == self._forwarder:
-                raise InputError(f"policy.jammers.{name}: the forwarder cannot jam. Remove it from the jammers.")
+        for name, given in self.jammers.items():
+            number, key, power_dbm = self._helper(name, network), f"policy.jammers.{name}", np.array(given, float)
+            if number == self._forwarder and network.hops == 2:
+                raise InputError(f"{key}: the forwarder cannot jam. Remove it from the jammers.")
             if number in self._jam_dbm:
-                raise InputError(f"policy.jammers.{name}: given twice, in different letter case. Keep one.")
-            if not power_dbm <= cap_dbm:
+                raise InputError(f"{key}: given twice, in different letter case. Keep one.")
+            if power_dbm.shape not in ((), (network.hops,)):
+                raise InputError(f"{key}: give one power, or one for each of the {network.hops} hops.")
+            if not (power_dbm <= cap_dbm).all():
                 raise InputError(
-                    f"policy.jammers.{name} = {power_dbm:g}: it must be at most the cap of {cap_dbm:g} dBm. "
+                    f"{key} = {given}: it must be at most the cap of {cap_dbm:g} dBm. "
                     "Lower it, or raise jamming.max_power_dbm."
                 )
             self._jam_dbm[number] = power_dbm
@@ -48,4 +56,13 @@ class Fixed(Actor):
         return np.full(view.lanes, view.number == self._forwarder)
 
     def jam(self, view: JamView) -> Array:
-        return np.full(view.lanes, self._jam_dbm.get(view.number, -np.inf))
+        power_dbm = self._jam_dbm.get(view.number, np.array(-np.inf))
+        return np.broadcast_to(power_dbm, (view.lanes, *power_dbm.shape))
+
+    @staticmethod
+    def _helper(name: str, network: Network) -> int:
+        number = network.number_of(name, "policy.jammers", "relay", "jammer", "source", "destination")
+        if number >= network.helpers:
+            key = "by_source" if number == network.source else "full_duplex"
+            raise InputError(f"policy.jammers.{name}: the {network.kinds[number]} jams only with jamming.{key} = true.")
+        return number

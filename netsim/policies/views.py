@@ -1,151 +1,113 @@
-"""What a relay's actor may know. Nothing here depends on the slot's activity or on a warden's fading."""
+"""What a helper's actor may know. Nothing here depends on the slot's activity or on a warden's fading."""
 
-from collections.abc import Callable
-from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
 from netsim.arrays import Array, frozen, lanes_first
-from netsim.channel.layout import Layout
 from netsim.channel.links import Links
-from netsim.channel.logbook import LaneView, LogEntry
-from netsim.channel.network import Network
 from netsim.errors import PartError
-from netsim.physics.keyed import Draws
+from netsim.network.cover import sender_gains
+from netsim.network.lane_view import LaneView
+from netsim.network.plan import is_free
+from netsim.network.public import PublicView
+from netsim.network.route import Route
 from netsim.scenario import Scenario
-
-Value = TypeVar("Value")
-
-
-class PublicView(LaneView):
-    """What every relay knows alike. Helpers are the relays and then the dedicated jammers.
-
-    Gains are linear. `random` gives every relay the same draws.
-    """
-
-    def __init__(self, layout: Layout, draws: Draws, available: Array, log: list[LogEntry]) -> None:
-        super().__init__(draws, log, "slot", 0, 0)
-        self._layout, self._available = layout, available
-        self._memo: dict[object, Any] = {}
-
-    @property
-    def network(self) -> Network:
-        """Names, counts and linear constants, such as `relays`, `helpers` and `relay_noise_mw`."""
-        return self._layout.network
-
-    @property
-    def available(self) -> Array:
-        """(lanes, helpers) who takes part in this slot."""
-        return lanes_first(self._available)
-
-    @property
-    def positions_m(self) -> Array:
-        """(lanes, nodes, 3) in the order of `network.names`."""
-        return lanes_first(self._layout.positions)
-
-    @property
-    def mean_gain_from_source(self) -> Array:
-        """(lanes, helpers)"""
-        return lanes_first(self._layout.from_helpers(self.network.source))
-
-    @property
-    def mean_gain_to_destination(self) -> Array:
-        """(lanes, helpers)"""
-        return lanes_first(self._layout.from_helpers(self.network.destination))
-
-    @property
-    def mean_gain_to_wardens(self) -> Array:
-        """(lanes, helpers, wardens)"""
-        return self.once_a_layout(_gains_to_wardens)[:, :-1]
-
-    @property
-    def mean_gain_source_to_wardens(self) -> Array:
-        """(lanes, wardens)"""
-        return self.once_a_layout(_gains_to_wardens)[:, -1]
-
-    def mean_gain_to_relay(self, relay: Array) -> Array:
-        """(lanes, helpers) mean gains to the relay whose number each lane gives."""
-        if np.min(relay) < 0 or np.max(relay) >= self.network.helpers:
-            raise IndexError(f"mean_gain_to_relay() needs numbers from 0 to {self.network.helpers - 1}")
-        return lanes_first(self._layout.mean_gain(np.arange(self.network.helpers)[:, None], relay))
-
-    def once_a_slot(self, compute: Callable[..., Value], *arguments: Any) -> Value:
-        """`compute(public, *arguments)`, done for the first relay that asks in a slot and shared."""
-        if compute not in self._memo:
-            self._memo[compute] = compute(self, *arguments)
-        value: Value = self._memo[compute]
-        return value
-
-    def once_a_layout(self, compute: Callable[["PublicView"], Value]) -> Value:
-        """`compute(public)`, kept until a node moves or is switched on or off."""
-        if compute not in self._layout.memo:
-            self._layout.memo[compute] = compute(self)
-        value: Value = self._layout.memo[compute]
-        return value
-
-
-def _gains_to_wardens(public: PublicView) -> Array:
-    return lanes_first(public._layout.to_wardens * public.network.warden_noise_mw)
 
 
 class Sensing:
-    """The gains that the relays measure in a slot, drawn together when the first is read."""
+    """The gains that the helpers measure in a slot, drawn for all of them when the first is read."""
 
     def __init__(self, links: Links, public: PublicView) -> None:
         self.links, self.public = links, public
-        self.forwarder: Array
         self._earlier: dict[int, Sensing] = {}
 
     def earlier(self, slots: int) -> "Sensing":
         if slots not in self._earlier:
-            self._earlier[slots] = Sensing(replace(self.links, draws=self.links.draws.earlier(slots)), self.public)
-        if hasattr(self, "forwarder"):
-            self._earlier[slots].forwarder = self.forwarder
+            self._earlier[slots] = Sensing(self.links.earlier(slots), self.public)
         return self._earlier[slots]
 
-    @cached_property
-    def from_source(self) -> Array:
-        return self._to(self.public.network.source)
+    def helpers_to(self, node: int | Array) -> Array:
+        """(helpers, lanes)"""
+        return self.links.gain(self.public.network.every_helper, node)
 
-    @cached_property
-    def to_destination(self) -> Array:
-        return self._to(self.public.network.destination)
 
-    @cached_property
-    def to_forwarder(self) -> Array:
-        return self.links.gain(np.arange(self.public.network.helpers)[:, None], self.forwarder)
+class HopView:
+    """One hop of the slot. Arrays are (lanes,); on a planner's view, those about a helper are (lanes, helpers)."""
 
-    @cached_property
-    def forwarder_from_source(self) -> Array:
-        return self.links.gain(self.forwarder, self.public.network.source)
+    def __init__(self, sensing: Sensing, route: Route, number: int, helper: int | slice) -> None:
+        self._sensing, self._route, self._index, self._helper = sensing, route, number - 1, helper
+        self._sender, self._receiver = route.senders[number - 1], route.receivers[number - 1]
 
-    @cached_property
-    def forwarder_to_destination(self) -> Array:
-        return self.links.gain(self.forwarder, self.public.network.destination)
+    @property
+    def number(self) -> int:
+        """From 1."""
+        return self._index + 1
 
-    def _to(self, node: int) -> Array:
-        fade = self.links.fade(np.arange(self.public.network.helpers)[:, None], node)
-        return np.asarray(self.links.layout.from_helpers(node) * fade)
+    @property
+    def used(self) -> Array:
+        """False where the route is shorter, or there is none. The other values then mean nothing."""
+        return frozen(self._route.used[self._index])
+
+    @property
+    def sender(self) -> Array:
+        """Its number in `network.names`."""
+        return np.broadcast_to(self._sender, self.used.shape)
+
+    @property
+    def receiver(self) -> Array:
+        """Its number in `network.names`."""
+        return np.broadcast_to(self._receiver, self.used.shape)
+
+    @property
+    def gain(self) -> Array:
+        """The faded gain from the sender to the receiver."""
+        return frozen(self._sensing.links.gain(self._sender, self._receiver))
+
+    @property
+    def noise_mw(self) -> Array:
+        """The receiver's noise power."""
+        return np.broadcast_to(self._sensing.public.network.noise_mw(self._receiver), self.used.shape)
+
+    @property
+    def mean_gain_sender_to_wardens(self) -> Array:
+        """(lanes, wardens)"""
+        return lanes_first(self._sensing.public.once_a_slot(_senders_to_wardens, self._route)[self._index])
+
+    @property
+    def gain_to_receiver(self) -> Array:
+        """This helper's faded gain to the receiver; for the receiver itself, its self-interference."""
+        return lanes_first(self._sensing.helpers_to(self._receiver)[self._helper])
+
+    @property
+    def may_jam(self) -> Array:
+        """Whether this helper is free to jam in the hop."""
+        public = self._sensing.public
+        free = is_free(public.network.every_helper[self._helper], self._sender, self._receiver, public.network.relays)
+        return lanes_first(free & public.available.T[self._helper])
+
+
+def _senders_to_wardens(public: PublicView, route: Route) -> Array:
+    return np.asarray(sender_gains(route, public._layout.to_wardens) * public.network.warden_noise_mw)
 
 
 class BidView(LaneView):
     """What one relay knows when it bids. Gains are linear."""
 
-    def __init__(self, sensing: Sensing, number: int) -> None:
+    def __init__(self, sensing: Sensing, number: int, route: Route | None = None) -> None:
         public = sensing.public
         super().__init__(public._draws, public._log, "relay", number, public.network.keys[number])
-        self._sensing = sensing
+        self._sensing, self._route = sensing, route
 
     @property
     def number(self) -> int:
-        """This relay's number, from 0; dedicated jammers follow the relays."""
+        """This helper's number, from 0; dedicated jammers follow the relays."""
         return self._number
 
     @property
     def name(self) -> str:
-        """This relay's name, such as R1."""
+        """This helper's name, such as R1."""
         return self.public.network.names[self._number]
 
     @property
@@ -161,12 +123,12 @@ class BidView(LaneView):
     @property
     def gain_from_source(self) -> Array:
         """(lanes,) faded gain from the source."""
-        return frozen(self._sensing.from_source[self._number])
+        return frozen(self._sensing.helpers_to(self.public.network.source)[self._number])
 
     @property
     def gain_to_destination(self) -> Array:
         """(lanes,) faded gain to the destination."""
-        return frozen(self._sensing.to_destination[self._number])
+        return frozen(self._sensing.helpers_to(self.public.network.destination)[self._number])
 
     @property
     def mean_gain_to_wardens(self) -> Array:
@@ -177,34 +139,52 @@ class BidView(LaneView):
         """This view with the fading that the relay measured so many slots before, on the same links."""
         if not 0 <= slots <= 10**6:
             raise PartError(f"earlier({slots}): give from 0 to 1,000,000 slots. No relay knows the future.")
-        return type(self)(self._sensing.earlier(slots), self._number)
+        return type(self)(self._sensing.earlier(slots), self._number, self._route)
 
     if not TYPE_CHECKING:
 
         def __getattr__(self, name):
-            hint = " It is known only in jam(), once the winner is." if hasattr(JamView, name) else ""
+            hint = " It is known only in jam(), once the route is." if hasattr(JamView, name) else ""
             raise AttributeError(f"{type(self).__name__} has no {name}.{hint}")
 
 
 class JamView(BidView):
-    """What one relay knows once it has heard who forwards."""
+    """What one helper knows once it has heard the route."""
+
+    _route: Route
+
+    @cached_property
+    def hops(self) -> tuple[HopView, ...]:
+        """Every hop of the slot, in order."""
+        numbers = range(1, self.public.network.hops + 1)
+        return tuple(HopView(self._sensing, self._route, hop, self._number) for hop in numbers)
 
     @property
     def forwarder(self) -> Array:
-        """(lanes,) the winner's number."""
-        return frozen(self._sensing.forwarder)
+        """(lanes,) the number of the one relay, on a route of two hops; 0 where the route has none."""
+        self._require_two_hops("forwarder")
+        return self.public.once_a_slot(_forwarder, self._route)
 
     @property
     def gain_to_forwarder(self) -> Array:
-        """(lanes,) this relay's faded gain to the winner."""
-        return frozen(self._sensing.to_forwarder[self._number])
+        """(lanes,) this helper's faded gain to that relay."""
+        return self._require_two_hops("gain_to_forwarder")[0].gain_to_receiver
 
     @property
     def forwarder_gain_from_source(self) -> Array:
-        """(lanes,) the winner's faded gain from the source."""
-        return frozen(self._sensing.forwarder_from_source)
+        """(lanes,) that relay's faded gain from the source."""
+        return self._require_two_hops("forwarder_gain_from_source")[0].gain
 
     @property
     def forwarder_gain_to_destination(self) -> Array:
-        """(lanes,) the winner's faded gain to the destination."""
-        return frozen(self._sensing.forwarder_to_destination)
+        """(lanes,) that relay's faded gain to the destination."""
+        return self._require_two_hops("forwarder_gain_to_destination")[1].gain
+
+    def _require_two_hops(self, name: str) -> tuple[HopView, ...]:
+        if len(self.hops) != 2:
+            self._route.only_relay(f"view.{name}", "view.hops")
+        return self.hops
+
+
+def _forwarder(_: PublicView, route: Route) -> Array:
+    return frozen(route.relays[0].clip(0))

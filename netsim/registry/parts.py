@@ -6,14 +6,16 @@ from typing import Any, TypeVar, get_type_hints
 
 from pydantic import ConfigDict, ValidationError, create_model
 
+from netsim.channel.fading import Fading
+from netsim.channel.motion import Motion
+from netsim.channel.rates import RateModel
 from netsim.copying import copy_of
 from netsim.errors import InputError, suggest
-from netsim.physics.fading import Fading
-from netsim.physics.motion import Motion
-from netsim.physics.rates import RateModel
 from netsim.policies.base import Actor, Planner, Policy
+from netsim.processes.base import Process
 from netsim.registry.entry_points import load_registered, registered
 from netsim.registry.user_code import load_object, names_code
+from netsim.routing.base import Routing
 from netsim.scenario import Part
 from netsim.scenario.explain import explain
 from netsim.wardens.base import WardenStrategy
@@ -49,6 +51,14 @@ def build_rate_model(part: Part) -> RateModel:
 
 def build_motion(part: Part, key: str) -> Motion:
     return _build(part, "motion", f"motion.{key}", Motion)  # type: ignore[type-abstract]
+
+
+def build_routing(part: Part) -> Routing:
+    return _build(part, "routing", "routing", Routing)  # type: ignore[type-abstract]
+
+
+def build_process(part: Part, key: str) -> Process:
+    return _build(part, "processes", f"processes.{key}", Process)  # type: ignore[type-abstract]
 
 
 def _build(part: Part, family: str, key: str, base: type[Built]) -> Built:

@@ -4,12 +4,19 @@ from pathlib import Path
 
 import numpy as np
 
-from netsim.channel.network import Network
-from netsim.channel.placement import place_nodes
-from netsim.physics.keyed import Draws
+from netsim.channel.placement import nodes_present, place_nodes
+from netsim.network.network import Network
+from netsim.numerics.keyed import Draws
 from netsim.results.plots import COLOURS, check_new_figure, literal, new_axes, save_figure
 
-_LOOKS = {"relay": ("o", 0), "jammer": ("D", 1), "warden": ("^", 3), "source": ("s", 6), "destination": ("*", 2)}
+_LOOKS = {
+    "relay": ("o", 0),
+    "jammer": ("D", 1),
+    "interferer": ("X", 4),
+    "warden": ("^", 3),
+    "source": ("s", 6),
+    "destination": ("*", 2),
+}
 _MOST_LABELS = 60
 
 
@@ -17,7 +24,8 @@ def plot_layout(network: Network, path: Path, seed: int = 0) -> None:
     """Replication 0, at its first slot."""
     check_new_figure(path)
     zero = np.zeros(1, np.uint32)
-    places, kinds = place_nodes(network, Draws(seed, zero, zero))[:, :2, 0], np.array(network.kinds)
+    present = nodes_present(network, draws := Draws(seed, zero, zero))[:, 0]
+    places, kinds = place_nodes(network, draws)[present, :2, 0], np.array(network.kinds)[present]
     axes = new_axes("x (m)", "y (m)")
     for kind, (marker, colour) in _LOOKS.items():
         if (chosen := kinds == kind).any():
@@ -29,7 +37,7 @@ def plot_layout(network: Network, path: Path, seed: int = 0) -> None:
                 s=24 if kind == "relay" else 60,
                 label=kind,
             )
-    for name, kind, place in zip(network.names, kinds, places, strict=True):
+    for name, kind, place in zip(np.array(network.names)[present], kinds, places, strict=True):
         if (kinds == kind).sum() <= _MOST_LABELS:
             axes.annotate(literal(name), place, xytext=(4, 4), textcoords="offset points", fontsize=8)
     axes.set_aspect("equal", adjustable="datalim")

@@ -19,8 +19,9 @@ def literal(text: object) -> str:
 
 
 def new_panels(count: int, x_label: str, y_label: str, wide: bool = False) -> list[Axes]:
-    figure = Figure(figsize=(2.2 + 4.4 * count + 2.4 * wide, 4.4), layout="constrained")
-    panels = [figure.add_subplot(1, count, place + 1) for place in range(count)]
+    rows, columns = -(-count // 4), min(count, 4)
+    figure = Figure(figsize=(2.2 + 4.4 * columns + 2.4 * wide, 4.4 * rows), layout="constrained")
+    panels = [figure.add_subplot(rows, columns, place + 1) for place in range(count)]
     for axes in panels:
         axes.set(xlabel=literal(x_label), ylabel=literal(y_label))
         axes.set_prop_cycle(color=COLOURS)

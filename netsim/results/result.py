@@ -1,37 +1,68 @@
 """The results of a run."""
 
 import dataclasses
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from netsim.arrays import Array
 from netsim.engine.design import Design
-from netsim.results.intervals import Estimate, Interval
+from netsim.numerics.intervals import Estimate
 from netsim.scenario import Scenario
 
 FORMAT_VERSION = 1
 
 
-@dataclass(frozen=True)
-class DetectionError:
-    """The measured P_FA + P_MD of the wardens' decisions on each hop, with its interval and its parts."""
+class _ByHop(ABC):
+    """Offers its values as the attributes `hop1`, `hop2`, and so on."""
 
-    hop1: float | None
-    hop2: float | None
-    hop1_ci95: Interval | None
-    hop2_ci95: Interval | None
-    hop1_false_alarm: float | None
-    hop2_false_alarm: float | None
-    hop1_missed_detection: float | None
-    hop2_missed_detection: float | None
+    @abstractmethod
+    def to_dict(self) -> dict[str, Any]: ...
+
+    def __getattr__(self, name: str) -> Any:
+        values = self.to_dict() if name.startswith("hop") and name[3:4].isdigit() else {}
+        if name not in values:
+            raise AttributeError(
+                f"{type(self).__name__} has no {name}." + f" It has {', '.join(values)}." * bool(values)
+            )
+        return values[name]
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({', '.join(f'{name}={value}' for name, value in self.to_dict().items())})"
 
 
-@dataclass(frozen=True)
-class TransmitPower:
-    """Each hop's mean over slots of the power in dBm."""
+@dataclass(frozen=True, repr=False)
+class DetectionError(_ByHop):
+    """The measured P_FA + P_MD of the wardens' decisions on each hop, in the slots whose route used it.
 
-    hop1: float | None
-    hop2: float | None
+    Each hop also has attributes of its own, such as hop1, hop1_ci95, hop1_false_alarm and hop1_missed_detection.
+    """
+
+    hops: tuple[Estimate, ...]
+    false_alarm: tuple[float | None, ...]
+    missed_detection: tuple[float | None, ...]
+
+    def to_dict(self) -> dict[str, Any]:
+        columns: dict[str, Sequence[Any]] = {
+            "": [hop.mean for hop in self.hops],
+            "_ci95": [hop.ci95 for hop in self.hops],
+            "_false_alarm": self.false_alarm,
+            "_missed_detection": self.missed_detection,
+        }
+        return {
+            f"hop{hop}{name}": value for name, values in columns.items() for hop, value in enumerate(values, start=1)
+        }
+
+
+@dataclass(frozen=True, repr=False)
+class TransmitPower(_ByHop):
+    """Each hop's mean over slots of the power in dBm; also as hop1, hop2, and so on."""
+
+    hops: tuple[float | None, ...]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {f"hop{hop}": value for hop, value in enumerate(self.hops, start=1)}
 
 
 @dataclass(frozen=True)
@@ -41,9 +72,9 @@ class Result:
     Attributes:
         covert: True, False, or None when it cannot be told. Holds within `scope`, for the `reason` given.
         covert_rate: `rate` with exposed slots counted as 0, in bit/s/Hz.
-        rate: mean over active slots of the weaker hop's rate, 0 in outage, in bit/s/Hz.
+        rate: mean over active slots of the weakest hop's rate, 0 in outage, in bit/s/Hz.
         outage: share of active slots whose message did not arrive.
-        throughput_bps: covert_rate * bandwidth / 2.
+        throughput_bps: covert_rate * bandwidth / hops.
         jamming_power_mw: mean of the jammers' total.
         exposed_slots: slots in which a power was above the budget for the jamming really sent.
         covert_rate_difference: in a comparison, the paired difference from the first policy.
@@ -66,6 +97,7 @@ class Result:
     transmit_power_dbm: TransmitPower
     jamming_power_mw: Estimate
     exposed_slots: int
+    hops: int
     replications: int
     slots: int
     seed: int
@@ -85,7 +117,9 @@ class Result:
         data: dict[str, Any] = {"format_version": FORMAT_VERSION, "verdict": self.verdict}
         for item in dataclasses.fields(self):
             value = getattr(self, item.name)
-            if item.repr:
+            if isinstance(value, _ByHop):
+                data[item.name] = value.to_dict()
+            elif item.repr:
                 data[item.name] = dataclasses.asdict(value) if dataclasses.is_dataclass(value) else value  # type: ignore[arg-type]
         if self.backed_off is not None:
             data["backed_off"] = self.backed_off.to_dict()

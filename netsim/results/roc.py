@@ -21,11 +21,9 @@ class RocObserver:
         self._kept = 0
 
     def __call__(self, record: SlotRecord) -> None:
-        if self._kept < _MOST_DECISIONS and record.state.judgements:
-            margins = [
-                hop.score.clip(-1e300, 1e300) - hop.threshold.clip(-1e300, 1e300) for hop in record.state.judgements
-            ]
-            self._margins.append(np.stack(margins)[:, record.judged])
+        if self._kept < _MOST_DECISIONS and record._judgements:
+            margins = [hop.score.clip(-1e300, 1e300) - hop.threshold.clip(-1e300, 1e300) for hop in record._judgements]
+            self._margins.append(np.where(record.used.T, margins, np.nan)[:, record.judged])
             self._active.append(record.active[record.judged])
             self._kept += len(self._active[-1])
 
@@ -36,19 +34,20 @@ class RocObserver:
             return []
         curves = []
         for margin in np.concatenate(self._margins, axis=1):
-            cuts = np.append(np.quantile(margin, np.linspace(1, 0, _POINTS), method="lower"), -np.inf)
-            p_fa, p_d = (
-                1 - np.searchsorted(np.sort(side), cuts, "right") / len(side)
-                for side in (margin[~active], margin[active])
-            )
+            sides = [np.sort(margin[side & ~np.isnan(margin)]) for side in (~active, active)]
+            if not all(map(len, sides)):  # No route used this hop.
+                curves.append((np.zeros(0), np.zeros(0)))
+                continue
+            cuts = np.append(np.nanquantile(margin, np.linspace(1, 0, _POINTS), method="lower"), -np.inf)
+            p_fa, p_d = (1 - np.searchsorted(side, cuts, "right") / len(side) for side in sides)
             curves.append((p_fa, p_d))
         return curves
 
 
-def plot_roc(curves: Mapping[str, list[Curve]], epsilon: float, path: Path) -> None:
+def plot_roc(curves: Mapping[str, list[Curve]], hops: int, epsilon: float, path: Path) -> None:
     from netsim.results.plots import COLOURS, literal, new_panels, save_figure
 
-    panels = new_panels(2, "false alarm probability", "detection probability")
+    panels = new_panels(hops, "false alarm probability", "detection probability")
     for hop, axes in enumerate(panels):
         axes.fill([0, 0, 1 - epsilon, 1], [0, epsilon, 1, 1], color="0.88", label="covert region")
         for place, (name, by_hop) in enumerate(curves.items()):
@@ -56,5 +55,5 @@ def plot_roc(curves: Mapping[str, list[Curve]], epsilon: float, path: Path) -> N
                 style = ("-", "--", ":")[place // len(COLOURS) % 3]
                 axes.plot(*by_hop[hop], style, color=COLOURS[place % len(COLOURS)], label=literal(name))
         axes.set(title=f"hop {hop + 1}", xlim=(-0.01, 1), ylim=(0, 1.01))
-    panels[1].legend(loc="center left", bbox_to_anchor=(1, 0.5))
+    panels[-1].legend(loc="center left", bbox_to_anchor=(1, 0.5))
     save_figure(panels[0], path)

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from netsim.arrays import Array
 from netsim.engine.setup import Setup
-from netsim.results.intervals import Estimate, ratio_sum, share_sum
+from netsim.numerics.intervals import Estimate, ratio_sum, share_sum
 from netsim.results.result import DetectionError, Result, TransmitPower
-from netsim.results.tally import Sum
-from netsim.results.verdict import judge, scope_of
+from netsim.results.tally import HopSum, Sum, by_hop
+from netsim.verdict.judging import judge, scope_of
 
 _AT_LEAST_ZERO = (0.0, float("inf"))
 
@@ -16,7 +16,9 @@ def summarise(
     setup: Setup, sums: Array, replications: int, seed: int, notes: Sequence[str], probe_applies: bool = True
 ) -> Result:
     scenario, design, slots, active = setup.network.scenario, setup.design, sums[Sum.SLOTS], sums[Sum.ACTIVE]
-    verdict = judge(setup, sums.sum(axis=1), probe_applies)
+    hops, totals = by_hop(sums), sums.sum(axis=1)
+    decisions = by_hop(totals)[:, [HopSum.FALSE_ALARMS, HopSum.JUDGED_IDLE, HopSum.MISSES, HopSum.JUDGED_ACTIVE]]
+    verdict = judge(setup, decisions, int(totals[Sum.EXPOSED]), int(totals[Sum.SLOTS]), probe_applies)
     covert_rate = Estimate()
     if verdict.covert is not None:
         covert_rate = ratio_sum((sums[Sum.COVERT_RATE] * verdict.keeps_rate, active), within=_AT_LEAST_ZERO)
@@ -32,13 +34,14 @@ def summarise(
         covert_rate=covert_rate,
         rate=ratio_sum((sums[Sum.RATE], active), within=_AT_LEAST_ZERO),
         outage=share_sum((sums[Sum.OUTAGES], active)),
-        throughput_bps=covert_rate.scaled(scenario.radio.bandwidth_hz / 2),
-        detection_error=_detection_error(sums) if setup.network.wardens else DetectionError(*[None] * 8),
+        throughput_bps=covert_rate.scaled(scenario.radio.bandwidth_hz / len(hops)),
+        detection_error=_detection_error(hops * bool(setup.network.wardens)),
         transmit_power_dbm=TransmitPower(
-            *(ratio_sum((sums[Sum.POWER_HOP1_DBM + hop], slots)).mean for hop in range(2))
+            tuple(ratio_sum((hop[HopSum.POWER_DBM], hop[HopSum.USED])).mean for hop in hops)
         ),
         jamming_power_mw=ratio_sum((sums[Sum.JAMMING_MW], slots), within=_AT_LEAST_ZERO),
         exposed_slots=int(sums[Sum.EXPOSED].sum()),
+        hops=len(hops),
         replications=replications,
         slots=int(slots.sum()) // replications,
         seed=seed,
@@ -56,15 +59,11 @@ def paired_difference(result: Result, baseline: Result) -> Estimate:
     return ratio_sum((own - other, result.unit_sums[Sum.ACTIVE]))
 
 
-def _error_parts(sums: Array, hop: int) -> tuple[tuple[Array, Array], tuple[Array, Array]]:
-    return (sums[Sum.FALSE_ALARMS_HOP1 + hop], sums[Sum.JUDGED_IDLE]), (
-        sums[Sum.MISSES_HOP1 + hop],
-        sums[Sum.JUDGED_ACTIVE],
+def _detection_error(hops: Array) -> DetectionError:
+    false_alarms = [(hop[HopSum.FALSE_ALARMS], hop[HopSum.JUDGED_IDLE]) for hop in hops]
+    misses = [(hop[HopSum.MISSES], hop[HopSum.JUDGED_ACTIVE]) for hop in hops]
+    return DetectionError(
+        tuple(map(share_sum, false_alarms, misses)),
+        tuple(ratio_sum(hop).mean for hop in false_alarms),
+        tuple(ratio_sum(hop).mean for hop in misses),
     )
-
-
-def _detection_error(sums: Array) -> DetectionError:
-    hops = [_error_parts(sums, hop) for hop in range(2)]
-    first, second = (share_sum(*parts) for parts in hops)
-    false_alarm, missed = ([ratio_sum(parts[kind]).mean for parts in hops] for kind in range(2))
-    return DetectionError(first.mean, second.mean, first.ci95, second.ci95, *false_alarm, *missed)

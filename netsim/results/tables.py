@@ -7,7 +7,7 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from netsim.engine.design import Probed
-from netsim.results.intervals import Estimate
+from netsim.numerics.intervals import Estimate
 from netsim.results.result import Result
 from netsim.terminal import make_table, plain_text
 
@@ -48,9 +48,18 @@ def verdict_line(result: Result, who: str = "Verdict") -> Text:
     return plain_text(f"{who}: {result.verdict} ({design}): {result.reason}.", _VERDICT_STYLES[result.covert])
 
 
-def hop_errors(result: Result) -> tuple[Estimate, Estimate]:
-    error = result.detection_error
-    return Estimate(error.hop1, error.hop1_ci95), Estimate(error.hop2, error.hop2_ci95)
+def _error_headers(result: Result) -> list[str]:
+    return (
+        [f"detection error\nhop {hop + 1}" for hop in range(result.hops)]
+        if result.hops <= 2
+        else ["detection error,\nworst hop"]
+    )
+
+
+def _error_cells(result: Result) -> list[str]:
+    hops = result.detection_error.hops
+    worst = min(hops, key=lambda hop: math.inf if hop.mean is None else hop.mean)
+    return [with_interval(hop) for hop in (hops if result.hops <= 2 else [worst])]
 
 
 def run_report(result: Result) -> RenderableType:
@@ -63,19 +72,22 @@ def run_report(result: Result) -> RenderableType:
         ("jamming power (mW)", result.jamming_power_mw),
     ]
     hops = [
-        ("detection error", *map(with_interval, hop_errors(result))),
-        ("  false alarm", number(error.hop1_false_alarm), number(error.hop2_false_alarm)),
-        ("  missed detection", number(error.hop1_missed_detection), number(error.hop2_missed_detection)),
-        ("transmit power (dBm)", number(power.hop1, 2), number(power.hop2, 2)),
+        ("detection error", *map(with_interval, error.hops)),
+        ("  false alarm", *map(number, error.false_alarm)),
+        ("  missed detection", *map(number, error.missed_detection)),
+        ("transmit power (dBm)", *(number(hop, 2) for hop in power.hops)),
     ]
     probes = {"probed error": result.design.probe, "  before the back-off": result.design.probe_before}
-    hops += [(name, _probed(probe[0]), _probed(probe[1])) for name, probe in probes.items() if probe]
+    hops += [(name, *map(_probed, probe)) for name, probe in probes.items() if probe]
+    names = ["", *(f"hop {hop + 1}" for hop in range(result.hops))]
+    # Four hops fit the width of a terminal.
+    pages = [(0, *range(first, min(first + 4, len(names)))) for first in range(1, len(names), 4)]
     return Group(
         heading(result, f", policy {result.policy}"),
         "",
         make_table(["", "mean ± 95%"], [(name, with_interval(estimate)) for name, estimate in totals]),
         "",
-        make_table(["", "hop 1", "hop 2"], hops),
+        *(make_table([names[at] for at in page], [[row[at] for at in page] for row in hops]) for page in pages),
         "",
         verdict_line(result),
         *footer([result]),
@@ -94,7 +106,7 @@ def comparison_report(results: Sequence[Result]) -> RenderableType:
         )
         for result in results
     ]
-    costs = [(result.policy, *map(with_interval, (*hop_errors(result), result.jamming_power_mw))) for result in results]
+    costs = [(result.policy, *_error_cells(result), with_interval(result.jamming_power_mw)) for result in results]
     by_verdict: dict[str, list[Result]] = {}
     for result in results:
         by_verdict.setdefault(verdict_line(result).plain, []).append(result)
@@ -105,7 +117,7 @@ def comparison_report(results: Sequence[Result]) -> RenderableType:
             ["policy", "covert", "covert rate\n(bit/s/Hz)", f"paired gain\nover {first.policy}", "outage"], rates, 2
         ),
         "",
-        make_table(["policy", "detection error\nhop 1", "detection error\nhop 2", "jamming power\n(mW)"], costs),
+        make_table(["policy", *_error_headers(first), "jamming power\n(mW)"], costs),
         "",
         *(verdict_line(same[0], ", ".join(result.policy for result in same)) for same in by_verdict.values()),
         *footer(results),
@@ -115,8 +127,7 @@ def comparison_report(results: Sequence[Result]) -> RenderableType:
 def audit_report(results: Sequence[Result]) -> RenderableType:
     first = results[0]
     errors = [
-        (result.warden, verdict_cell(result.covert), *map(with_interval, hop_errors(result)), _worst_probed(result))
-        for result in results
+        (result.warden, verdict_cell(result.covert), *_error_cells(result), _worst_probed(result)) for result in results
     ]
     left = [
         (after.warden, verdict_cell(after.covert), number(after.backoff_db, 1), with_interval(after.covert_rate))
@@ -127,11 +138,7 @@ def audit_report(results: Sequence[Result]) -> RenderableType:
         heading(first, f", policy {first.policy}"),
         "",
         plain_text(f"Designed against {first.designed_against}, back-off {first.backoff_db:.1f} dB:"),
-        make_table(
-            ["warden", "covert", "detection error\nhop 1", "detection error\nhop 2", "probed error,\nworse hop"],
-            errors,
-            2,
-        ),
+        make_table(["warden", "covert", *_error_headers(first), "probed error,\nworst hop"], errors, 2),
         "",
         "Once the network backs off for that warden:",
         make_table(["warden", "covert", "back-off (dB)", "covert rate (bit/s/Hz)"], left, 2),

@@ -10,11 +10,11 @@ from enum import IntEnum
 import numpy as np
 
 from netsim.arrays import Array
-from netsim.channel.network import Network
+from netsim.channel.correlated import memory_slots
 from netsim.engine.record import SlotRecord
-from netsim.physics.correlated import memory_slots
-from netsim.physics.kernel import kernel
-from netsim.physics.units import to_db
+from netsim.network.network import Network
+from netsim.numerics.kernel import kernel
+from netsim.numerics.units import to_db
 
 _MOST_BLOCKS = 4096  # More replications than this are pooled into blocks, which keeps memory flat.
 _FEW_REPLICATIONS = 20
@@ -27,17 +27,28 @@ class Sum(IntEnum):
     ACTIVE = 1
     OUTAGES = 2
     EXPOSED = 3
-    FALSE_ALARMS_HOP1 = 4
-    FALSE_ALARMS_HOP2 = 5
-    MISSES_HOP1 = 6
-    MISSES_HOP2 = 7
-    JUDGED_IDLE = 8
-    JUDGED_ACTIVE = 9
-    RATE = 10
-    COVERT_RATE = 11
-    POWER_HOP1_DBM = 12
-    POWER_HOP2_DBM = 13
-    JAMMING_MW = 14
+    RATE = 4
+    COVERT_RATE = 5
+    JAMMING_MW = 6
+
+
+class HopSum(IntEnum):
+    """These follow, once for each hop. They count only slots whose route used the hop."""
+
+    USED = 0
+    JUDGED_IDLE = 1
+    JUDGED_ACTIVE = 2
+    FALSE_ALARMS = 3
+    MISSES = 4
+    POWER_DBM = 5
+
+
+_SUMS, _HOP_SUMS = len(Sum), len(HopSum)
+
+
+def by_hop(sums: Array) -> Array:
+    """(hops, len(HopSum), ...) of the sums that `Tally.by_unit` gives."""
+    return sums[_SUMS:].reshape(-1, _HOP_SUMS, *sums.shape[1:])
 
 
 class Tally:
@@ -46,14 +57,16 @@ class Tally:
     def __init__(self, network: Network, replications: range) -> None:
         self._first = replications.start
         self._block = -(-len(replications) // _MOST_BLOCKS)
-        alike = not (network.random_layout or network.scenario.trust.enabled)
+        alike = not (network.random_layout or network.scenario.trust.enabled or network.scenario.processes)
         self._batched = alike and len(replications) < _FEW_REPLICATIONS
         self._batch_slots = network.scenario.source.message_slots * memory_slots(network.scenario.channel.correlation)
         blocks = -(-len(replications) // self._block)
-        self._sums = np.zeros((blocks, _MOST_BATCHES if self._batched else 1, len(Sum)), np.int64)
-        self._steps = np.ones(len(Sum))
-        self._steps[Sum.RATE :] = 1 / _GRID
-        self._steps[Sum.JAMMING_MW] = 2.0 ** (math.ceil(math.log2(network.jammer_cap_mw * network.helpers)) - 32)
+        self._steps = np.ones(_SUMS + network.hops * _HOP_SUMS)
+        self._steps[[Sum.RATE, Sum.COVERT_RATE]] = by_hop(self._steps)[:, HopSum.POWER_DBM] = 1 / _GRID
+        self._steps[Sum.JAMMING_MW] = 2.0 ** (
+            math.ceil(math.log2(network.jammer_cap_mw * max(network.helpers, 1))) - 32
+        )
+        self._sums = np.zeros((blocks, _MOST_BATCHES if self._batched else 1, len(self._steps)), np.int64)
 
     def __call__(self, record: SlotRecord) -> None:
         unit = record.replication - np.uint32(self._first)
@@ -64,12 +77,13 @@ class Tally:
                 self._double_batches()
             unit = unit * np.uint32(_MOST_BATCHES) + record.slot // np.uint32(min(self._batch_slots, 2**31))
         _add(
-            self._sums.reshape(-1, len(Sum)),
+            self._sums.reshape(-1, len(self._steps)),
             unit,
             record.active,
             record.delivered,
             record.exposed,
             record.judged,
+            record.used.T,
             record.alarm.T,
             record.offered_rate,
             to_db(record.power_mw.T),
@@ -83,8 +97,8 @@ class Tally:
         self._sums += other._sums
 
     def by_unit(self) -> Array:
-        """(len(Sum), units) sums."""
-        rows = self._sums.reshape(-1, len(Sum))
+        """(sums, units): those of `Sum`, and then each hop's."""
+        rows = self._sums.reshape(-1, len(self._steps))
         return np.asarray((rows[rows[:, Sum.SLOTS] > 0] * self._steps).T)
 
     def _double_batches(self) -> None:
@@ -101,6 +115,7 @@ def _add(
     delivered: Array,
     exposed: Array,
     judged: Array,
+    used: Array,
     alarm: Array,
     offered_rate: Array,
     power_dbm: Array,
@@ -117,9 +132,11 @@ def _add(
         sums[row, Sum.COVERT_RATE.value] += rate * (not exposed[lane])
         sums[row, Sum.JAMMING_MW.value] += np.int64(np.rint(jamming_steps[lane]))
         idle, busy = judged[lane] > active[lane], judged[lane] & active[lane]
-        sums[row, Sum.JUDGED_IDLE.value] += idle
-        sums[row, Sum.JUDGED_ACTIVE.value] += busy
-        for hop in range(2):
-            sums[row, Sum.FALSE_ALARMS_HOP1.value + hop] += idle & alarm[hop, lane]
-            sums[row, Sum.MISSES_HOP1.value + hop] += busy > alarm[hop, lane]
-            sums[row, Sum.POWER_HOP1_DBM.value + hop] += np.int64(np.rint(power_dbm[hop, lane] * _GRID))
+        for hop in range(len(used)):
+            first, counts = _SUMS + hop * _HOP_SUMS, used[hop, lane]
+            sums[row, first + HopSum.USED.value] += counts
+            sums[row, first + HopSum.JUDGED_IDLE.value] += counts & idle
+            sums[row, first + HopSum.JUDGED_ACTIVE.value] += counts & busy
+            sums[row, first + HopSum.FALSE_ALARMS.value] += idle & alarm[hop, lane]
+            sums[row, first + HopSum.MISSES.value] += (counts & busy) > alarm[hop, lane]
+            sums[row, first + HopSum.POWER_DBM.value] += np.int64(np.rint(power_dbm[hop, lane] * _GRID)) * counts

@@ -8,6 +8,7 @@ from importlib.metadata import distributions
 from typing import Any
 
 from netsim.errors import InputError
+from netsim.registry.entry_points import OUR_PACKAGES
 
 
 def packed(task: Callable[[], object]) -> bytes:
@@ -43,7 +44,7 @@ def _is_users(name: str, module: object) -> bool:
     file, package = attributes.get("__file__"), name.partition(".")[0]
     if attributes.get("__name__") != name or not (isinstance(file, str) and file.endswith(".py")):
         return False
-    if package in ("netsim", "agents", "scenarios", "__main__") or file.startswith(_python_folders()):
+    if package in (*OUR_PACKAGES, "__main__") or file.startswith(_python_folders()):
         return False
     return package not in _installed_names(tuple(sys.path))
 

@@ -6,13 +6,13 @@ from netsim.engine.engine import Engine
 from netsim.engine.lanes import Lanes
 from netsim.engine.setup import Setup
 from netsim.registry.scenarios import ScenarioLike, with_parts
-from netsim.running.calibration import calibrate
 from netsim.running.job import Extent, whole_number
 from netsim.scenario import limits
-from netsim.trace.columns import TABLES
+from netsim.trace.columns import tables_of
 from netsim.trace.manifest import Manifest
 from netsim.trace.rows import rows_of
 from netsim.trace.slot_view import SlotView
+from netsim.verdict.calibration import calibrate
 
 
 def replay(
@@ -36,7 +36,8 @@ def replay(
     first = 0 if setup.remembers else slot
     engine = Engine(setup, Lanes.of(extent.replications, first), extent.seed)
     engine.run(slot - first + 1)
-    rows = {table: rows_of(engine.record, table, every_position=True).to_pylist() for table in TABLES}
+    tables = tables_of(resolved)
+    rows = {table: rows_of(engine.record, table, every_position=True).to_pylist() for table in tables}
     if not setup.network.moves:
         rows["positions"] = [{**row, "slot": 0} for row in rows["positions"]]
-    return SlotView(Manifest.of(setup, extent.seed, list(TABLES)), rows)
+    return SlotView(Manifest.of(setup, extent.seed, tables), rows)

@@ -9,11 +9,11 @@ from netsim.engine.setup import Setup
 from netsim.errors import InputError
 from netsim.registry.scenarios import ScenarioLike, with_parts
 from netsim.results.result import Result
-from netsim.running.calibration import calibrate
 from netsim.running.job import Extent, measure
 from netsim.running.split import measure_split
 from netsim.running.tracing import Tracing
 from netsim.running.workers import Workers
+from netsim.verdict.calibration import calibrate
 
 
 def run(

@@ -5,22 +5,23 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 import networkx as nx
+import numpy as np
 import simpy
 
 from netsim import interrupts
-from netsim.engine.clock import TICKS_PER_SLOT
 from netsim.engine.engine import Engine
 from netsim.engine.lanes import Lanes, lanes_that_fit
 from netsim.engine.record import Observer, SlotRecord
 from netsim.engine.setup import Setup
 from netsim.errors import InputError
+from netsim.network.public import graph_of
 from netsim.registry.scenarios import ScenarioLike, with_parts
 from netsim.results.result import Result
 from netsim.results.tally import Tally
-from netsim.running.calibration import calibrate
 from netsim.running.job import Extent, result_of, whole_number
 from netsim.running.tracing import Tracing
 from netsim.scenario import limits
+from netsim.verdict.calibration import calibrate
 
 
 class Simulation:
@@ -59,13 +60,15 @@ class Simulation:
 
     @property
     def env(self) -> simpy.Environment:
-        """The SimPy environment, for your own processes."""
+        """The SimPy environment, for your own processes. Its time is in seconds."""
         return self._engine.env
 
     @property
     def graph(self) -> nx.Graph:
-        """The network's nodes, with their kinds and placement; read-only."""
-        return nx.freeze(self._setup.network.graph)
+        """The first replication's nodes where they now stand, and its links with their mean gains; read-only."""
+        medium = self._engine.medium
+        present = np.flatnonzero(medium.switches.present[:, 0]).tolist()
+        return nx.freeze(graph_of(medium.network, medium.positions.known, 0, present))
 
     @property
     def slot(self) -> int:
@@ -74,13 +77,14 @@ class Simulation:
 
     def at(self, slot: int) -> simpy.Event:
         """An event that fires before that slot's first phase."""
-        delay = whole_number("slot", slot, 0, limits.SLOTS) * TICKS_PER_SLOT - self.env.now
-        if delay < 0:
+        env = self._engine.env
+        time_s = env.boundary_s(whole_number("slot", slot, 0, limits.SLOTS))
+        if time_s < env.now:
             raise InputError(f"at({slot}): that slot has already begun.")
-        return self.env.timeout(delay)
+        return env.at(time_s)
 
     def switch_off(self, relay: str) -> None:
-        """Take a relay or jammer out of every replication, from the next slot that begins."""
+        """Take a relay, jammer or interferer out of every replication, from the next slot that begins."""
         self._switch(relay, on=False)
 
     def switch_on(self, relay: str) -> None:
@@ -133,5 +137,5 @@ class Simulation:
 
     def _switch(self, relay: str, on: bool) -> None:
         medium = self._engine.medium
-        medium.switch(medium.network.number_of(relay, "switch", "relay", "jammer"), on)
+        medium.switches.switch(medium.network.number_of(relay, "switch", "relay", "jammer", "interferer"), on)
         self._switched |= not on

@@ -1,5 +1,6 @@
 """Runs tasks in this process, on worker processes, or on a Dask cluster."""
 
+import atexit
 import os
 import signal
 import sys
@@ -19,6 +20,7 @@ Value = TypeVar("Value")
 _MOST_JOBS, _CONNECT_S, _IDLE_S, _POLL_S, _TRIES = 1024, 10, 60, 0.2, 2
 _ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "NUMEXPR")}
 _idle: list[Any] = []  # Workers that an earlier call started.
+atexit.register(_idle.clear)  # Left to the interpreter's own teardown, loky complains.
 
 
 class WorkerDied(InputError):

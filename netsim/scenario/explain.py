@@ -13,13 +13,13 @@ from netsim.errors import InputError, suggest
 from netsim.scenario.values import Section
 
 Stored = TypeVar("Stored", bound=BaseModel)
-_UNION_BRANCH = re.compile(r"constrained-\w+|[\w-]+\[.*")
+_UNION_BRANCH = re.compile(r"float|constrained-\w+|[\w-]+\[.*")
 
 
 def keys_of(model: type[BaseModel], prefix: str = "") -> Iterator[str]:
     """Every dotted key of a model, tables included."""
     for name, field in model.model_fields.items():
-        yield prefix + name
+        yield prefix + (field.alias or name)
         if isinstance(field.default, Section):
             yield from keys_of(type(field.default), f"{prefix}{name}.")
 

@@ -1,5 +1,6 @@
 """The scenario: its tables, the checks across them, and how it is changed."""
 
+import math
 from collections.abc import Mapping
 from typing import Any, Literal, Self
 
@@ -8,10 +9,13 @@ from pydantic import Field, ValidationError, model_validator
 from netsim.errors import InputError
 from netsim.scenario.explain import explain
 from netsim.scenario.sections import (
+    IN_PLACE_OF,
+    NODE_KEYS,
     Channel,
     Covertness,
     Csi,
     Insiders,
+    Interference,
     Jamming,
     Radio,
     Source,
@@ -32,6 +36,7 @@ class Scenario(Section):
     topology: Topology = Topology()
     source: Source = Source()
     jamming: Jamming = Jamming()
+    interference: Interference = Interference()
     wardens: Wardens = Wardens()
     covertness: Covertness = Covertness()
     csi: Csi = Csi()
@@ -41,6 +46,11 @@ class Scenario(Section):
         {}, description="How nodes move: a part for each node's name, or for relays, jammers or wardens."
     )
     policy: AnyPart = Field(Part(kind="rlrs"), description="Who forwards and who jams: kind, and its options.")
+    routing: AnyPart | None = Field(
+        None,
+        description="How a slot's senders are chosen: kind, and its options. Default: relay, or direct with no relay.",
+    )
+    processes: dict[str, AnyPart] = Field({}, description="What nodes do besides: a process for a node's name or kind.")
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Self:
@@ -57,6 +67,7 @@ class Scenario(Section):
             if key.lower().startswith("wardens.strategy.") and isinstance(data["wardens"], dict):
                 data["wardens"]["strategy"] = data["wardens"].get("strategy") or self.strategy
             _assign(data, [word.strip() for word in key.split(".")], value, key)
+        _drop_replaced(data["radio"], {key.lower().removeprefix("radio.") for key in changes})
         return self.from_dict(data)
 
     def to_dict(self) -> dict[str, Any]:
@@ -64,11 +75,13 @@ class Scenario(Section):
         data: dict[str, Any] = as_data(self)
         for kind in ("relay", "destination", "warden"):
             data["radio"][f"{kind}_noise_figure_db"] = self.noise_figure_db(kind)
+        for key, replaced in IN_PLACE_OF.items():
+            data["radio"] |= dict.fromkeys(replaced if data["radio"][key] is not None else ())
         data["source"]["max_power_dbm"] = self.sender_cap_dbm
         data["jamming"]["max_power_dbm"] = self.jammer_cap_dbm
         data["wardens"]["colluding"] = self.colluding or None
         data["wardens"]["strategy"] = as_data(self.strategy)
-        for key in ("source", "destination", "relays", "jammers", "wardens") if self.topology.from_outside else ():
+        for key in NODE_KEYS if self.topology.from_outside else ():
             if self.topology.names(key) is None:
                 data["topology"][key] = None  # The file decides.
         return data
@@ -76,6 +89,15 @@ class Scenario(Section):
     def noise_figure_db(self, kind: str) -> float:
         """The noise figure of a "relay", the "destination" or a "warden"."""
         return _first(getattr(self.radio, f"{kind}_noise_figure_db"), self.radio.noise_figure_db)
+
+    def noise_mw(self, kind: str) -> float:
+        """The noise power over the band, for the same three kinds."""
+        radio = self.radio
+        if radio.noise_dbm is not None:
+            return 10 ** (radio.noise_dbm / 10)
+        return (
+            math.exp((radio.noise_psd_dbm_hz + self.noise_figure_db(kind)) * (math.log(10) / 10)) * radio.bandwidth_hz
+        )
 
     @property
     def sender_cap_dbm(self) -> float:
@@ -109,6 +131,14 @@ class Scenario(Section):
     @model_validator(mode="after")
     def _check_across_tables(self) -> Self:
         _ = self.colluding
+        if (
+            self.interference.power_dbm is not None
+            and self.topology.interferers in ((), 0)
+            and not self.topology.from_outside
+        ):
+            raise ValueError(
+                "interference.power_dbm is set, but there is no interferer; place some with topology.interferers"
+            )
         for table, power_dbm, cap_dbm in (
             ("source", self.source.power_dbm, self.sender_cap_dbm),
             ("jamming", self.jamming.power_dbm, self.jammer_cap_dbm),
@@ -141,14 +171,28 @@ def _given(section: Section) -> dict[str, Any]:
     return {name: _given(value) if isinstance(value, Section) else value for name, value in section}
 
 
+def _drop_replaced(radio: Any, changed: set[str]) -> None:
+    """A change to a key that stands in place of others takes their place; a hop's duration takes that of its samples."""
+    if not isinstance(radio, dict):
+        return
+    for key, replaced in IN_PLACE_OF.items():
+        if key in changed and radio.get(key) is not None:
+            for other in set(replaced) - changed:
+                radio.pop(other, None)
+    if "hop_duration_s" in changed and "samples" not in changed:
+        radio.pop("samples", None)
+
+
 def _assign(table: dict[str, Any], path: list[str], value: Any, key: str) -> None:
     name = next((known for known in table if str(known).lower() == path[0].lower()), path[0])
     old, rest = table.get(name), path[1:]
+    if rest and isinstance(old, str) and key.lower().startswith(("routing.", "motion.", "processes.")):
+        old = {"kind": old}  # A part that an earlier change has only named.
     if isinstance(old, Part) and (rest or value is not None):
         table[name] = _changed_part(old, rest, value, key)
     elif not rest:
         table[name] = _given(value) if isinstance(value, Section) else value
-    elif old is None or isinstance(old, Mapping):
+    elif old is None or isinstance(old, Mapping) or (isinstance(old, tuple) and not old):
         table[name] = dict(old or {})
         _assign(table[name], rest, value, key)
     else:

@@ -1,11 +1,13 @@
 """The tables of a scenario. Each default is that of `paper`; each description goes into the docs."""
 
+import math
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
 from netsim.scenario import limits
 from netsim.scenario.values import (
+    DENSITY,
     PLACEMENT_MEND,
     AnyPart,
     Area,
@@ -20,49 +22,66 @@ from netsim.scenario.values import (
     PointOrName,
     Section,
     Share,
+    count_of,
     lower_case,
     placement_of,
 )
+
+_FIGURES = tuple(f"{kind}noise_figure_db" for kind in ("", "relay_", "destination_", "warden_"))
+IN_PLACE_OF = {"samples": ("hop_duration_s",), "noise_dbm": ("noise_psd_dbm_hz", *_FIGURES)}  # Keys of [radio].
+NODE_KEYS = ("source", "destination", "relays", "jammers", "interferers", "wardens")  # Keys of [topology].
 
 
 class Radio(Section):
     """The band, the receivers' noise and the power cap."""
 
-    hop_duration_s: Number = Field(1e-4, gt=0, le=1e6, description="Length of one hop.")
+    given_hop_duration_s: Number = Field(1e-4, alias="hop_duration_s", gt=0, le=1e6, description="Length of one hop.")
+    given_samples: Annotated[Count, Field(ge=1, le=limits.SAMPLES)] | None = Field(
+        None, alias="samples", description="Complex samples in a hop, N, in place of hop_duration_s."
+    )
     bandwidth_hz: Number = Field(1e6, ge=1, le=1e12, description="A hop has duration x bandwidth samples.")
     noise_psd_dbm_hz: Number = Field(-174.0, ge=-250, le=0, description="Thermal noise density.")
     noise_figure_db: Db = Field(3.0, description="Noise figure of every receiver.")
     relay_noise_figure_db: Db | None = Field(None, description="Replaces noise_figure_db at relays.")
     destination_noise_figure_db: Db | None = Field(None, description="Replaces it at the destination.")
     warden_noise_figure_db: Db | None = Field(None, description="Replaces it at wardens.")
-    max_power_dbm: Dbm = Field(20.0, description="Power cap of the source, the forwarder and each jammer.")
+    noise_dbm: Annotated[Number, Field(ge=-250, le=100)] | None = Field(
+        None, description="Noise power at every receiver, in place of the density and the figures."
+    )
+    self_interference_db: Number = Field(
+        -100.0, ge=-400, le=0, description="What a node that sends while it receives hears of its own power."
+    )
+    max_power_dbm: Dbm = Field(20.0, description="Power cap of each sender and each jammer.")
     sinr_threshold_db: Number = Field(-10.0, ge=-200, le=200, description="A hop succeeds from this SINR.")
     waveform: Annotated[Literal["constant-envelope", "gaussian"], BeforeValidator(lower_case)] = Field(
         "constant-envelope", description='Signals and jamming: "constant-envelope" or "gaussian".'
     )
     rate_model: AnyPart = Field(Part(kind="shannon"), description="shannon, finite-blocklength or fixed-rate.")
     slot_interval_s: Annotated[Number, Field(gt=0, le=1e6)] | None = Field(
-        None, description="From one slot to the next, for motion. Default: two hops."
+        None, description="From the start of one slot to that of the next. Default: the length of its hops."
     )
-
-    @property
-    def slot_period_s(self) -> float:
-        return self.slot_interval_s or 2 * self.hop_duration_s
 
     @property
     def samples(self) -> int:
         """Complex samples in a hop, N."""
-        return round(self.hop_duration_s * self.bandwidth_hz)
+        return self.given_samples or round(self.given_hop_duration_s * self.bandwidth_hz)
+
+    @property
+    def hop_duration_s(self) -> float:
+        return self.given_samples / self.bandwidth_hz if self.given_samples else self.given_hop_duration_s
 
     @model_validator(mode="after")
-    def _check_samples(self) -> Self:
+    def _check_alternatives(self) -> Self:
+        given, defaults = dict(self), self.known_keys()
+        for key, replaced in IN_PLACE_OF.items():
+            for other in replaced if given[key] is not None else ():
+                if given[other] != defaults[other].default:
+                    raise ValueError(f"give {key} or {other}, not both")
         if not 1 <= self.samples <= limits.SAMPLES:
             raise ValueError(
                 f"hop_duration_s x bandwidth_hz gives {self.samples:,} samples a hop; "
                 f"change either so that it gives from 1 to {limits.SAMPLES:,}"
             )
-        if self.slot_period_s < 2 * self.hop_duration_s:
-            raise ValueError("slot_interval_s is shorter than a slot's two hops; raise it")
         return self
 
 
@@ -71,7 +90,7 @@ class Channel(Section):
 
     path_loss_exponent: Number = Field(3.0, ge=0, le=10, description="Mean gain falls as distance^-this.")
     reference_loss_db: Number = Field(40.0, ge=0, le=200, description="Path loss at 1 m and nearer.")
-    fading: AnyPart = Field(Part(kind="rayleigh"), description="Of every link: rayleigh, rician or nakagami.")
+    fading: AnyPart = Field(Part(kind="rayleigh"), description="Of every link: rayleigh, rician, nakagami or none.")
     correlation: Number = Field(
         0.0, ge=0, le=0.99999, description="Of a link's complex amplitude, from one slot to the next."
     )
@@ -85,14 +104,18 @@ class Topology(Section):
 
     source: PointOrName = Field((0.0, 0.0), description="[x, y] or [x, y, z] of S.")
     destination: PointOrName = Field((100.0, 0.0), description="Position of D.")
-    relays: Annotated[Placement, placement_of(1, limits.RELAYS)] = Field(
+    relays: Annotated[Placement, placement_of(limits.RELAYS)] = Field(
         8, description="Positions of R1, R2, ..., or a count to place in relay_area."
     )
     relay_area: Area = Field(((-20.0, 120.0), (-100.0, 100.0)), description="[[x_min, x_max], [y_min, y_max]].")
-    jammers: Annotated[Placement, placement_of(0, limits.RELAYS)] = Field(
+    jammers: Annotated[Placement, placement_of(limits.RELAYS)] = Field(
         (), description="Positions of J1, J2, ..., which are relays that never bid; or a count."
     )
-    wardens: Annotated[Placement, placement_of(0, limits.WARDENS)] = Field(
+    interferers: Annotated[Placement, placement_of(limits.INTERFERERS, by_density=True)] = Field(
+        (), description="Positions of I1, I2, ...; a count; or a Poisson field, {density_per_km2 = 100}."
+    )
+    interferer_area: Area | None = Field(None, description="Where they are placed. Default: relay_area.")
+    wardens: Annotated[Placement, placement_of(limits.WARDENS)] = Field(
         ((-30.0, 120.0), (130.0, 120.0), (130.0, -120.0), (-30.0, -120.0)),
         description="Positions of W1, W2, ..., or a count to place in warden_area.",
     )
@@ -111,6 +134,20 @@ class Topology(Section):
     def from_outside(self) -> bool:
         return self.file is not None or self.graph is not None
 
+    @property
+    def expected_interferers(self) -> float | None:
+        """The mean number in a Poisson field; None if they are not one."""
+        if not isinstance(self.interferers, dict):
+            return None
+        (x_min, x_max), (y_min, y_max), *_ = self.interferer_area or self.relay_area
+        return self.interferers[DENSITY] * (x_max - x_min) * (y_max - y_min) / 1e6
+
+    @property
+    def room_for_interferers(self) -> Placement:
+        """Their placement. A Poisson field gets a count that it passes less than once in a billion replications."""
+        expected = self.expected_interferers
+        return self.interferers if expected is None else math.ceil(expected + 6 * expected**0.5 + 7)
+
     def names(self, key: str) -> tuple[str, ...] | None:
         """The nodes that a key names; None if it is at its default, which leaves the choice to the file."""
         value = getattr(self, key)
@@ -124,7 +161,12 @@ class Topology(Section):
             raise ValueError("unit is for a file or a graph; other positions are in metres")
         if self.ignore and not self.from_outside:
             raise ValueError("ignore is for the columns of a file or a graph")
-        for key in ("source", "destination", "relays", "jammers", "wardens"):
+        if count_of(self.room_for_interferers) > limits.INTERFERERS:
+            raise ValueError(
+                f"the field may hold more than the limit of {limits.INTERFERERS:,} interferers; "
+                "lower the density, or shrink interferer_area"
+            )
+        for key in NODE_KEYS:
             given, single = self.names(key), key in ("source", "destination")
             is_names = isinstance(given, tuple) and all(isinstance(name, str) for name in given)
             if given and self.from_outside and not is_names:
@@ -137,18 +179,18 @@ class Topology(Section):
 
 
 class Source(Section):
-    """When the source sends, and at what power the source and the forwarder do."""
+    """When the source sends, and at what power it and the relays do."""
 
     activity: Share = Field(0.5, description="Chance that the source has a message to send.")
     message_slots: Count = Field(
         1, ge=1, le=limits.MESSAGE_SLOTS, description="Activity is drawn once for so many slots."
     )
-    power_dbm: Dbm | None = Field(None, description="A fixed power for both hops, in place of the budget.")
-    max_power_dbm: Dbm | None = Field(None, description="Replaces radio.max_power_dbm on both hops.")
+    power_dbm: Dbm | None = Field(None, description="A fixed power for every hop, in place of the budget.")
+    max_power_dbm: Dbm | None = Field(None, description="Replaces radio.max_power_dbm on every hop.")
 
 
 class Jamming(Section):
-    """What relays that do not forward may send."""
+    """What helpers may send in the hops in which they neither send nor receive the signal."""
 
     enabled: bool = Field(True, description="false keeps every jammer silent, whatever the policy asks.")
     power_dbm: Dbm | None = Field(None, description="A fixed power for every relay that jams.")
@@ -156,6 +198,16 @@ class Jamming(Section):
     total_power_dbm: Dbm | None = Field(None, description="A cap on the total, which scales all down.")
     redraw_range_db: Number = Field(
         0.0, ge=0, le=40, description="In each hop, a jammer draws its power from this far below the plan's."
+    )
+    full_duplex: bool = Field(False, description="The destination is a helper too, and may jam while it receives.")
+    by_source: bool = Field(False, description="The source is a helper too, and may jam once it has sent.")
+
+
+class Interference(Section):
+    """What the interferers send. It is announced, so the budget counts it as cover."""
+
+    power_dbm: Dbm | None = Field(
+        None, description="Of each, in every hop. Without it they send only through a process."
     )
 
 

@@ -97,9 +97,10 @@ def to_toml(scenario: Scenario, template: bool = False) -> str:
     for name, table in tables.items():
         lines += ["", *([f"# {type(table).__doc__}"] if template else []), f"[{name}]"]
         lines += [line for key, _ in table if key != "graph" for line in _key_lines(table, key, data[name], template)]
-    for name, entries in (("motion", data["motion"]), ("policy", scenario.policy.to_table())):
-        lines += ["", *([f"# {Scenario.model_fields[name].description}"] if template else []), f"[{name}]"]
-        lines += [_format_pair(key, value) for key, value in entries.items()]
+    parts = {"policy": scenario.policy.to_table(), "routing": scenario.routing and scenario.routing.to_table()}
+    for name, entries in {"motion": data["motion"], "processes": data["processes"], **parts}.items():
+        lines += ["", *([f"# {Scenario.model_fields[name].description}"] if template else [])]
+        lines += [f"# [{name}]"] if entries is None else [f"[{name}]", *map(_format_pair, entries, entries.values())]
     return "\n".join(lines) + "\n"
 
 
@@ -107,6 +108,6 @@ def _key_lines(table: Section, key: str, data: dict[str, Any], template: bool) -
     line = f"# {key}: not set" if data[key] is None else f"{key} = {format_value(data[key])}"
     if not template:
         return [line]
-    if getattr(table, key) is None:
+    if dict(table)[key] is None or data[key] is None:
         line = f"# {key} = {'...' if data[key] is None else format_value(data[key])}"
-    return [f"{line:<44} # {type(table).model_fields[key].description}"]
+    return [f"{line:<44} # {table.known_keys()[key].description}"]

@@ -2,13 +2,15 @@
 
 import math
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Generator, Mapping
 from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator, model_validator
+from pydantic.fields import FieldInfo
 
 from netsim.scenario import limits
 
+DENSITY = "density_per_km2"
 PLACEMENT_MEND = "write a count, such as 8, or positions, such as [[50, 0], [20, 30]]"
 
 
@@ -44,6 +46,15 @@ class Section(BaseModel):
     """A table of a scenario. Keys may be typed in any letter case."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    @classmethod
+    def known_keys(cls) -> dict[str, FieldInfo]:
+        """By the names that users type. A key whose value can follow from another's is stored under another name."""
+        return {field.alias or name: field for name, field in cls.model_fields.items()}
+
+    def __iter__(self) -> Generator[tuple[str, Any]]:
+        """Each key, with its value as it was given."""
+        yield from zip(self.known_keys(), (getattr(self, name) for name in type(self).model_fields), strict=True)
 
     @model_validator(mode="before")
     @classmethod
@@ -88,7 +99,7 @@ def _to_area(value: Any) -> tuple[tuple[float, ...], ...]:
 
 
 Position = tuple[float, ...]
-Placement = int | tuple[Position, ...] | tuple[str, ...] | Callable[..., Any]
+Placement = int | tuple[Position, ...] | tuple[str, ...] | Callable[..., Any] | dict[str, float]
 Point = Annotated[Position, PlainValidator(to_point)]
 Names = Annotated[tuple[str, ...], PlainValidator(_to_names)]
 PointOrName = Annotated[
@@ -106,17 +117,22 @@ def count_of(placement: Placement) -> int:
     return placement if isinstance(placement, int) else len(placement)
 
 
-def placement_of(fewest: int, most: int) -> PlainValidator:
+def placement_of(most: int, by_density: bool = False) -> PlainValidator:
     """Nodes given as a count, positions, names, or a function from a numpy generator to positions."""
 
     def validate(value: Any) -> Placement:
+        if by_density and isinstance(value, dict):
+            density = {lower_case(key): item for key, item in value.items()}.get(DENSITY)
+            if len(value) != 1 or not isinstance(density, int | float) or not 0 <= density < 1e15:
+                raise ValueError(f"write a density as {{{DENSITY} = 100}}")
+            return {DENSITY: float(density)}
         if type(value) is list and value and all(map(_is_name, value)):
             return tuple(map(str, value))
         nested = type(value) is list and all(isinstance(point, list) for point in value)
         if not (type(value) is int or nested or callable(value)):
             raise ValueError(f"{PLACEMENT_MEND}; or with topology.file, a list of names")
-        if not fewest <= count_of(value) <= most:
-            raise ValueError(f"give from {fewest} to {most} of them")
+        if not 0 <= count_of(value) <= most:
+            raise ValueError(f"give from 0 to {most} of them")
         placement: Placement = tuple(map(to_point, value)) if isinstance(value, list) else value
         return placement
 

@@ -13,17 +13,19 @@ from netsim.topology.outside import outside_graph
 def build_graph(scenario: Scenario) -> nx.Graph:
     """Each node has a `kind`, and one of: a `position`, an `area` to be placed in, a `layout` function.
 
-    An edge holds a measured `path_loss_db`. Links without one follow the distance law. The graph's own attributes
-    list what a file held that was `unused`, and `notes` for the results.
+    Edges are those that a file lists; one may hold a measured `path_loss_db`. The graph's own attributes say whether
+    it `lists_links` for routes to keep to, what a file held that was `unused`, and `notes` for the results.
     """
     topology = scenario.topology
     if topology.from_outside:
         return outside_graph(topology)
-    graph = nx.Graph(unused=[], notes=[])
+    graph = nx.Graph(unused=[], notes=[], lists_links=False)
     graph.add_node("S", kind="source", position=topology.source)
     graph.add_node("D", kind="destination", position=topology.destination)
     graph.add_nodes_from(_nodes("relay", topology.relays, topology.relay_area))
     graph.add_nodes_from(_nodes("jammer", topology.jammers, topology.relay_area))
+    area = topology.interferer_area or topology.relay_area
+    graph.add_nodes_from(_nodes("interferer", topology.room_for_interferers, area))
     graph.add_nodes_from(_nodes("warden", topology.wardens, topology.warden_area))
     return graph
 

@@ -17,7 +17,7 @@ _LIKE_A_LOSS = re.compile(r"path ?loss|^loss( db)?$|^pl\b|atten|\bgain\b")
 
 
 def add_links(graph: nx.Graph, given: nx.Graph, table: NodeTable) -> list[str]:
-    """Add the measured links between the graph's nodes. Returns the labels of edges that were not used."""
+    """Add the links between the graph's nodes. Returns the labels of edges that were not used."""
     unused: dict[str, None] = {}
     for first, second, own in given.edges(data=True):
         ends, losses = (table.name_of[first], table.name_of[second]), []
@@ -32,9 +32,12 @@ def add_links(graph: nx.Graph, given: nx.Graph, table: NodeTable) -> list[str]:
                 )
             else:
                 unused[str(label)] = None
-        for value in losses if all(end in graph for end in ends) else ():
+        if ends[0] == ends[1] or not all(end in graph for end in ends):
+            continue
+        graph.add_edge(*ends)
+        for value in losses:
             loss_db = _checked_loss_db(value, ends)
-            if graph.edges.get(ends, {}).get(LOSS, loss_db) != loss_db:
+            if graph.edges[ends].get(LOSS, loss_db) != loss_db:
                 raise InputError(f"the link {' - '.join(ends)} has two values of {LOSS}. A link is the same both ways.")
             graph.add_edge(*ends, path_loss_db=loss_db)
     return list(unused)

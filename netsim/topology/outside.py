@@ -37,6 +37,8 @@ def _network_in(given: nx.Graph, topology: Topology) -> nx.Graph:
     graph = nx.Graph()
     graph.add_nodes_from((name, {"kind": kind, "position": position[name]}) for name, kind in kinds.items())
     unused_of_links = add_links(graph, given, table)
+    bystanders = {name for name, role in (roles | kinds).items() if role in ("warden", "jammer", "interferer")}
+    graph.graph["lists_links"] = any(not {table.name_of[a], table.name_of[b]} & bystanders for a, b in given.edges())
     graph.graph["unused"] = [
         *table.unused,
         *(f"{label} (of links)" for label in unused_of_links),

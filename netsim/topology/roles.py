@@ -10,13 +10,21 @@ from netsim.scenario.sections import Topology
 from netsim.topology.labels import is_blank, words_of
 from netsim.topology.nodes import NodeTable
 
-_KEYS = {"source": "source", "destination": "destination", "warden": "wardens", "jammer": "jammers", "relay": "relays"}
+_KEYS = {
+    "source": "source",
+    "destination": "destination",
+    "warden": "wardens",
+    "jammer": "jammers",
+    "interferer": "interferers",
+    "relay": "relays",
+}
 _COUNTS = {
     "source": (1, 1),
     "destination": (1, 1),
     "warden": (0, limits.WARDENS),
     "jammer": (0, limits.RELAYS),
-    "relay": (1, limits.RELAYS),
+    "interferer": (0, limits.INTERFERERS),
+    "relay": (0, limits.RELAYS),
 }
 _NOT_RELAYS = frozenset({"warden", "wardens", "willie", "eavesdropper", "adversary", "jammer", "jammers"})
 
@@ -62,8 +70,8 @@ def kinds_of(roles: dict[str, str], topology: Topology) -> dict[str, str]:
                 )
             kinds[alike[0]] = kind
     for name, role in roles.items():
-        # A warden that the scenario leaves off its list is out of the network; it does not turn helper.
-        kind = role if named[role] is None or role == "warden" else "relay"
+        # A warden or interferer that the scenario leaves off its list is out of the network; it does not turn helper.
+        kind = role if named[role] is None or role in ("warden", "interferer") else "relay"
         if name not in kinds and named[kind] is None:
             kinds[name] = kind
     counts = Counter(kinds.values())

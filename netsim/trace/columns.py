@@ -1,37 +1,40 @@
 """The tables of a trace. Every table starts with `replication` and `slot`; the docs are made from this."""
 
+from netsim.scenario import Scenario
+
 KEYS = ("replication", "slot")
 TABLES: dict[str, tuple[str, dict[str, str]]] = {
     "slots": (
         "One row a slot.",
         {
             "active": "The source had a message.",
-            "forwarder": "The relay that won; empty if none was available.",
+            "route": "Such as S > R3 > D; empty if there was none.",
+            "forwarder": "The relay of a route with just one; else empty.",
             "delivered": "The message reached the destination.",
             "outage": "The slot was active, and its message did not arrive.",
             "rate_bps_hz": "The rate delivered; 0 in idle slots and in outage.",
             "offered_rate_bps_hz": "The rate that the slot would carry if it were active.",
-            "dropped": "The forwarder decoded the message, and kept it.",
+            "dropped": "A relay decoded the message, and kept it.",
             "exposed": "A power was above the budget for the jamming really sent.",
             "jamming_power_mw": "The jammers' total, averaged over the hops.",
             "judged": "The wardens' decisions count; false inside a message that they judge whole.",
-            "detected": "The slot was active and judged, and the wardens said so on either hop.",
-            "false_alarm": "The slot was idle and judged, and the wardens said sent on either hop.",
+            "detected": "The slot was active and judged, and the wardens said so on any hop.",
+            "false_alarm": "The slot was idle and judged, and the wardens said sent on any hop.",
         },
     ),
     "hops": (
-        "One row for each hop. Where `sent` is false, powers and SINRs are what they would have been.",
+        "One row for each hop of the route. Where `sent` is false, powers and SINRs are what they would have been.",
         {
-            "hop": "1 or 2.",
-            "sender": "The source, or the forwarder.",
-            "receiver": "The forwarder, or the destination.",
+            "hop": "From 1.",
+            "sender": "The source, or a relay.",
+            "receiver": "A relay, or the destination.",
             "sent": "The sender transmitted.",
             "budget_dbm": "The covert budget under the plan, with the cap and the back-off.",
             "true_budget_dbm": "The same for the jamming really sent.",
             "bound_by": "The group of wardens that allows the least power, such as W1+W4.",
             "power_dbm": "The power at which the sender sends, if it does.",
             "signal_dbm": "What arrives of it at the receiver.",
-            "interference_dbm": "The jamming at the receiver; -inf if there is none.",
+            "interference_dbm": "All else that arrives there; -inf if there is none.",
             "noise_dbm": "The receiver's noise in this hop, with any impulses.",
             "sinr_db": "Signal over noise and interference.",
             "margin_db": "The SINR less the decoding threshold.",
@@ -42,43 +45,43 @@ TABLES: dict[str, tuple[str, dict[str, str]]] = {
         },
     ),
     "relays": (
-        "One row for each relay and dedicated jammer.",
+        "One row for each helper.",
         {
             "relay": "Its name.",
             "role": "forwarder, jammer, idle, or off when it is switched off or shut out.",
-            "bid": "Its bid; NaN for a dedicated jammer.",
+            "bid": "Its bid; NaN if it made none.",
             "gain_from_source_db": "In its view, which may be late or noisy.",
             "gain_to_destination_db": "In its view, which may be late or noisy.",
-            "gain_to_forwarder_db": "In its view when it jams; NaN for the forwarder.",
-            "planned_jam_dbm": "Its jamming power in the plan; -inf if none.",
+            "gain_to_forwarder_db": "In its view when it jams; NaN for the forwarder, or if there is not just one.",
+            "planned_jam_dbm": "Its jamming power in the plan, in its loudest hop; -inf if none.",
             "sent_jam_dbm": "What it really jammed at, before any redraw.",
             "trust": "Its trust when the slot began; 1 if no score is kept.",
         },
     ),
     "transmissions": (
-        "One row for each node that transmitted in a hop.",
+        "What was on the air: one row for each node that transmitted in a hop.",
         {
-            "hop": "1 or 2.",
+            "hop": "From 1; 0 for the gap after the slot's last hop.",
             "transmitter": "Its name.",
-            "kind": "data or jamming.",
+            "kind": "data for the signal, jamming for all cover, or other for what a process sent.",
             "power_dbm": "The power really sent.",
             "start_s": "From the start of the replication.",
-            "end_s": "One hop later.",
+            "end_s": "The end of the hop, or earlier for what a process sent.",
         },
     ),
     "links": (
-        "One row for each link from the source, the forwarder or a jammer to a node that listens to it.",
+        "One row for each link from a sender, or from a node on the air, to a node that listens to it.",
         {
             "transmitter": "Its name.",
-            "receiver": "The forwarder, the destination or a warden.",
+            "receiver": "A relay of the route, the destination or a warden.",
             "mean_gain_db": "Path loss and shadowing, as a gain.",
-            "fading_db": "What fading adds to it, in both hops.",
+            "fading_db": "What fading adds to it, in every hop.",
         },
     ),
     "wardens": (
         "One row for each warden and hop. Energies are in units of the warden's noise.",
         {
-            "hop": "1 or 2.",
+            "hop": "From 1.",
             "warden": "Its name.",
             "engaged": "It is in the group that binds the egc budget.",
             "listening": "The strategy got its measurement.",
@@ -92,4 +95,23 @@ TABLES: dict[str, tuple[str, dict[str, str]]] = {
         "One row for each node: at slot 0 if no node moves, and else in every slot. A warden's is its true position.",
         {"node": "Its name.", "x_m": "Metres.", "y_m": "Metres.", "z_m": "Metres."},
     ),
+    "processes": (
+        "One row for each node that has a process of yours. There is no such table without one.",
+        {
+            "node": "Its name.",
+            "on": "It took part in the slot: it was switched on, and not shut out.",
+            "energy_j": "What it had radiated by the end of the slot, as if every planned signal were sent.",
+        },
+    ),
 }
+# Whose `log` adds columns to a table, and the column that says which of its rows.
+LOGGED_BY = {
+    "slots": ("slot", None),
+    "hops": ("hop", "hop"),
+    "relays": ("relay", "relay"),
+    "processes": ("node", "node"),
+}
+
+
+def tables_of(scenario: Scenario) -> list[str]:
+    return [table for table in TABLES if table != "processes" or scenario.processes]

@@ -2,17 +2,18 @@
 
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from netsim.engine.design import Design
 from netsim.engine.setup import Setup
 from netsim.errors import InputError
 from netsim.scenario.explain import parse_stored
+from netsim.trace.columns import TABLES
 
 FILE = "manifest.json"
-TableName = Literal["slots", "hops", "relays", "transmissions", "links", "wardens", "positions"]
+TableName = Annotated[str, Field(pattern=f"^({'|'.join(TABLES)})$")]
 
 
 class PartRange(BaseModel):
@@ -26,7 +27,7 @@ class PartRange(BaseModel):
 class Manifest(BaseModel):
     model_config = ConfigDict(extra="forbid", ser_json_inf_nan="constants")
 
-    format_version: Literal[1] = 1
+    format_version: Literal[1, 2] = 2
     complete: bool = False
     versions: dict[str, str]
     scenario: dict[str, Any]
@@ -35,13 +36,14 @@ class Manifest(BaseModel):
     seed: int
     design: Design
     nodes: dict[str, str]  # Each name's kind.
+    hops: int = 2
     moves: bool
     tables: list[TableName]
     parts: list[PartRange] = []
     result: dict[str, Any] | None = None
 
     @classmethod
-    def of(cls, setup: Setup, seed: int, tables: list[Any]) -> "Manifest":
+    def of(cls, setup: Setup, seed: int, tables: list[str]) -> "Manifest":
         network, scenario = setup.network, setup.network.scenario
         return cls(
             versions={name: version(name) for name in ("covert-netsim", "numpy", "numba", "scipy", "pyarrow")},
@@ -51,6 +53,7 @@ class Manifest(BaseModel):
             seed=seed,
             design=setup.design,
             nodes=dict(zip(network.names, network.kinds, strict=True)),
+            hops=network.hops,
             moves=network.moves,
             tables=tables,
         )

@@ -53,7 +53,7 @@ class SlotView:
         tables = {table: [finite(row) for row in self.rows.get(table, [])] for table in TABLES}
         phases = [{"phase": name, "text": text} for name, text in self.phases]
         return {
-            "format_version": 1,
+            "format_version": 2,
             **tables.pop("slots")[0],
             "explanation": self.explanation,
             "phases": phases,

@@ -1,10 +1,11 @@
 """Tells a slot in words, from its rows. It leaves out what the tables that were traced do not show."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from netsim.trace.columns import KEYS, TABLES
+from netsim.trace.columns import KEYS, LOGGED_BY, TABLES
 from netsim.trace.manifest import Manifest
 
 Row = dict[str, Any]
@@ -20,9 +21,11 @@ class Story:
 
     def phases(self) -> list[tuple[str, str]]:
         slot = self._slot
-        phases = [("Source", "has a message." if slot["active"] else "has nothing to send."), ("Bid", self._bids())]
+        phases = [("Source", "has a message." if slot["active"] else "has nothing to send."), self._route()]
         if self._where("relays"):
             phases.append(("Jam", self._jamming()))
+        if others := self._others():
+            phases.append(("Others", others))
         phases += [("Budget", self._budget(hop)) for hop in self._hops]
         for hop in self._hops:
             phases.append((f"Hop {hop['hop']}", self._reception(hop)))
@@ -33,9 +36,10 @@ class Story:
     def explanation(self) -> str:
         slot, sentences = self._slot, []
         if slot["delivered"]:
-            weaker = (
-                f"; hop {min(self._hops, key=lambda hop: hop['sinr_db'])['hop']} was the weaker" if self._hops else ""
-            )
+            weaker = ""
+            if len(self._hops) > 1:
+                weakest = min(self._hops, key=lambda hop: hop["sinr_db"])
+                weaker = f"; hop {weakest['hop']} was the {'weaker' if len(self._hops) == 2 else 'weakest'}"
             sentences.append(f"Delivered at {slot['rate_bps_hz']:.3g} bit/s/Hz{weaker}.")
         else:
             sentences.append(f"Outage{self._why_it_failed()}." if slot["outage"] else "Idle.")
@@ -53,24 +57,49 @@ class Story:
     def _where(self, table: str, **values: object) -> list[Row]:
         return [row for row in self._rows.get(table, []) if all(row[name] == value for name, value in values.items())]
 
-    def _bids(self) -> str:
-        if not self._slot["forwarder"]:
-            return "no relay is available."
+    @property
+    def _has_route(self) -> bool:
+        return bool(self._slot.get("route") or self._slot["forwarder"])
+
+    def _route(self) -> tuple[str, str]:
+        if not self._has_route:
+            return "Route", "there is none: no relay is available, or a node that it needs is off."
         bidders = [row for row in self._where("relays") if row["role"] != "off" and not math.isnan(row["bid"])]
-        if {row["bid"] for row in bidders} <= {0, 1}:  # Agreed or planned, not an auction.
-            bidders = []
-        bids = _listed(f"{row['relay']} {row['bid']:.3g}" for row in sorted(bidders, key=lambda row: -row["bid"]))
-        return f"{self._slot['forwarder']} forwards{bids and f' (bids: {bids})'}."
+        ranked = [] if {row["bid"] for row in bidders} <= {0, 1} else bidders  # Agreed or planned, not an auction.
+        bids = _listed(f"{row['relay']} {row['bid']:.3g}" for row in sorted(ranked, key=lambda row: -row["bid"]))
+        chosen = f"{self._slot['forwarder']} forwards" if self._slot["forwarder"] else self._slot["route"]
+        return "Bid" if bidders else "Route", f"{chosen}{bids and f' (bids: {bids})'}."
+
+    def _others(self) -> str:
+        """Steady interferers, and what processes sent."""
+        kinds, on_air = self._manifest.nodes, self._where("transmissions")
+        steady = {
+            row["transmitter"]: row
+            for row in on_air
+            if row["kind"] == "jamming" and kinds[row["transmitter"]] == "interferer"
+        }
+        told = [f"{name} interferes at {row['power_dbm']:.1f} dBm" for name, row in steady.items()]
+        told += [
+            f"{row['transmitter']} sends at {row['power_dbm']:.1f} dBm for {row['end_s'] - row['start_s']:.3g} s "
+            + (f"of hop {row['hop']}" if row["hop"] else "after the hops")
+            for row in self._where("transmissions", kind="other")
+        ]
+        return f"{_listed(told)}." if told else ""
+
+    def _jammer(self, row: Row) -> str:
+        """With its hops, if it did not jam alike in all."""
+        name, sent = row["relay"], self._where("transmissions", transmitter=row["relay"], kind="jamming")
+        redrawn = self._manifest.scenario["jamming"]["redraw_range_db"]
+        if len({each["power_dbm"] for each in sent}) > 1 and not redrawn:
+            return f"{name} at " + " and ".join(f"{each['power_dbm']:.1f} dBm in hop {each['hop']}" for each in sent)
+        hops = (
+            f" in hop {' and '.join(str(each['hop']) for each in sent)}" if 0 < len(sent) < self._manifest.hops else ""
+        )
+        return f"{name} at {row['planned_jam_dbm']:.1f} dBm{hops}{' (but silent)' * math.isinf(row['sent_jam_dbm'])}"
 
     def _jamming(self) -> str:
-        jammers = sorted(self._where("relays", role="jammer"), key=lambda row: -row["planned_jam_dbm"])
-        planned = (
-            _listed(
-                f"{row['relay']} at {row['planned_jam_dbm']:.1f} dBm{' (but silent)' * math.isinf(row['sent_jam_dbm'])}"
-                for row in jammers
-            )
-            or "nobody jams"
-        )
+        jammers = [row for row in self._where("relays") if math.isfinite(row["planned_jam_dbm"])]
+        planned = _listed(map(self._jammer, sorted(jammers, key=lambda row: -row["planned_jam_dbm"]))) or "nobody jams"
         out = _listed(f"{row['relay']} (trust {row['trust']:.2f})" for row in self._where("relays", role="off"))
         return f"{planned}. Not taking part: {out}." if out else f"{planned}."
 
@@ -84,7 +113,7 @@ class Story:
     def _reception(self, hop: Row) -> str:
         if not hop["sent"]:
             return f"{hop['sender'] or 'the forwarder'} is silent."
-        jamming = f"jamming {hop['interference_dbm']:.1f}, " if math.isfinite(hop["interference_dbm"]) else ""
+        jamming = f"interference {hop['interference_dbm']:.1f}, " if math.isfinite(hop["interference_dbm"]) else ""
         return (
             f"{hop['sender']} sends at {hop['power_dbm']:.1f} dBm. "
             f"At {hop['receiver']}: signal {hop['signal_dbm']:.1f} dBm, "
@@ -104,7 +133,7 @@ class Story:
 
     def _logged(self) -> list[tuple[str, str]]:
         lines = []
-        for table, owner in (("slots", None), ("relays", "relay"), ("hops", "hop")):
+        for table, owner in ((table, column) for table, (_, column) in LOGGED_BY.items()):
             rows = self._where(table)
             for name in (name for row in rows[:1] for name in row if name not in (*KEYS, *TABLES[table][1])):
                 noted = [row for row in rows if row[name] is not None and not math.isnan(row[name])]
@@ -113,8 +142,8 @@ class Story:
         return lines
 
     def _why_it_failed(self) -> str:
-        if not self._slot["forwarder"]:
-            return ": no relay was available"
+        if not self._has_route:
+            return ": there was no route"
         hop = next((hop for hop in self._hops if not hop["decoded"]), None)
         if hop is None:
             return ""
@@ -126,13 +155,19 @@ class Story:
             causes.append(
                 f"the link from {hop['sender']} to {hop['receiver']} had faded by {-link['fading_db']:.1f} dB"
             )
-        received = self._jamming_mw(hop)
+        received = self._interference_mw(hop)
         if hop["interference_dbm"] <= hop["noise_dbm"]:
             causes.append(f"noise outweighed any jamming, with {hop['sender']} held to {hop['power_dbm']:.1f} dBm")
         elif received:
             loudest = max(received, key=lambda name: received[name])
+            what = (
+                "jamming"
+                if self._where("transmissions", hop=hop["hop"], transmitter=loudest, kind="jamming")
+                else "transmission"
+            )
+            what = "self-interference" if loudest == hop["receiver"] else what
             causes.append(
-                f"{loudest}'s jamming was {received[loudest] / sum(received.values()):.0%} of the interference"
+                f"{loudest}'s {what} was {received[loudest] / sum(received.values()):.0%} of the interference"
             )
         if backoff_db := self._manifest.design.backoff_db:
             causes.append(f"the power was backed off by {backoff_db:g} dB for {self._manifest.design.designed_against}")
@@ -143,9 +178,7 @@ class Story:
             return ""
         excess = {hop["hop"]: hop["power_dbm"] - hop["true_budget_dbm"] for hop in self._hops}
         over = " and ".join(f"{db:.3g} dB on hop {hop}" for hop, db in excess.items() if db > 0)
-        silent = _listed(
-            row["relay"] for row in self._where("relays", role="jammer") if math.isinf(row["sent_jam_dbm"])
-        )
+        silent = _listed(row["relay"] for row in self._where("relays") if row["sent_jam_dbm"] < row["planned_jam_dbm"])
         cause = silent and f", because {silent} did not jam as planned"
         return f": the power was {over} above the budget{cause}"
 
@@ -171,13 +204,13 @@ class Story:
         who = "+".join(row["warden"] for row in listeners)
         return f"{said} because of {hop['sender']}'s signal at {who} ({silent:.4g} without it)"
 
-    def _jamming_mw(self, hop: Row) -> dict[str, float]:
-        received = {}
-        for sent in self._where("transmissions", hop=hop["hop"], kind="jamming"):
-            if link := self._links.get((sent["transmitter"], hop["receiver"])):
-                received[sent["transmitter"]] = 10 ** (
-                    (sent["power_dbm"] + link["mean_gain_db"] + link["fading_db"]) / 10
-                )
+    def _interference_mw(self, hop: Row) -> dict[str, float]:
+        """What each transmitter adds, up to a common factor."""
+        received: dict[str, float] = defaultdict(float)
+        for sent in self._where("transmissions", hop=hop["hop"]):
+            if sent["kind"] != "data" and (link := self._links.get((sent["transmitter"], hop["receiver"]))):
+                power_mw = 10 ** ((sent["power_dbm"] + link["mean_gain_db"] + link["fading_db"]) / 10)
+                received[sent["transmitter"]] += power_mw * (sent["end_s"] - sent["start_s"])
         return received
 
 

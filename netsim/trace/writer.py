@@ -17,7 +17,7 @@ from netsim.engine.setup import Setup
 from netsim.errors import InputError, suggest
 from netsim.files import CannotWrite, atomic, claim_folder, refuse_used_folder, write_text
 from netsim.results.result import Result
-from netsim.trace.columns import KEYS, TABLES
+from netsim.trace.columns import KEYS, TABLES, tables_of
 from netsim.trace.manifest import FILE, Manifest, PartRange, part_path
 from netsim.trace.rows import rows_of
 
@@ -65,8 +65,9 @@ class TraceWriter:
     """Files are written whole and never touched again. The manifest lists a part once all its files exist."""
 
     def __init__(self, request: TraceRequest, setup: Setup, seed: int) -> None:
-        self._request, self._manifest = request, Manifest.of(setup, seed, request.tables)
-        self._waiting: dict[str, list[pa.Table]] = {table: [] for table in request.tables}
+        tables = [table for table in tables_of(setup.network.scenario) if table in request.tables]
+        self._request, self._manifest = request, Manifest.of(setup, seed, tables)
+        self._waiting: dict[str, list[pa.Table]] = {table: [] for table in tables}
         self._waiting_bytes, self._flushed_at = 0, time.monotonic()
         self._schemas: dict[str, pa.Schema] = {}
         claim_folder(request.folder, "slots")

@@ -1,7 +1,7 @@
 import numpy as np
 
 from netsim.arrays import Array
-from netsim.channel.network import Network
+from netsim.network.network import Network
 from netsim.wardens.heard import Heard
 from netsim.wardens.likelihood import Likelihood
 

@@ -6,8 +6,8 @@ import numpy as np
 from pydantic import Field
 
 from netsim.arrays import Array
-from netsim.channel.network import Network
 from netsim.errors import InputError
+from netsim.network.network import Network
 from netsim.wardens.base import OwnZeroThreshold, WardenFeedback, WardenStrategy
 from netsim.wardens.egc import EqualGain
 from netsim.wardens.heard import Heard
@@ -46,7 +46,7 @@ class Adaptive(OwnZeroThreshold):
                 *([] if network.redraw.range_db else [HopDifference()]),
             ]
         self.knows_fading = any(strategy.knows_fading for strategy in self.strategies)
-        self._errors = np.zeros((2, len(self.strategies), 1))  # Gains a column for each lane.
+        self._errors = np.zeros((network.hops, len(self.strategies), 1))  # Gains a column for each lane.
         # An error counts for more on the rarer hypothesis, as it does in P_FA + P_MD.
         activity = min(max(network.scenario.source.activity, 0.05), 0.95)
         self._cost = 0.5 / (1 - activity), 0.5 / activity
@@ -62,7 +62,7 @@ class Adaptive(OwnZeroThreshold):
         return np.asarray((self.weights(heard.hop) * votes).sum(axis=0) - 0.5)
 
     def observe(self, feedback: WardenFeedback) -> None:
-        erred = np.stack([self._votes[1], self._votes[2]]) != feedback.active
+        erred = np.stack(list(self._votes.values())) != feedback.active
         self._waiting.append(erred * np.where(feedback.active, self._cost[1], self._cost[0]))
         if len(self._waiting) > self.delay:
             self._errors = self._errors + self._waiting.popleft()

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from netsim.arrays import Array
-from netsim.channel.network import Network
+from netsim.network.network import Network
 from netsim.wardens.heard import Heard, Outlook
 
 

@@ -2,7 +2,7 @@ import numpy as np
 from pydantic import FiniteFloat
 
 from netsim.arrays import Array
-from netsim.channel.network import Network
+from netsim.network.network import Network
 from netsim.wardens.base import WardenStrategy
 from netsim.wardens.heard import Heard
 

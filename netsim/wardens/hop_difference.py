@@ -7,22 +7,22 @@ from netsim.wardens.heard import Heard, Outlook
 
 
 class HopDifference(EqualGain):
-    """Subtracts hop 1 from hop 2, which cancels jamming and its fading. On hop 1 it can only do as egc does."""
+    """Subtracts the hop before, which cancels the jamming that both share. On hop 1 it can only do as egc does."""
 
     def choose_group(self, outlook: Outlook) -> Array | None:
-        if outlook.first_hop is None:
+        if outlook.previous_hop is None:
             return None
-        signal = outlook.first_hop.mean_signal**2 + outlook.mean_signal**2
+        signal = outlook.previous_hop.mean_signal**2 + outlook.mean_signal**2
         return outlook.best_group(np.log1p(signal / _silent_variance(outlook, outlook.mean_energy_h0 - 1)))
 
     def score(self, heard: Heard) -> Array:
-        first = heard.first_hop
-        if first is None:
+        before = heard.previous_hop
+        if before is None:
             return super().score(heard)
-        spread = np.sqrt(_silent_variance(heard, np.maximum((first.energy + heard.energy) / 2 - 1, 0)))
-        difference = (heard.energy - first.energy) / spread
+        spread = np.sqrt(_silent_variance(heard, np.maximum((before.energy + heard.energy) / 2 - 1, 0)))
+        difference = (heard.energy - before.energy - heard.jamming_change.sum(axis=2)) / spread
         # Silent, the difference is normal. Sending adds one exponential to it and takes another away.
-        up, down = (np.maximum(hop.mean_signal / spread, 1e-9) for hop in (heard, first))
+        up, down = (np.maximum(hop.mean_signal / spread, 1e-9) for hop in (heard, before))
         either = np.logaddexp(_log_mills_ratio(1 / up - difference), _log_mills_ratio(1 / down + difference))
         return np.asarray((either - np.log(up + down)).sum(axis=1))
 
@@ -35,11 +35,14 @@ class HopDifference(EqualGain):
 
 def _silent_variance(outlook: Outlook, jamming: Array) -> Array:
     """Of the difference between the hops, when so much jamming is received."""
-    redrawn = outlook.network.redraw.relative_variance * jamming**2
-    if outlook.network.redraw.range_db:
+    network, redrawn = outlook.network, np.zeros(1)
+    if network.redraw.range_db:
         each = outlook.mean_jamming
-        redrawn *= np.square(each).sum(axis=2) / np.maximum(np.square(each.sum(axis=2)), 1e-300)
-    return 2 * outlook.network.radiometer.variance(jamming, redrawn)
+        redrawn = (
+            jamming**2 * (np.square(each) @ outlook.redraw_variance) / np.maximum(np.square(each.sum(axis=2)), 1e-300)
+        )
+    changed = network.energy_model.fading.cumulants[0] * np.square(outlook.jamming_change).sum(axis=2)
+    return np.asarray(2 * network.radiometer.variance(jamming, redrawn) + changed)
 
 
 def _log_mills_ratio(x: Array) -> Array:

@@ -4,8 +4,8 @@ import numpy as np
 from pydantic import Field
 
 from netsim.arrays import Array
-from netsim.channel.network import Network
 from netsim.errors import InputError
+from netsim.network.network import Network
 from netsim.wardens.base import OwnZeroThreshold
 from netsim.wardens.heard import Heard
 

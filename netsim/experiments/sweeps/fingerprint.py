@@ -3,12 +3,13 @@
 import hashlib
 from collections.abc import Iterator, Mapping
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from netsim.registry.entry_points import is_third_party
+from netsim.registry.entry_points import OUR_PACKAGES, is_third_party
 from netsim.scenario import Part
 from netsim.scenario.sections import Topology
 from netsim.scenario.values import Section
@@ -33,8 +34,8 @@ def fingerprint(value: Any) -> Fingerprint:
 def source_digest() -> str:
     """Of netsim's own files, which a user of an editable install may change as well."""
     digest = hashlib.sha256()
-    for package in ("netsim", "agents"):
-        for path in sorted((Path(__file__).parents[3] / package).rglob("*")):
+    for spec in filter(None, map(find_spec, OUR_PACKAGES)):
+        for path in sorted(Path(spec.origin or "").parent.rglob("*")):
             digest.update(path.read_bytes() if path.suffix in (".py", ".json") else b"")
     return digest.hexdigest()[:16]
 
@@ -56,7 +57,7 @@ def _insides(value: Any) -> list[Any] | None:
     """None for what is not plain data."""
     if isinstance(value, Section):
         # Keys at their default are left out, so that a later release may add keys.
-        given = [(name, item) for name, item in value if item != type(value).model_fields[name].default]
+        given = [(name, item) for name, item in value if item != value.known_keys()[name].default]
         return [*given, *([_content(value.file)] if isinstance(value, Topology) and value.file else [])]
     if isinstance(value, Part):
         if value.instance is not None or is_third_party(value.kind):

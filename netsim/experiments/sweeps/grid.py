@@ -145,10 +145,10 @@ def how_to_rerun(scenario: Scenario, options: Mapping[str, Any]) -> str:
 
 
 def _differences(section: Section, default: Section, prefix: str) -> Iterable[tuple[str, Any]]:
-    for name, value in section:
+    for (name, value), (_, usual) in zip(section, default, strict=True):
         if isinstance(value, Section):
-            yield from _differences(value, getattr(default, name), f"{prefix}{name}.")
-        elif value != getattr(default, name) and prefix + name != "name":
+            yield from _differences(value, usual, f"{prefix}{name}.")
+        elif value != usual and prefix + name != "name":
             yield prefix + name, value
 
 

@@ -14,9 +14,9 @@ from netsim.experiments.sweeps.folder import SavedPoint, this_version
 from netsim.experiments.sweeps.grid import Point, describe
 from netsim.experiments.sweeps.sliver import sliver_digest
 from netsim.experiments.sweeps.table import result_cells
-from netsim.running.calibration import calibrate
 from netsim.running.job import Extent, measure
-from netsim.scenario import Part
+from netsim.scenario import Part, limits
+from netsim.verdict.calibration import calibrate
 
 Outcome = SavedPoint | str  # A point's result, or its error.
 
@@ -59,7 +59,7 @@ def netsim_was_edited(stored: SavedPoint) -> bool:
 
 def same_numbers(first: SavedPoint, second: SavedPoint) -> bool:
     """To rounding, which differs between machines."""
-    one, other = (result_cells({**point.result, "notes": ()}) for point in (first, second))
+    one, other = (result_cells({**point.result, "notes": ()}, limits.HOPS) for point in (first, second))
     return all(_same(one[name], other.get(name)) for name in one)
 
 

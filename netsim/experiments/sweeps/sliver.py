@@ -14,8 +14,8 @@ from netsim.engine.lanes import Lanes, lanes_that_fit
 from netsim.engine.record import SlotRecord
 from netsim.engine.setup import Setup
 from netsim.running.job import Extent, drive
-from netsim.running.probe.calibrator import Calibrator
 from netsim.scenario import Part
+from netsim.verdict.calibrator import Calibrator
 
 _FEWEST_SLOTS, _ONE_IN = 4096, 50
 _GOLDEN = (5**0.5 - 1) / 2
@@ -26,8 +26,8 @@ def sliver_digest(setup: Setup, extent: Extent, against: Part | None) -> str:
     digest = hashlib.sha256()
 
     def add(record: SlotRecord) -> None:
-        decisions = [values for hop in record.state.judgements for values in (hop.score, hop.threshold)]
-        plan = record.positions_m, record.bids, record.jam_mw, record.power_mw
+        decisions = [values for hop in record._judgements for values in (hop.score, hop.threshold)]
+        plan = record.positions_m, record.bids, record.relays, record.jam_mw_by_hop, record.power_mw
         for values in (*plan, record.sinr, record.offered_rate, record.judged, *decisions):
             digest.update(values.tobytes())
 

@@ -57,7 +57,7 @@ def sweep(
         dask: the address of a Dask scheduler. The other arguments are those of `run`.
     """
     if metric not in table.METRICS:
-        raise InputError(f"metric = {metric!r}: unknown. {suggest(metric, table.METRICS)}")
+        raise InputError(f"metric = {metric!r}: unknown. {suggest(metric, table.metrics_of(2))}")
     workers, against = Workers(jobs, dask), design_against and Part.of(from_argument(design_against))
     points = grid_points(scenario, vary, policies, wardens, changes or {})
     extents = [
@@ -90,8 +90,10 @@ def sweep(
                     folder.save(missing[place], outcome)
                 advance(1)
 
+    finished = [outcome.result for outcome in outcomes.values() if isinstance(outcome, SavedPoint)]
+    hops = max([*map(table.hops_in, finished), int(metric.partition("_hop")[2] or 1)])
     frame = table.to_frame(
-        [_row(labels[number], point, outcomes[number], options) for number, point in enumerate(points)]
+        [_row(labels[number], point, outcomes[number], options, hops) for number, point in enumerate(points)]
     )
     if folder:
         table.write_csv(frame, folder.folder / "results.csv")
@@ -146,8 +148,8 @@ def _still_true(
     return finished
 
 
-def _row(labels: dict[str, Any], point: Point, outcome: Outcome, options: dict[str, Any]) -> dict[str, Any]:
-    cells = table.result_cells(None if isinstance(outcome, str) else outcome.result)
+def _row(labels: dict[str, Any], point: Point, outcome: Outcome, options: dict[str, Any], hops: int) -> dict[str, Any]:
+    cells = table.result_cells(None if isinstance(outcome, str) else outcome.result, hops)
     if not isinstance(outcome, str) and outcome.netsim_version != this_version():
         made_by = f"netsim {outcome.netsim_version} computed this row; the changelog lists what has changed since."
         cells["notes"] = f"{cells['notes']} {made_by}".strip()

@@ -11,7 +11,7 @@ from matplotlib.ticker import MaxNLocator
 
 from netsim.files import atomic
 from netsim.results.plots import COLOURS, MARKERS, literal, new_axes, save_figure
-from netsim.scenario import Part
+from netsim.scenario import Part, limits
 from netsim.scenario.toml import format_value
 
 METRICS = {
@@ -19,8 +19,7 @@ METRICS = {
     "rate": "rate (bit/s/Hz)",
     "outage": "outage",
     "throughput_bps": "throughput (bit/s)",
-    "detection_error_hop1": "detection error on hop 1",
-    "detection_error_hop2": "detection error on hop 2",
+    **{f"detection_error_hop{hop}": f"detection error on hop {hop}" for hop in range(1, limits.HOPS + 1)},
     "jamming_power_mw": "jamming power (mW)",
 }
 _COPIED = ("covert", "designed_against", "backoff_db", "exposed_slots", "replications", "slots", "seed")
@@ -33,17 +32,28 @@ def cell_of(value: Any) -> Any:
     return format_value(value) if isinstance(value, list | dict) else "none" if value is None else Part.of(value).kind
 
 
-def result_cells(result: Mapping[str, Any] | None) -> dict[str, Any]:
+def metrics_of(hops: int) -> list[str]:
+    return [metric for metric in METRICS if int(metric.partition("_hop")[2] or 0) <= hops]
+
+
+def hops_in(result: Mapping[str, Any]) -> int:
+    return len(result["transmit_power_dbm"])
+
+
+def result_cells(result: Mapping[str, Any] | None, hops: int) -> dict[str, Any]:
     """The columns that a result fills; all empty for a point that failed."""
     result = result or {}
     cells: dict[str, Any] = {}
     errors = result.get("detection_error", {})
-    for metric in METRICS:
+    for metric in metrics_of(hops):
         hop = metric.removeprefix("detection_error_")
         estimate = result.get(metric, {"mean": errors.get(hop), "ci95": errors.get(f"{hop}_ci95")})
         low, high = estimate["ci95"] or (None, None)
         cells |= {metric: estimate["mean"], f"{metric}_low": low, f"{metric}_high": high}
-    cells |= {f"transmit_power_dbm_{hop}": result.get("transmit_power_dbm", {}).get(hop) for hop in ("hop1", "hop2")}
+    cells |= {
+        f"transmit_power_dbm_hop{hop}": result.get("transmit_power_dbm", {}).get(f"hop{hop}")
+        for hop in range(1, hops + 1)
+    }
     floats = {name: float("nan") if value is None else value for name, value in cells.items()}
     return {**floats, **{name: result.get(name) for name in _COPIED}, "notes": " ".join(result.get("notes", ()))}
 

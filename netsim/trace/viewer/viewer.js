@@ -48,7 +48,10 @@ function lookOf(slot, name) {
   }
   const relay = slot.relays.find((row) => row.relay === name);
   const hop = slot.hops.find((row) => row.sender === name);
-  if (!relay) return ["square", "", hop ? dbm(hop.power_dbm) : ""];
+  const onAir = slot.transmissions.find((row) => row.transmitter === name && row.kind !== "data");
+  if (kinds.get(name) === "interferer") return onAir ? ["diamond", "jam", dbm(onAir.power_dbm)] : ["diamond", "hollow faint", ""];
+  if (["source", "destination"].includes(kinds.get(name)) && !hop && onAir) return ["square", "jam", dbm(onAir.power_dbm)];
+  if (!relay || ["source", "destination"].includes(kinds.get(name))) return ["square", "", hop ? dbm(hop.power_dbm) : ""];
   if (relay.role === "forwarder") return ["circle", "data", dbm(hop.power_dbm)];
   if (relay.role === "jammer") return ["diamond", "jam", dbm(relay.planned_jam_dbm)];
   return [relay.role === "off" ? "cross" : "circle", "hollow faint", ""];
@@ -74,7 +77,7 @@ function drawMap(slot) {
   const scale = Math.min(460 / (right - left || 1), 380 / (top - bottom || 1));
   const place = (row) => [280 + (row.x_m - (left + right) / 2) * scale, 222 - (row.y_m - (bottom + top) / 2) * scale];
   const at = new Map(slot.positions.map((row) => [row.node, place(row)]));
-  if (slot.forwarder) {
+  if (slot.route || slot.forwarder) {
     for (const hop of slot.hops) {
       arrow(svg, at.get(hop.sender), at.get(hop.receiver), hop.decoded ? "data" : hop.sent ? "data lost" : "faint lost", 10);
     }
@@ -95,21 +98,26 @@ function drawMap(slot) {
 
 function drawSequence(slot) {
   const svg = cleared("sequence");
-  const columns = { source: 105, forwarder: 215, destination: 325, jammers: 415, wardens: 510 };
-  const names = [slot.hops[0].sender, slot.forwarder || "no relay", slot.hops[1].receiver, "jammers", "wardens"];
+  const path = slot.hops.length ? [slot.hops[0].sender, ...slot.hops.map((hop) => hop.receiver)] : [];
+  const columns = { jammers: 415, wardens: 510 };
+  const columnOf = (place) => 105 + (220 * place) / slot.hops.length;
   const [setUpTop, hopTop, hopHeight] = [30, 96, 88];
-  svg.setAttribute("viewBox", `0 0 560 ${hopTop + 2 * hopHeight}`);
-  Object.values(columns).forEach((x, index) => {
-    label(svg, x, 16, names[index]);
-    line(svg, x, 24, x, hopTop + 2 * hopHeight, "guide");
-  });
-  label(svg, 0, setUpTop + 16, "bid", "faint start");
-  label(svg, columns.forwarder, setUpTop + 16, slot.forwarder ? "wins" : "", "data");
+  const height = hopTop + slot.hops.length * hopHeight;
+  svg.setAttribute("viewBox", `0 0 560 ${height}`);
+  if (!path.length) return label(svg, 280, 40, "There is no route.", "faint");
+  for (const [name, x] of [...path.map((name, place) => [name, columnOf(place)]), ...Object.entries(columns)]) {
+    label(svg, x, 16, name);
+    line(svg, x, 24, x, height, "guide");
+  }
+  if (slot.forwarder && slot.relays.some((row) => row.bid !== null)) {
+    label(svg, 0, setUpTop + 16, "bid", "faint start");
+    label(svg, columnOf(1), setUpTop + 16, "wins", "data");
+  }
   label(svg, 0, setUpTop + 48, "budget", "faint start");
   slot.hops.forEach((hop, index) => {
-    const [from, to] = index ? [columns.forwarder, columns.destination] : [columns.source, columns.forwarder];
+    const [from, to] = [columnOf(index), columnOf(index + 1)];
     const top = hopTop + index * hopHeight;
-    label(svg, from, setUpTop + 48, dbm(hop.budget_dbm));
+    label(svg, from, setUpTop + 48 - (path.length > 4 ? 14 * (index % 2) : 0), dbm(hop.budget_dbm));
     line(svg, 0, top, 560, top, "guide");
     label(svg, 0, top + 45, `hop ${hop.hop}`, "faint start");
     if (hop.sent) {
@@ -128,6 +136,8 @@ function drawSequence(slot) {
 
 function drawScores(slot) {
   const svg = cleared("scores");
+  svg.setAttribute("viewBox", `0 0 560 ${6 + 72 * Math.max(slot.hops.length, 1)}`);
+  if (!slot.hops.length) return;
   if (!slot.wardens.length) return label(svg, 280, 40, "There is no warden.", "faint");
   slot.hops.forEach((hop, index) => {
     const y = 38 + index * 72;

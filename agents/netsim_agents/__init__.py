@@ -1,0 +1,4 @@
+"""Learning: MADDPG relays and all else that needs torch.
+
+`netsim.train`, `netsim.export` and `netsim.RelayEnv` lead here.
+"""

@@ -1,0 +1,1 @@
+"""What a trained relay runs: its features, networks and actions."""

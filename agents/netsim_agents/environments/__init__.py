@@ -1,0 +1,1 @@
+"""The engine as an environment, for learners from other libraries."""

@@ -1,0 +1,78 @@
+"""The warden strategy `learned`."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from typing import Annotated
+
+import numpy as np
+import torch
+from pydantic import Field
+from torch.nn.functional import softplus
+
+from netsim.arrays import Array
+from netsim.wardens.base import OwnZeroThreshold
+from netsim.wardens.heard import Heard
+from netsim_agents.actors.networks import StackedMlp, seeded, single_threaded
+
+_FEATURES, _HIDDEN, _BATCH = 9, 32, 256
+
+
+class Learned(OwnZeroThreshold):
+    """A network trained on simulated slots of the policy that it faces, at the powers in use.
+
+    It gives each warden's evidence, which is added up. It also sees the hop before.
+
+    Args:
+        updates: training steps.
+    """
+
+    remembers = False
+
+    def __init__(self, updates: Annotated[int, Field(ge=1, le=10**6)] = 600) -> None:
+        self.updates = updates
+
+    def fit(self, examples: Iterable[tuple[Heard, Heard]]) -> Mapping[str, Array]:
+        by_hop: dict[int, list[Array]] = defaultdict(list)
+        for silent, sending in examples:
+            by_hop[silent.hop].append(np.stack([_features(silent), _features(sending)], axis=1))
+        pairs = torch.from_numpy(np.stack([np.concatenate(parts) for parts in by_hop.values()]))
+        with seeded(0), single_threaded():
+            network = StackedMlp(len(pairs), [_FEATURES, _HIDDEN, _HIDDEN, 1], output_scale=0.1)  # One for each hop.
+            optimiser = torch.optim.Adam(network.parameters(), fused=True)
+            for update in range(self.updates):
+                optimiser.param_groups[0]["lr"] = 0.02 * (1 - update / self.updates)
+                evidence = network(pairs[:, torch.randint(pairs.shape[1], (_BATCH,))]).sum((3, 4))
+                optimiser.zero_grad()
+                (softplus(evidence[..., 0]) + softplus(-evidence[..., 1])).mean().backward()  # type: ignore[no-untyped-call]
+                optimiser.step()
+        return {name: values.numpy() for name, values in network.state_dict().items()}
+
+    def load(self, fitted: Mapping[str, Array]) -> None:
+        self._fitted = {name: values.astype(np.float32) for name, values in fitted.items()}
+
+    def score(self, heard: Heard) -> Array:
+        values = _features(heard).reshape(-1, _FEATURES)
+        for layer in range(3):
+            weight, bias = (self._fitted[f"{kind}.{layer}"][heard.hop - 1] for kind in ("weights", "biases"))
+            values = (np.maximum(values, 0, out=values) if layer else values) @ weight
+            values += bias
+        return np.asarray(values.reshape(heard.lanes, -1).sum(axis=1))
+
+
+def _features(heard: Heard) -> Array:
+    """(lanes, wardens, features), each of order 1 whatever the powers."""
+    spread, noise_spread = np.sqrt(heard.variance_h0), heard.samples**-0.5
+    signal, first = heard.mean_signal + 1e-6 * spread, heard.previous_hop or heard
+    reading_spread = np.sqrt(heard.network.radiometer.variance(np.maximum(heard.energy - 1, 0), np.zeros(1)))
+    features = (
+        (heard.energy - heard.mean_energy_h0) / spread,
+        (heard.energy - 1) / (signal + noise_spread),
+        (heard.energy - 1) / (heard.mean_energy_h0 - 1 + noise_spread),
+        (heard.mean_energy_h0 - 1) / spread,
+        np.log(signal / spread) / 2 + 1,
+        np.log(spread / noise_spread) / 4,
+        (heard.energy - first.energy) / reading_spread,
+        signal / reading_spread,
+        first.mean_signal / reading_spread,
+    )
+    return np.asarray(np.arcsinh(np.stack(features, axis=2).astype(np.float32).clip(-1e4, 1e4)))

@@ -1,0 +1,1 @@
+"""MADDPG, and the loop around it."""

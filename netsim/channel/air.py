@@ -1,0 +1,89 @@
+"""Transmissions, and the two things that follow from what is on the air: a receiver's SINR and a warden's energy."""
+
+from collections.abc import Callable, Sequence
+from enum import Enum
+from typing import NamedTuple
+
+import numpy as np
+
+from netsim.arrays import Array, in_order_sum
+from netsim.channel.links import Links
+from netsim.channel.measuring import Radiometers
+from netsim.channel.nodes import Node
+
+ANY_TIME = (0.0, 1.0)  # For a hop that is worked out away from the engine's clock.
+
+
+class Kind(Enum):
+    SIGNAL = "data"  # What must be hidden. Only this depends on the message.
+    COVER = "jamming"  # Announced in the plan, so the budget counts on it.
+    OTHER = "other"  # From a user's process. It is heard, and earns nothing.
+
+
+class Transmission(NamedTuple):
+    """Plain data over lanes, with a row for each node that takes part. A row of no power is not on the air."""
+
+    kind: Kind
+    node: Node  # One node; or (rows, lanes), or (lanes,) for one row.
+    power_mw: Array  # (rows, lanes)
+    start_s: float  # Times are those of the engine's clock.
+    end_s: float
+    flow: int | None = None
+    sent: Array | None = None  # For a signal, the lanes in which it goes out. In the others only its pilot does.
+
+    @property
+    def sent_mw(self) -> Array:
+        return self.power_mw if self.sent is None else self.power_mw * self.sent
+
+
+class Reception(NamedTuple):
+    """A signal at its receiver, as its pilot shows it: the same whether or not it is sent. Arrays are (lanes,)."""
+
+    signal_mw: Array
+    interference_mw: Array
+    noise_mw: Array | float
+    sinr: Array
+
+
+class Air(NamedTuple):
+    """All that is on the air during one hop."""
+
+    hop: int  # From 1.
+    start_s: float
+    end_s: float
+    transmissions: Sequence[Transmission]
+
+    def reception(self, signal: Transmission, receiver: Node, links: Links, noise_mw: Array | float) -> Reception:
+        """SINR = P g / (noise + sum over the other transmissions of share * P_j g_j), linear.
+
+        g is the faded gain to the receiver, and a share is the part of the hop that a transmission fills.
+        """
+        signal_mw = signal.power_mw[0] * links.gain(signal.node, receiver)
+        others = [each for each in self.transmissions if each is not signal]
+        interference_mw = self._total(others, lambda each: each.power_mw * links.gain(each.node, receiver))
+        if interference_mw is None:
+            interference_mw = np.zeros_like(signal_mw)
+        return Reception(signal_mw, interference_mw, noise_mw, signal_mw / (noise_mw + interference_mw))
+
+    def energy(self, radiometers: Radiometers) -> Array:
+        """(listeners, lanes) what each radiometer reads at the power p = sum of share * P g, over its noise."""
+        power = self._total(self.transmissions, lambda each: each.sent_mw[:, None] * radiometers.gain(each.node))
+        return radiometers.reading.energy(np.zeros(radiometers.warden.shape) if power is None else power)
+
+    def of_kind(self, kind: Kind) -> list[Transmission]:
+        return [each for each in self.transmissions if each.kind is kind]
+
+    def without_signals(self) -> "Air":
+        return self._replace(transmissions=[each for each in self.transmissions if each.kind is not Kind.SIGNAL])
+
+    def _total(self, transmissions: Sequence[Transmission], arriving: Callable[[Transmission], Array]) -> Array | None:
+        total = None
+        for each in transmissions:
+            if len(each.power_mw):
+                part = in_order_sum(arriving(each))
+                if each.kind is Kind.OTHER:  # Signals and cover fill whole hops.
+                    part *= (min(each.end_s, self.end_s) - max(each.start_s, self.start_s)) / (
+                        self.end_s - self.start_s
+                    )
+                total = part if total is None else np.add(total, part, out=total)
+        return total

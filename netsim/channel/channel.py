@@ -1,0 +1,81 @@
+"""The laws and linear constants of the air between a scenario's nodes."""
+
+from collections.abc import Mapping
+from functools import cached_property
+
+import networkx as nx
+import numpy as np
+
+from netsim.arrays import Array
+from netsim.channel.fading import Fading
+from netsim.channel.impulses import Impulses
+from netsim.channel.motion import Motion
+from netsim.channel.nodes import Node, Nodes
+from netsim.channel.radiometer import Radiometer
+from netsim.channel.redraw import Redraw
+from netsim.numerics.units import from_db
+from netsim.scenario import Scenario
+
+
+class Channel(Nodes):
+    def __init__(self, scenario: Scenario, graph: nx.Graph, fading: Fading, motions: Mapping[str, Motion]) -> None:
+        super().__init__(scenario, graph)
+        radio, channel = scenario.radio, scenario.channel
+        self.fading, self.motions = fading, self.by_node(motions, "motion")
+        self.relay_noise_mw, self.destination_noise_mw, self.warden_noise_mw = map(
+            scenario.noise_mw, ("relay", "destination", "warden")
+        )
+        impulses = Impulses(channel.impulse_share, float(from_db(channel.impulse_power_db)), radio.samples)
+        self.radiometer = Radiometer(radio.samples, radio.waveform == "gaussian", impulses if impulses.share else None)
+        self.steady_mw = (
+            0.0 if scenario.interference.power_dbm is None else float(from_db(scenario.interference.power_dbm))
+        )
+        self.redraw = Redraw(scenario.jamming.redraw_range_db, len(self.interferers) if self.steady_mw else 0)
+        # None where no node can send while it receives, which spares every link the test.
+        may_hear_itself = scenario.jamming.full_duplex or scenario.processes
+        self.self_gain = float(from_db(radio.self_interference_db)) if may_hear_itself else None
+
+    def noise_mw(self, receiver: Node) -> Array | float:
+        """Of a relay or the destination."""
+        if self.relay_noise_mw == self.destination_noise_mw:
+            return self.relay_noise_mw
+        return np.where(receiver == self.destination, self.destination_noise_mw, self.relay_noise_mw)
+
+    def distance_law(self, distance_squared_m2: Array) -> Array:
+        """The mean gain 10^(-reference_loss_db / 10) * max(distance, 1 m)^-path_loss_exponent, linear."""
+        channel = self.scenario.channel
+        gain: Array = np.maximum(distance_squared_m2, 1.0)
+        np.log(gain, out=gain)
+        gain *= -channel.path_loss_exponent / 2
+        np.exp(gain, out=gain)
+        gain *= float(from_db(-channel.reference_loss_db))
+        return gain
+
+    @cached_property
+    def measured_excess(self) -> Array | None:
+        """(nodes, nodes) each measured gain over the distance law's at the given positions; NaN for other links.
+
+        A link keeps this ratio, as a wall's loss, when its ends move or are misplaced. None if no link is measured.
+        """
+        losses_db = nx.get_edge_attributes(self.graph, "path_loss_db")
+        if not losses_db:
+            return None
+        number = {name: node for node, name in enumerate(self.names)}
+        a, b = np.array([(number[first], number[second]) for first, second in losses_db]).T
+        places = np.array([self.graph.nodes[name]["position"] for name in self.names])
+        excess = np.full((len(places), len(places)), np.nan)
+        measured = from_db(-np.array(list(losses_db.values())))
+        excess[a, b] = excess[b, a] = measured / self.distance_law(np.square(places[a] - places[b]).sum(axis=1))
+        return excess
+
+    @cached_property
+    def random_layout(self) -> bool:
+        """Whether mean gains differ between replications."""
+        placed = any("position" not in rule for _, rule in self.graph.nodes(data=True))
+        unknown = self.scenario.channel.shadowing_db or self.scenario.wardens.position_error_m
+        return bool(placed or unknown or any(motion.random for motion in self.motions.values()))
+
+    @property
+    def moves(self) -> bool:
+        """Whether any node's position depends on the slot."""
+        return bool(self.motions)

@@ -1,0 +1,155 @@
+"""The covert budget against equal-gain combining, and that strategy's best threshold.
+
+Powers are mean received powers in units of a warden's noise. Lanes are the last axis.
+"""
+
+import math
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from netsim.arrays import Array
+from netsim.channel.fading import Rayleigh
+from netsim.detection import fitted_kernels
+from netsim.detection.energy_sum import EnergyModel, GroupSum
+from netsim.detection.exact import best_test, highest_power
+from netsim.detection.groups import group_sums
+from netsim.detection.shapes import budget_polynomial, threshold_table
+from netsim.numerics.distinct import distinct_lanes
+from netsim.numerics.units import from_db, to_db
+
+_FITTED_EPSILON = (0.01, 0.5)
+
+
+class Limits(NamedTuple):
+    """The highest covert power on each hop, before any cap."""
+
+    power_mw: Array  # (hops, lanes)
+    group: Array  # (hops, lanes): the row of the group that binds.
+    alone_mw: Array  # (hops, wardens, lanes): ranks the wardens by how well each would do alone.
+
+
+@dataclass(frozen=True)
+class Budget(ABC):
+    model: EnergyModel
+    groups: Array
+    epsilon: float
+
+    @abstractmethod
+    def limits(self, jamming: Array, gains: Array) -> Limits:
+        """From jamming (jammers, wardens, lanes) and the gain (hops, wardens, lanes) of each sender under it."""
+
+    def rough_limits(self, jamming: Array, gains: Array) -> Limits:
+        """Quick, and good enough to rank plans by; but no promise."""
+        return self.limits(jamming, gains)
+
+    @abstractmethod
+    def threshold(self, jamming: Array, signal: Array, member: Array) -> Array:
+        """The best threshold on the members' summed energy; `signal` and `member` are (wardens, lanes)."""
+
+
+def choose_budget(model: EnergyModel, groups: Array, epsilon: float, jammers: float = math.inf) -> Budget:
+    """The fitted budget where its error has been bounded, and the exact one elsewhere.
+
+    Args:
+        jammers: the most that can jam at once. With few for the samples, Gaussian signals are so like constant
+            envelopes that nearly the same budget serves.
+    """
+    samples = model.radiometer.samples
+    in_range = _FITTED_EPSILON[0] <= epsilon <= _FITTED_EPSILON[1] and samples >= 10
+    envelope_will_do = not model.radiometer.gaussian or jammers + 1 <= 0.15 * samples * model.fading.cumulants[0]
+    fades = model.fading.log_concave and model.fading.cumulants[0] > 0
+    fitted = in_range and envelope_will_do and fades and not model.redraw.range_db
+    return (FittedBudget if fitted else ExactBudget)(model, groups, epsilon)
+
+
+class FittedBudget(Budget):
+    """A polynomial in the numbers of `shapes`, less a margin that covers what they leave out."""
+
+    @property
+    def _wardens(self) -> int:
+        return max(int(self.groups.shape[1]), 2)
+
+    @property
+    def _law(self) -> fitted_kernels.Law:
+        variance, third = self.model.fading.cumulants
+        return 1 / self.model.radiometer.samples, float(variance), third / 2
+
+    @property
+    def margin_db(self) -> float:
+        """Just above the worst overshoot that `benchmarks/budget_error.py` can find."""
+        mild_fading_db = 1.5 / self.model.radiometer.samples if self.model.fading.cumulants[0] < 0.999 else 0
+        return (0.045 if self._wardens == 2 else 0.1) + mild_fading_db - float(to_db(self.model.envelope_allowance))
+
+    def limits(self, jamming: Array, gains: Array) -> Limits:
+        coefficients = budget_polynomial(self.epsilon, self._wardens, self.model.fading) * from_db(-self.margin_db)
+        moments = fitted_kernels.jamming_moments(jamming)
+        # The signal's cross term with the noise spreads it further than the model problem's is spread.
+        widening = 0.3 * np.tanh(self.epsilon / 0.17) / self.model.radiometer.samples
+        return Limits(*fitted_kernels.group_limits(moments, gains, self.groups, coefficients, self._law, widening))
+
+    def threshold(self, jamming: Array, signal: Array, member: Array) -> Array:
+        weight = member.astype(float)
+        moments = fitted_kernels.jamming_moments((jamming * weight).reshape(-1, 1, signal.shape[-1]))[:, 0]
+        heard = signal * weight
+        sums = weight.sum(0), heard.sum(0), np.square(heard).sum(0)
+        return fitted_kernels.best_thresholds(
+            moments, *sums, threshold_table(self._wardens, self.model.fading), self._law, self._wardens
+        )
+
+
+class ExactBudget(Budget):
+    """Inverts the transform, for each distinct lane and each group that a bound does not rule out."""
+
+    _MARGIN = float(from_db(-0.005))  # Covers the inversion's own error.
+
+    def limits(self, jamming: Array, gains: Array) -> Limits:
+        (jamming, gains), spread = distinct_lanes(jamming, gains)
+        member = self.groups >= 0
+        variance = self.model.variance(jamming)
+        power, group, alone = np.empty((len(gains), gains.shape[-1])), [], np.sqrt(variance) / gains
+        sigma = np.sqrt(group_sums(self.groups, variance))
+        sure_sigma = np.sqrt(group_sums(self.groups, self.model.log_concave_variance(jamming)))
+        lanes = np.arange(gains.shape[-1])
+
+        def sums(hop: int, row: Array, lane: Array) -> GroupSum:
+            wardens, inside = self.groups[row].T, member[row].T
+            return GroupSum(self.model, jamming[:, wardens, lane] * inside, gains[hop][wardens, lane] * inside, inside)
+
+        for hop in range(len(gains)):
+            gain = group_sums(self.groups, gains[hop])
+            binding = (sigma / gain).argmin(0)
+            power[hop] = highest_power(sums(hop, binding, lanes), self.epsilon)
+            # A log-concave density is at most 1 / sigma, so 1 - xi <= power * gain / sigma.
+            doubtful = power[hop] * gain > self.epsilon * sure_sigma
+            doubtful[binding, lanes] = False
+            row, lane = np.nonzero(doubtful)
+            seen = best_test(sums(hop, row, lane), power[hop, lane])[0] > self.epsilon * self._MARGIN
+            row, lane = row[seen], lane[seen]
+            lower = highest_power(sums(hop, row, lane), self.epsilon)
+            np.minimum.at(power[hop], lane, lower)
+            binds = lower == power[hop, lane]
+            binding[lane[binds]] = row[binds]
+            group.append(binding)
+        margin = self._MARGIN * (self.model.envelope_allowance if self.model.redraw.range_db else 1)
+        return Limits(power[:, spread] * margin, np.stack(group)[:, spread], alone[..., spread])
+
+    def rough_limits(self, jamming: Array, gains: Array) -> Limits:
+        model, epsilon = self.model, float(np.clip(self.epsilon, *_FITTED_EPSILON))
+        if not model.fading.cumulants[0]:  # The energies are then nearly normal.
+            spread = (
+                np.sqrt(group_sums(self.groups, model.variance(jamming))) * 2 * special.ndtri((1 + self.epsilon) / 2)
+            )
+            each = np.stack([spread / group_sums(self.groups, gain) for gain in gains])
+            return Limits(each.min(axis=1), each.argmin(axis=1), each[:, : gains.shape[1]])
+        nearest = EnergyModel(model.radiometer, model.fading if model.fading.log_concave else Rayleigh())
+        odds = self.epsilon / (1 - self.epsilon) * (1 - epsilon) / epsilon
+        return FittedBudget(nearest, self.groups, epsilon).limits(model.at_mean(jamming), gains / odds)
+
+    def threshold(self, jamming: Array, signal: Array, member: Array) -> Array:
+        (jamming, signal, member), spread = distinct_lanes(jamming * member, signal * member, member)
+        law = GroupSum(self.model, jamming, signal, member)
+        return np.asarray(best_test(law, np.ones(signal.shape[-1]))[1][spread])

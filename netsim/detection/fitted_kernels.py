@@ -1,0 +1,180 @@
+"""The loops behind the fast budget and threshold. See `shapes` for the method.
+
+A warden's or a group's jamming is summed up in four moments: the largest mean received power, and the
+sums of the first three powers of the others. Keeping the largest apart avoids a cancelling subtraction.
+"""
+
+import numpy as np
+
+from netsim.arrays import Array
+from netsim.detection.shapes import TERMS, THRESHOLD_GRID
+from netsim.numerics.kernel import BLOCK, inlined, kernel, subroutine
+
+Law = tuple[float, float, float]  # 1/N, the fading's variance, and half its third cumulant.
+_REST_TERMS, _SKEW_TERMS, _ = TERMS
+_REST_POINTS, _SKEW_POINTS, _CONCENTRATION_POINTS, _STRENGTH_POINTS = THRESHOLD_GRID
+
+
+@kernel
+def jamming_moments(jamming: Array) -> Array:
+    """(4, wardens, lanes) moments of the (jammers, wardens, lanes) mean received powers."""
+    jammers, wardens, lanes = jamming.shape
+    moments = np.zeros((4, wardens, lanes))
+    for warden in range(wardens):
+        top, first, second, third = (moments[0, warden], moments[1, warden], moments[2, warden], moments[3, warden])
+        for jammer in range(jammers):
+            power = jamming[jammer, warden]
+            for lane in range(lanes):
+                lesser = min(top[lane], power[lane])
+                top[lane] = max(top[lane], power[lane])
+                first[lane] += lesser
+                second[lane] += lesser * lesser
+                third[lane] += lesser * lesser * lesser
+    return moments
+
+
+@inlined
+def _shape(top: float, first: float, second: float, third: float, size: float, law: Law) -> tuple[float, float, float]:
+    """sigma, rest and skew.
+
+    Under Rayleigh fading each jamming term is an exponential of mean a + 1/N, less one of mean 1/N. A faint
+    signal arrives in jumps of mean 1/N, which smooth the sum as one more noise sample would.
+    """
+    grain, fade_variance, half_fade_third = law
+    variance = fade_variance * second + grain * (2 * first + size)
+    half_third_cumulant = half_fade_third * third + grain * (3 * fade_variance * second + grain * (3 * first + size))
+    spread, sigma = (np.sqrt(variance), np.sqrt(variance + fade_variance * top * top + grain * (2 * top + grain)))
+    return sigma, np.sqrt(spread / sigma), min(half_third_cumulant / (variance * spread), 1.0)
+
+
+@inlined
+def _surface(coefficients: Array, term: int, rest: float, skew: float) -> float:
+    total = 0.0
+    for i in range(_REST_TERMS - 1, -1, -1):
+        inner = 0.0
+        for j in range(_SKEW_TERMS - 1, -1, -1):
+            inner = inner * skew + coefficients[i, j, term]
+        total = total * rest + inner
+    return total
+
+
+@subroutine
+def _add_member(sums: Array, moments: Array, gains: Array, warden: int, start: int, width: int) -> None:
+    top, first, second, third = sums[0], sums[1], sums[2], sums[3]
+    own_top, own_first = moments[0, warden, start:], moments[1, warden, start:]
+    own_second, own_third = moments[2, warden, start:], moments[3, warden, start:]
+    for i in range(width):
+        lesser = min(top[i], own_top[i])
+        top[i] = max(top[i], own_top[i])
+        first[i] += own_first[i] + lesser
+        second[i] += own_second[i] + lesser * lesser
+        third[i] += own_third[i] + lesser * lesser * lesser
+    for hop in range(len(gains)):
+        gain, total, squares = gains[hop, warden, start:], sums[4 + 2 * hop], sums[5 + 2 * hop]
+        for i in range(width):
+            total[i] += gain[i]
+            squares[i] += gain[i] * gain[i]
+
+
+@kernel
+def group_limits(
+    moments: Array, gains: Array, groups: Array, coefficients: Array, law: Law, widening: float
+) -> tuple[Array, Array, Array]:
+    """The highest covert power on each hop against all groups.
+
+    Args:
+        gains: (hops, wardens, lanes) mean gain over noise from each hop's sender.
+        widening: added to sigma.
+
+    Returns:
+        The power and the group that binds it, each (hops, lanes); each single warden's limit, like `gains`.
+    """
+    hops, wardens, lanes = gains.shape
+    limit, binding = np.full((hops, lanes), np.inf), np.zeros((hops, lanes), np.int64)
+    alone = np.empty_like(gains)
+    sums, work = np.empty((4 + 2 * hops, BLOCK)), np.empty((7, BLOCK))
+    sigma, rest, skew = work[0], work[1], work[2]
+    constant, linear, square = work[3], work[4], work[5]
+    top, first, second, third = sums[0], sums[1], sums[2], sums[3]
+    for start in range(0, lanes, BLOCK):
+        width = min(BLOCK, lanes - start)
+        for group in range(len(groups)):
+            sums.fill(0.0)
+            size = 0.0
+            for warden in groups[group]:
+                if warden >= 0:
+                    size += 1
+                    _add_member(sums, moments, gains, warden, start, width)
+            for i in range(width):
+                sigma[i], rest[i], skew[i] = _shape(top[i], first[i], second[i], third[i], size, law)
+            for term in range(3):
+                value = work[3 + term]
+                for i in range(width):
+                    value[i] = (sigma[i] + widening) * _surface(coefficients, term, rest[i], skew[i])
+            for hop in range(len(gains)):
+                total, squares = sums[4 + 2 * hop], sums[5 + 2 * hop]
+                lowest, binds = limit[hop, start:], binding[hop, start:]
+                power = alone[hop, group, start:] if group < wardens else work[6]
+                for i in range(width):
+                    inverse = 1 / total[i]
+                    concentration = squares[i] * inverse * inverse
+                    power[i] = (constant[i] + concentration * (linear[i] + concentration * square[i])) * inverse
+                for i in range(width):
+                    binds[i] = group if power[i] < lowest[i] else binds[i]
+                    lowest[i] = min(power[i], lowest[i])
+    return limit, binding, alone
+
+
+@inlined
+def _cell(place: float, points: int) -> tuple[int, float]:
+    scaled = place * (points - 1)
+    cell = int(min(scaled, points - 1.5))
+    return cell, scaled - cell
+
+
+@kernel
+def best_thresholds(
+    moments: Array, size: Array, signal: Array, squares: Array, table: Array, law: Law, most: int
+) -> Array:
+    """Thresholds on one group's summed energy in each lane.
+
+    Args:
+        moments: (4, lanes) of the group's jamming.
+        size, signal, squares: (lanes,) its wardens; their mean signal powers summed, and summed squared.
+        most: the group size that the table was made for.
+    """
+    lanes = len(size)
+    top, first, second, third = moments[0], moments[1], moments[2], moments[3]
+    out, flat = np.empty(lanes), table.ravel()
+    sigma, rest, skew = np.empty(lanes), np.empty(lanes), np.empty(lanes)
+    concentration, strength = np.empty(lanes), np.empty(lanes)
+    for i in range(lanes):
+        sigma[i], rest[i], skew[i] = _shape(top[i], first[i], second[i], third[i], size[i], law)
+    for i in range(lanes):
+        concentration[i] = min(max((most * squares[i] / (signal[i] * signal[i] + 1e-300) - 1) / (most - 1), 0.0), 1.0)
+        root = np.sqrt(np.sqrt(signal[i] / sigma[i]))
+        strength[i] = root / (1 + root)
+    for i in range(lanes):
+        a, along_a = _cell(rest[i], _REST_POINTS)
+        b, along_b = _cell(skew[i], _SKEW_POINTS)
+        c, along_c = _cell(concentration[i], _CONCENTRATION_POINTS)
+        d, along_d = _cell(strength[i], _STRENGTH_POINTS)
+        offset = 0.0
+        for up_a in range(2):
+            for up_b in range(2):
+                weight = (along_a if up_a else 1 - along_a) * (along_b if up_b else 1 - along_b)
+                row = (((a + up_a) * _SKEW_POINTS + b + up_b) * _CONCENTRATION_POINTS + c) * _STRENGTH_POINTS + d
+                low = _between(flat, row, along_d)
+                offset += weight * (low + along_c * (_between(flat, row + _STRENGTH_POINTS, along_d) - low))
+        # The sample that `_shape` adds stands for a faint signal's jumps, which a strong signal outgrows.
+        extra_sample = law[0] * (1 - strength[i])
+        out[i] = size[i] + top[i] + first[i] + extra_sample + sigma[i] * offset
+    return out
+
+
+@inlined
+def _between(flat: Array, index: int, along: float) -> float:
+    # Unsigned indices spare the check for negative ones.
+    low: float = flat[np.uint64(index)]
+    high: float = flat[np.uint64(index + 1)]
+    return low + along * (high - low)

@@ -1,0 +1,12 @@
+"""The steady interferers."""
+
+from netsim.engine.medium import Medium
+from netsim.processes.base import Events
+
+
+def interferers(medium: Medium) -> Events:
+    """Send through every hop, as the plan has announced."""
+    while True:
+        hop = yield from medium.hop_start
+        for transmission in medium.agreement.latest.plan.steady_cover(hop.span_s):
+            medium.transmit(transmission)

@@ -1,0 +1,106 @@
+"""Where the helpers' bids and jamming powers come from: their own actors, a planner, or the engine's caller."""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+
+from netsim.arrays import Array, checked
+from netsim.copying import copy_of
+from netsim.errors import PartError
+from netsim.network.cover import Backoff
+from netsim.network.network import Network
+from netsim.network.route import Route
+from netsim.policies.base import Actor, Planner, Policy
+from netsim.policies.baselines import weaker_hop
+from netsim.policies.central_view import CentralView, check_forwarder_is_asked_for
+from netsim.policies.views import BidView, JamView, Sensing
+
+
+class Orders(ABC):
+    policies: list[Policy]
+
+    @abstractmethod
+    def bids(self, sensing: Sensing) -> Array:
+        """(relays, lanes)"""
+
+    @abstractmethod
+    def jamming_dbm(self, sensing: Sensing, route: Route) -> Array:
+        """(helpers, lanes) for the whole slot, or (hops, helpers, lanes)."""
+
+
+class ActorsOrders(Orders):
+    """Each helper hosts its own copy of the actor."""
+
+    def __init__(self, actor: Actor, network: Network) -> None:
+        self._network, self._actors = network, [copy_of(actor) for _ in range(network.helpers)]
+        self.policies = list(self._actors)
+
+    def bids(self, sensing: Sensing) -> Array:
+        bids = np.empty((self._network.relays, sensing.public.lanes))
+        for number, actor in enumerate(self._actors[: len(bids)]):
+            bids[number] = checked(actor.bid(BidView(sensing, number)), bids.shape[1:], actor, "bid")
+        return bids
+
+    def jamming_dbm(self, sensing: Sensing, route: Route) -> Array:
+        hops, lanes = route.used.shape
+        asked_dbm = np.empty((len(self._actors), lanes))
+        for number, actor in enumerate(self._actors):
+            own = _checked_powers(actor.jam(JamView(sensing, number, route)), (lanes,), hops, actor, "jam")
+            if own.ndim == asked_dbm.ndim:  # The first to give a power for each hop.
+                asked_dbm = asked_dbm[None].repeat(hops, axis=0)
+            asked_dbm[..., number, :] = own
+        return asked_dbm
+
+
+class PlannersOrders(Orders):
+    """A planner picks the one relay of a two-hop election, by the bids that it hands out. Other routes are given to it."""
+
+    def __init__(self, planner: Planner, network: Network, backoff: Backoff) -> None:
+        self._planner, self._network, self._backoff = copy_of(planner), network, backoff
+        self._picks_forwarder, self.policies = network.holds_election and network.hops == 2, [self._planner]
+
+    def bids(self, sensing: Sensing) -> Array:
+        network, view = self._network, CentralView(sensing, self._backoff, None)
+        if not self._picks_forwarder:
+            return weaker_hop(view.gain_from_source, view.gain_to_destination, view).T[: network.relays]
+        forwarder = checked(self._plan(view), (view.lanes,), self._planner, "plan")
+        bids: Array = network.every_helper[: network.relays] == forwarder
+        if not bids.any(axis=0).all():
+            raise PartError(f"{type(self._planner).__name__}.plan must name forwarders from 0 to {network.relays - 1}.")
+        return bids.astype(float)
+
+    def jamming_dbm(self, sensing: Sensing, route: Route) -> Array:
+        if not self._picks_forwarder:
+            self._plan(CentralView(sensing, self._backoff, route))
+        return self._asked_dbm
+
+    def _plan(self, view: CentralView) -> Array | None:
+        name, plan, network = type(self._planner).__name__, self._planner.plan(view), self._network
+        if not (isinstance(plan, tuple) and len(plan) == 2):
+            raise PartError(f"{name}.plan must return a pair: (forwarder, jam_dbm).")
+        check_forwarder_is_asked_for(view, plan[0], f"{name}.plan")
+        powers = _checked_powers(plan[1], (view.lanes, network.helpers), network.hops, self._planner, "plan")
+        self._asked_dbm = np.array(powers, order="C")
+        return plan[0]
+
+
+class CallersOrders(Orders):
+    """The caller sets each while the engine is paused."""
+
+    def __init__(self) -> None:
+        self.policies = []
+        self.given: Array
+
+    def bids(self, sensing: Sensing) -> Array:
+        return self.given
+
+    def jamming_dbm(self, sensing: Sensing, route: Route) -> Array:
+        return self.given
+
+
+def _checked_powers(given: object, shape: tuple[int, ...], hops: int, policy: Policy, method: str) -> Array:
+    """Powers of this shape, or with a last axis of hops; transposed, so that the lanes come last."""
+    powers = np.asarray(given)
+    if powers.dtype == bool:
+        raise PartError(f"{type(policy).__name__}.{method} returned true or false; expected dBm, or -inf to stay idle.")
+    return checked(given, (*shape, hops) if powers.ndim > len(shape) else shape, policy, method).T

@@ -1,0 +1,26 @@
+"""The colluding wardens."""
+
+from netsim.arrays import checked
+from netsim.engine.design import Design
+from netsim.engine.medium import Medium
+from netsim.engine.messages import Judgement
+from netsim.processes.base import Events
+from netsim.wardens.base import WardenFeedback, WardenStrategy
+
+
+def wardens(medium: Medium, strategy: WardenStrategy, design: Design) -> Events:
+    """Pool the measurements, and decide once a hop. When a message is over, learn whether it was real."""
+    shape, message_slots = (medium.lanes,), medium.network.scenario.source.message_slots
+    while True:
+        conduct = yield from medium.conduct
+        airs, judgements = [], []
+        for index, used in enumerate(conduct.plan.route.used):
+            airs.append((yield from medium.hop_end).air)
+            heard = conduct.fusion.heard(strategy, index + 1, conduct.agreement.power_mw, airs)
+            score = checked(strategy.score(heard), shape, strategy, "score")
+            own, fitted = strategy.threshold(heard), design.thresholds[index] if design.thresholds else None
+            threshold = checked(fitted.at(heard) if own is None and fitted else own, shape, strategy, "threshold")
+            judgements.append(Judgement(heard, score, threshold, (score > threshold) & used))
+        medium.judgements.send(judgements)
+        if strategy.remembers and (int(medium.draws.slot[0]) + 1) % message_slots == 0:
+            strategy.observe(WardenFeedback(heard.replication, heard.slot, medium.activity.latest))

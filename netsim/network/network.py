@@ -1,0 +1,76 @@
+"""A scenario compiled once: all that everyone knows before a run."""
+
+from collections.abc import Mapping
+from functools import cached_property
+
+import networkx as nx
+import numpy as np
+
+from netsim.arrays import Array, checked
+from netsim.channel.channel import Channel
+from netsim.channel.fading import Fading, nearest_transformable
+from netsim.channel.motion import Motion
+from netsim.channel.rates import RateModel
+from netsim.detection.budget import choose_budget
+from netsim.detection.energy_sum import EnergyModel
+from netsim.detection.groups import larger_groups, list_groups
+from netsim.errors import InputError, PartError
+from netsim.numerics.units import from_db
+from netsim.scenario import Scenario
+
+
+class Network(Channel):
+    """Names and counts of nodes, linear constants, the groups of wardens, and the budget against them."""
+
+    def __init__(
+        self,
+        scenario: Scenario,
+        graph: nx.Graph,
+        fading: Fading,
+        motions: Mapping[str, Motion],
+        rate_model: RateModel,
+        hops: int,
+        holds_election: bool,
+    ) -> None:
+        super().__init__(scenario, graph, fading, motions)
+        radio = scenario.radio
+        self.rate_model, self.hops, self.holds_election = rate_model, hops, holds_election
+        self.slot_interval_s = radio.slot_interval_s or hops * radio.hop_duration_s
+        if self.slot_interval_s < hops * radio.hop_duration_s * (1 - 1e-9):
+            raise InputError(
+                f"radio.slot_interval_s is shorter than a slot's {hops} hops of {radio.hop_duration_s:g} s. Raise it."
+            )
+        self.sender_cap_mw = float(from_db(scenario.sender_cap_dbm))
+        self.jammer_cap_mw = float(from_db(scenario.jammer_cap_dbm))
+        self.sinr_threshold = max(float(from_db(radio.sinr_threshold_db)), rate_model.least_sinr(radio.samples))
+
+        self.colluding = scenario.colluding_among(self.wardens)
+        self.groups = list_groups(self.wardens, self.colluding, self._coalitions())
+        self.energy_model = EnergyModel(self.radiometer, nearest_transformable(fading), self.redraw)
+        most_jammers = self.helpers - holds_election + self.redraw.steady_rows
+        self.budget = choose_budget(self.energy_model, self.groups, scenario.covertness.epsilon, most_jammers)
+        # Otherwise the budget is only a start, which a probe corrects.
+        self.has_exact_budget = self.energy_model.fading is fading and not (
+            scenario.channel.impulse_share or scenario.wardens.noise_uncertainty_db
+        )
+
+    def rate(self, weakest_sinr: Array) -> Array:
+        """bit/s/Hz at the weakest hop's SINR; 0 in outage."""
+        model = self.rate_model
+        rate = checked(model.rate(weakest_sinr, self.radiometer.samples), weakest_sinr.shape, model, "rate")
+        if rate.min() < 0:
+            raise PartError(f"{type(model).__name__}.rate returned {rate.min():.3g}; expected 0 or more.")
+        return np.asarray(rate * (weakest_sinr >= self.sinr_threshold))
+
+    @cached_property
+    def larger_groups(self) -> Array:
+        return larger_groups(self.groups, self.wardens)
+
+    def _coalitions(self) -> list[list[int]] | None:
+        listed = self.scenario.wardens.coalitions
+        if listed is None:
+            return None
+        return [
+            [self.number_of(name, "wardens.coalitions", "warden") - self.first_warden for name in names]
+            for names in listed
+        ]

@@ -1,0 +1,158 @@
+"""A slot's plan: its route, and who gives cover at what power in each hop. Everyone knows it, wardens included."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from netsim.arrays import Array, in_order_sum
+from netsim.channel.air import Kind, Transmission
+from netsim.channel.nodes import Node
+from netsim.network.network import Network
+from netsim.network.route import Route
+from netsim.numerics.kernel import inlined, kernel
+from netsim.numerics.keyed import Draws
+from netsim.numerics.picking import pick_rows
+from netsim.numerics.units import from_db
+
+Item = TypeVar("Item")
+Value = TypeVar("Value")
+
+
+class Jamming(NamedTuple):
+    """Those who jam are listed, so that a lane with one jammer costs one row. Unused rows have no power."""
+
+    node: Array  # (rows, lanes)
+    power_mw: Array  # (rows, lanes), at the top of the range of any redraw.
+
+    def by_node(self, nodes: int) -> Array:
+        """(nodes, lanes) power in mW."""
+        power_mw = np.zeros((nodes, self.node.shape[1]))
+        for node, row_mw in zip(self.node, self.power_mw, strict=True):
+            power_mw[node, np.arange(len(node))] += row_mw
+        return power_mw
+
+    def at_wardens(self, to_wardens: Array) -> Array:
+        """(rows, wardens, lanes) mean received power, from a table like `Layout.to_wardens`."""
+        power = pick_rows(to_wardens, self.node)
+        power *= self.power_mw[:, None]
+        return power
+
+    def in_lanes(self, lanes: Array) -> "Jamming":
+        return Jamming(self.node.take(lanes, axis=1), self.power_mw.take(lanes, axis=1))
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Hops with the same jamming hold the same object, so that what follows from it is worked out once."""
+
+    route: Route
+    jamming: tuple[Jamming, ...]  # By helpers, in each hop.
+    steady: Jamming | None  # By interferers, in every hop.
+
+    def in_lanes(self, lanes: Array) -> "Plan":
+        jamming = once_each(lambda hop: hop.in_lanes(lanes), self.jamming)
+        return Plan(self.route.in_lanes(lanes), jamming, self.steady and self.steady.in_lanes(lanes))
+
+    def signal(self, hop: int, power_mw: Array, sent: Array | None, span_s: tuple[float, float]) -> Transmission:
+        """What the sender of a hop puts on the air, given the (hops, lanes) powers. Hops count from 1."""
+        return Transmission(Kind.SIGNAL, self.route.senders[hop - 1], power_mw[hop - 1 : hop], *span_s, 0, sent)
+
+    def helpers_cover(
+        self, hop: int, network: Network, draws: Draws | None, span_s: tuple[float, float]
+    ) -> Transmission:
+        """What the helpers put on the air. Each draws its power afresh, if they redraw; with no draws, the mean."""
+        (node, power_mw), redraw = self.jamming[hop - 1], network.redraw
+        if redraw.range_db:
+            uniform = draws.stream(f"redraw/{hop}", network.keys[node]).uniform() if draws else None
+            power_mw = power_mw * (redraw.mean if uniform is None else redraw.factor(uniform))
+        return Transmission(Kind.COVER, node, power_mw, *span_s)
+
+    def steady_cover(self, span_s: tuple[float, float]) -> list[Transmission]:
+        return [Transmission(Kind.COVER, *self.steady, *span_s)] if self.steady else []
+
+
+def once_each(compute: Callable[[Item], Value], by_hop: Sequence[Item]) -> tuple[Value, ...]:
+    """`compute` for each hop, but only once for hops that hold the same object."""
+    done: dict[int, Value] = {}
+    for item in by_hop:
+        if id(item) not in done:
+            done[id(item)] = compute(item)
+    return tuple(done[id(item)] for item in by_hop)
+
+
+def steady_jamming(network: Network, switched_on: Array) -> Jamming | None:
+    """From the (nodes, lanes) switches."""
+    if not network.redraw.steady_rows:
+        return None
+    node = network.interferers[:, None].repeat(switched_on.shape[1], axis=1)
+    return Jamming(node, network.steady_mw * switched_on[network.interferers])
+
+
+def make_plan(network: Network, route: Route, asked_dbm: Array, available: Array, steady: Jamming | None) -> Plan:
+    """The plan for the jamming powers that were asked for: (helpers, lanes), or (hops, helpers, lanes)."""
+
+    def jamming(hop: int) -> Jamming:
+        sender, receiver = (_in_each_lane(node, route) for node in (route.senders[hop], route.receivers[hop]))
+        asked = asked_dbm if asked_dbm.ndim == 2 else asked_dbm[hop]
+        node, power_dbm, count = _list_jammers(asked, sender, receiver, network.relays, available)
+        rows = count.max() if network.scenario.jamming.enabled else 0
+        return Jamming(node[:rows], allowed_mw(network, power_dbm[:rows], np.arange(rows)[:, None] < count))
+
+    return Plan(route, for_each_hop(network, jamming, asked_dbm.ndim == 2), steady)
+
+
+def for_each_hop(network: Network, jamming: Callable[[int], Jamming], asked_alike: bool) -> tuple[Jamming, ...]:
+    """One relay is busy in both of its hops, so the same helpers are free in each."""
+    if asked_alike and network.hops == 2 and not network.scenario.jamming.by_source:
+        return (jamming(0),) * 2
+    return tuple(map(jamming, range(network.hops)))
+
+
+def is_free(helper: Node, sender: Node, receiver: Node, relays: int) -> Array:
+    """A helper jams in no hop in which it sends. Relays are half-duplex, so they do not jam while receiving either."""
+    return (helper != sender) & ((helper != receiver) | (helper >= relays))  # type: ignore[return-value]
+
+
+def allowed_mw(network: Network, asked_dbm: Array, jams: Array) -> Array:
+    """The powers that the `[jamming]` keys leave of those asked for; jammers are on the first axis."""
+    scenario = network.scenario
+    if scenario.jamming.power_dbm is None:
+        power_mw = from_db(asked_dbm.clip(-300, scenario.jammer_cap_dbm))
+    else:
+        power_mw = from_db(scenario.jamming.power_dbm)
+    power_mw = power_mw * (jams & scenario.jamming.enabled)
+    if scenario.jamming.total_power_dbm is not None:
+        total_mw = from_db(scenario.jamming.total_power_dbm)
+        power_mw *= total_mw / np.maximum(in_order_sum(power_mw), total_mw)
+    return np.asarray(power_mw)
+
+
+def _in_each_lane(node: Node, route: Route) -> Array:
+    return np.full(route.used.shape[1], node) if isinstance(node, int) else node
+
+
+_is_free = inlined(is_free)
+
+
+@kernel
+def _list_jammers(
+    asked_dbm: Array, sender: Array, receiver: Array, relays: int, available: Array
+) -> tuple[Array, Array, Array]:
+    helpers, lanes = asked_dbm.shape
+    jams, count = np.empty((helpers, lanes), np.bool_), np.zeros(lanes, np.int64)
+    for helper in range(helpers):
+        asked, present, own = asked_dbm[helper], available[helper], jams[helper]
+        for lane in range(lanes):
+            own[lane] = (asked[lane] > -np.inf) & present[lane] & _is_free(helper, sender[lane], receiver[lane], relays)
+            count[lane] += own[lane]
+    rows = count.max()
+    jammer, jam_dbm = np.zeros((rows + 1, lanes), np.int64), np.zeros((rows + 1, lanes))
+    for lane in range(lanes):
+        row = np.uint64(0)
+        # Every helper is written, and only a jammer is kept: a branch here would be mispredicted.
+        for helper in range(helpers):
+            jammer[row, lane], jam_dbm[row, lane] = helper, asked_dbm[helper, lane]
+            row += np.uint64(jams[helper, lane])
+    return jammer, jam_dbm, count

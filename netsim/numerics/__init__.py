@@ -1,0 +1,1 @@
+"""Tools that know nothing of radio: keyed draws, compiled loops, decibels and intervals."""

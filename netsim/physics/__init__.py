@@ -1,1 +1,0 @@
-"""Plain functions on arrays. Linear inside; decibels only at the edges."""

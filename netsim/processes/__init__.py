@@ -1,0 +1,1 @@
+"""Users' own processes: the interface, and two to start from."""

@@ -1,0 +1,1 @@
+"""How a slot's senders are chosen: the interface, and one routing a file."""

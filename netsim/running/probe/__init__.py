@@ -1,1 +1,0 @@
-"""Judges a warden strategy on seeds that no run uses, and fits its thresholds."""

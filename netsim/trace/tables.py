@@ -1,0 +1,229 @@
+"""For each table of a trace, a function of its name that gives its columns for a record."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from netsim.arrays import Array
+from netsim.channel.air import Kind, Transmission
+from netsim.channel.nodes import Node
+from netsim.engine.record import SlotRecord
+from netsim.network.plan import Plan, once_each
+from netsim.numerics.picking import pick_rows
+from netsim.numerics.units import to_db
+
+Columns = dict[str, Any]  # Values broadcast to (rows a slot, lanes).
+KEPT = "kept"  # Not a column: which of the rows exist.
+
+
+@dataclass(frozen=True)
+class Named:
+    """A column of words, given by their numbers."""
+
+    number: Any
+    words: Sequence[str]
+    index_type: type = np.int16
+
+
+def slots(record: SlotRecord) -> Columns:
+    alarm, relays = record.alarm.any(axis=1) & record.judged, record.relays.T
+    decoded = np.stack([hop.decoded for hop in record._hops])
+    return {
+        "active": record.active,
+        "route": _routes(record),
+        "forwarder": _node(record, _only_relay(relays)),
+        "delivered": record.delivered,
+        "outage": record.outage,
+        "rate_bps_hz": record.rate,
+        "offered_rate_bps_hz": record.offered_rate,
+        "dropped": (decoded[:-1] & (relays >= 0) & ~record.sent.T[1:]).any(axis=0),
+        "exposed": record.exposed,
+        "jamming_power_mw": record.total_jam_mw,
+        "judged": record.judged,
+        "detected": alarm & record.active,
+        "false_alarm": alarm & ~record.active,
+    }
+
+
+def hops(record: SlotRecord) -> Columns:
+    network, route, sinr_db = record.network, record._route, to_db(record.sinr.T)
+    names, receptions = network.names[network.first_warden :], [hop.reception for hop in record._hops]
+    groups = ["+".join(names[warden] for warden in group if warden >= 0) for group in network.groups.tolist()]
+
+    def each(parts: Sequence[object], name: str) -> Array:
+        return _stacked(record, [getattr(part, name) for part in parts]) if parts else np.full(sinr_db.shape, np.nan)
+
+    return {
+        "hop": _hop_numbers(record),
+        "sender": _node(record, _stacked(record, route.senders)),
+        "receiver": _node(record, _stacked(record, route.receivers)),
+        "sent": record.sent.T,
+        "budget_dbm": to_db(record.budget_mw.T),
+        "true_budget_dbm": to_db(record.true_budget_mw.T),
+        "bound_by": Named(record._conduct.agreement.cover.limits.group, groups or [""]),
+        "power_dbm": to_db(record.power_mw.T),
+        "signal_dbm": to_db(each(receptions, "signal_mw")),
+        "interference_dbm": to_db(each(receptions, "interference_mw")),
+        "noise_dbm": to_db(each(receptions, "noise_mw")),
+        "sinr_db": sinr_db,
+        "margin_db": sinr_db - to_db(network.sinr_threshold),
+        "decoded": each(record._hops, "decoded"),
+        "score": each(record._judgements, "score"),
+        "threshold": each(record._judgements, "threshold"),
+        "alarm": record.alarm.T,
+        KEPT: route.used,
+    }
+
+
+def relays(record: SlotRecord) -> Columns:
+    network, conduct, forwarder = record.network, record._conduct, _only_relay(record.relays.T)
+    number, sensing = network.every_helper, conduct.slot.sensing
+
+    def loudest_mw(plan: Plan) -> Array:
+        return np.asarray(np.max(once_each(lambda hop: hop.by_node(network.helpers), plan.jamming), axis=0))
+
+    planned_mw, forwards = loudest_mw(conduct.agreement.plan), (number[:, None] == record.relays.T).any(axis=1)
+    role = record.available.T[: network.helpers] * np.where(forwards, 3, 1 + (planned_mw > 0))
+    to_first_receiver_db = to_db(sensing.helpers_to(record._route.receivers[0]))
+    return {
+        "relay": _node(record, number),
+        "role": Named(role, ["off", "idle", "jammer", "forwarder"]),
+        "bid": np.concatenate([record.bids.T, np.full_like(planned_mw[network.relays :], np.nan)]),
+        "gain_from_source_db": to_db(sensing.helpers_to(network.source)),
+        "gain_to_destination_db": to_db(sensing.helpers_to(network.destination)),
+        "gain_to_forwarder_db": np.where(forwards | (forwarder < 0), np.nan, to_first_receiver_db),
+        "planned_jam_dbm": to_db(planned_mw),
+        "sent_jam_dbm": to_db(planned_mw if conduct.plan is conduct.agreement.plan else loudest_mw(conduct.plan)),
+        "trust": record.trust.T,
+    }
+
+
+def transmissions(record: SlotRecord) -> Columns:
+    network, start_s, kinds = record.network, record._conduct.slot.start_s, list(Kind)
+    spans = [(hop.air.hop, hop.air.start_s, hop.air.end_s, hop.air.transmissions) for hop in record._hops]
+    if network.slot_interval_s > network.hops * network.scenario.radio.hop_duration_s * (1 + 1e-6):
+        spans.append((0, spans[-1][2], start_s + network.slot_interval_s, record._others))
+    on_air = [
+        (hop, max(each.start_s, begins_s) - start_s, min(each.end_s, ends_s) - start_s, each)
+        for hop, begins_s, ends_s, during in spans
+        for each in sorted(during, key=lambda each: kinds.index(each.kind))
+        if each.end_s > begins_s
+    ]
+    hop, from_s, to_s, sent = zip(*on_air, strict=True)
+    power_mw, slot_start_s = np.vstack([each.sent_mw for each in sent]), record.slot * network.slot_interval_s
+
+    def by_row(values: Sequence[Any]) -> Array:
+        return np.repeat(values, [len(each.power_mw) for each in sent])[:, None]
+
+    return {
+        "hop": by_row(hop).astype(np.int8),
+        "transmitter": _node(record, np.vstack([_rows_of_nodes(each) for each in sent])),
+        "kind": Named(by_row([kinds.index(each.kind) for each in sent]), [kind.value for kind in kinds]),
+        "power_dbm": to_db(power_mw),
+        "start_s": slot_start_s + by_row(from_s),
+        "end_s": slot_start_s + by_row(to_s),
+        KEPT: power_mw > 0,
+    }
+
+
+def links(record: SlotRecord) -> Columns:
+    network, route, true, lanes = record.network, record._route, record._conduct.slot.links, len(record.slot)
+    # Which hops' receivers each node is heard by: (nodes, hops, lanes). Wardens hear all of those nodes.
+    heard_in = np.zeros((len(network.names), network.hops, lanes), bool)
+    for index, hop in enumerate(record._hops):
+        for each in hop.air.transmissions:
+            on_air = route.used[index][None] if each.kind is Kind.SIGNAL else each.power_mw > 0
+            for node, row in zip(_rows_of_nodes(each), on_air, strict=True):
+                heard_in[node, index, np.arange(lanes)] |= row
+    on_air = np.asarray(heard_in.any(axis=1))
+    transmitter = np.argsort(~on_air, axis=0, kind="stable")[: on_air.sum(axis=0).max()]
+    wardens = np.arange(network.first_warden, len(network.names))[:, None].repeat(lanes, axis=1)
+    receiver = np.vstack([_stacked(record, route.receivers), wardens])
+    kept = np.concatenate([heard_in & route.used, on_air[:, None].repeat(network.wardens, axis=1)], axis=1)
+    ends = [nodes.reshape(-1, lanes) for nodes in np.broadcast_arrays(transmitter[:, None], receiver)]
+    return {
+        "transmitter": Named(ends[0], network.names),
+        "receiver": Named(ends[1], network.names),
+        "mean_gain_db": to_db(true.layout.mean_gain(*ends)),
+        "fading_db": to_db(true.fade(*ends)),
+        KEPT: pick_rows(kept, transmitter).reshape(-1, lanes),
+    }
+
+
+def wardens(record: SlotRecord) -> Columns:
+    network, by_hop = record.network, []
+    for index, hop in enumerate(record._hops):
+        group = record._conduct.fusion.everyone(index + 1)
+        radiometers = group.radiometers(index + 1)
+        listening = record._judgements[index].heard.warden.T if record._judgements else group.warden[:0]
+        by_hop.append(
+            {
+                "engaged": group.engaged,
+                "listening": (group.warden[:, None] == listening).any(axis=1),
+                "energy": hop.air.energy(radiometers),
+                "energy_if_silent": hop.air.without_signals().energy(radiometers),
+                "mean_energy_h0": network.energy_model.mean(group.mean_jamming(index + 1)),
+                "mean_signal": group.mean_sender_gain(index + 1) * record.power_mw[:, index],
+            }
+        )
+    return {
+        "hop": _hop_numbers(record).repeat(network.wardens, axis=0),
+        "warden": _node(record, np.tile(np.arange(network.first_warden, len(network.names)), network.hops)[:, None]),
+        **{name: np.concatenate([hop[name] for hop in by_hop]) for name in by_hop[0]},
+        KEPT: record.used.T.repeat(network.wardens, axis=0),
+    }
+
+
+def positions(record: SlotRecord) -> Columns:
+    places = record.positions_m.transpose(1, 2, 0)
+    return {
+        "node": _node(record, np.arange(len(places))[:, None]),
+        **{f"{axis}_m": places[:, index] for index, axis in enumerate("xyz")},
+        KEPT: record._present,
+    }
+
+
+def processes(record: SlotRecord) -> Columns:
+    nodes = np.array(list(record._setup.processes), int)
+    return {
+        "node": _node(record, nodes[:, None]),
+        "on": record.available.T[nodes],
+        "energy_j": np.zeros((0, 1)) if record._energy_j is None else record._energy_j,
+        KEPT: record._present[nodes],
+    }
+
+
+def _node(record: SlotRecord, number: Any) -> Named:
+    names = [*record.network.names, ""]
+    return Named(np.where(number < 0, len(names) - 1, number), names)
+
+
+def _only_relay(relays: Array) -> Array:
+    return np.where((relays >= 0).sum(axis=0) == 1, relays.max(axis=0, initial=-1), -1)
+
+
+def _routes(record: SlotRecord) -> Named:
+    network, relays = record.network, record.relays
+    kind = record.used[:, 0].astype(np.int64)
+    for relay in relays.T:
+        kind = np.unique(kind * (network.relays + 1) + relay + 1, return_inverse=True)[1]
+    _, lanes, kind = np.unique(kind, return_index=True, return_inverse=True)
+    paths = (
+        [network.source, *relays[lane][relays[lane] >= 0], network.destination] * int(record.used[lane, 0])
+        for lane in lanes
+    )
+    return Named(kind, [" > ".join(network.names[node] for node in path) for path in paths], np.int32)
+
+
+def _hop_numbers(record: SlotRecord) -> Array:
+    return np.arange(1, record.network.hops + 1, dtype=np.int8)[:, None]
+
+
+def _stacked(record: SlotRecord, by_hop: Sequence[Node | float]) -> Array:
+    return np.stack([np.broadcast_to(values, len(record.slot)) for values in by_hop])
+
+
+def _rows_of_nodes(transmission: Transmission) -> Array:
+    return np.broadcast_to(transmission.node, transmission.power_mw.shape)

@@ -1,0 +1,62 @@
+"""The wardens that listen together in each lane, and what they expect to hear."""
+
+import numpy as np
+
+from netsim.arrays import Array
+from netsim.channel.links import Links
+from netsim.channel.measuring import Radiometers
+from netsim.network.cover import Cover
+from netsim.network.plan import Plan
+from netsim.numerics.picking import pick, pick_columns
+
+
+class Group:
+    """Arrays end in (listeners, lanes), and powers are over a warden's noise. Hops count from 1.
+
+    Args:
+        warden: their numbers; -1 marks an empty place, which is computed as warden 0 and hidden by `present`.
+        engaged: which of them bind the budget.
+    """
+
+    def __init__(self, links: Links, plan: Plan, cover: Cover, warden: Array, engaged: Array) -> None:
+        self.links, self.plan, self.cover, present = links, plan, cover, warden >= 0
+        self.present = None if present.all() else present
+        self.warden: Array = warden if self.present is None else warden * present
+        self.engaged: Array = engaged if self.present is None else engaged & present
+        self._radiometers: dict[int, Radiometers] = {}
+        self._mean_jamming: dict[int, Array] = {}
+
+    def radiometers(self, hop: int) -> Radiometers:
+        if hop not in self._radiometers:
+            same_gains = next(iter(self._radiometers.values()), None)
+            self._radiometers[hop] = Radiometers(self.links, hop, self.warden, same_gains)
+        return self._radiometers[hop]
+
+    def mean_jamming(self, hop: int) -> Array:
+        """With a row for each who gives cover, at the top of the range of any redraw."""
+        jamming = self.cover.jamming[hop - 1]
+        if id(jamming) not in self._mean_jamming:
+            self._mean_jamming[id(jamming)] = pick_columns(jamming, self.warden)
+        return self._mean_jamming[id(jamming)]
+
+    def faded_jamming(self, hop: int) -> Array:
+        """The same after fading."""
+        parts = filter(None, (self.plan.steady, self.plan.jamming[hop - 1]))
+        return np.concatenate([part.power_mw[:, None] * self.radiometers(hop).gain(part.node) for part in parts])
+
+    def mean_sender_gain(self, hop: int) -> Array:
+        return pick(self.cover.sender_gain[hop - 1], self.warden)
+
+    def faded_sender_gain(self, hop: int) -> Array:
+        gain: Array = self.radiometers(hop).gain(self.plan.route.senders[hop - 1])[0]
+        return gain
+
+    def jamming_change(self, hop: int) -> Array:
+        """With a row for each helper: by how much its mean jamming exceeds that of the hop before."""
+        before, now = self.plan.jamming[hop - 2 : hop]
+        if before is now:
+            return np.zeros((0, *self.warden.shape))
+        network = self.cover.network
+        helpers = network.every_helper.repeat(self.warden.shape[1], axis=1)
+        change_mw = (now.by_node(network.helpers) - before.by_node(network.helpers)) * network.redraw.mean
+        return np.asarray(change_mw[:, None] * self.links.layout.mean_gain_to_wardens(helpers, self.warden))

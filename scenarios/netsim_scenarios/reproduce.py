@@ -1,0 +1,70 @@
+"""Runs the paper's figures, and writes them with a report on its claims."""
+
+import os
+from collections.abc import Iterable, Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+import netsim
+from netsim.errors import InputError
+from netsim.experiments.sweeps.table import write_csv
+from netsim.files import refuse_used_folder, write_text
+from netsim.results.plots import save_figure
+from netsim_scenarios.builtin import paper
+from netsim_scenarios.figures import FIGURES
+
+_SLOTS = 10
+
+
+def reproduce(
+    out: str | os.PathLike[str],
+    figures: Iterable[int] | None = None,
+    *,
+    quick: bool = False,
+    changes: Mapping[str, Any] | None = None,
+    **options: Any,
+) -> str:
+    """Write figN.png, .pdf and .csv for each figure, and report.md, whose text is returned.
+
+    Args:
+        quick: 1,000 replications a point in place of 10,000.
+        changes: to `paper`. A figure's own settings go before them. Other options are those of `netsim.sweep`.
+    """
+    folder, numbers = Path(out), sorted(set(figures or FIGURES))
+    if unknown := [number for number in numbers if number not in FIGURES]:
+        raise InputError(f"--figure {unknown[0]}: choose from {', '.join(map(str, FIGURES))}.")
+    base, replications, sweeps = (paper().with_changes(changes or {}), 1000 if quick else 10_000, folder / "sweeps")
+    if not sweeps.is_dir():
+        refuse_used_folder(folder)
+    changed = "".join(f", {key} = {value}" for key, value in (changes or {}).items())
+    for number in numbers:
+        # A folder that holds another sweep is refused, so a figure is only ever replaced by itself.
+        sweep = partial(_whole_sweep, replications=replications, slots=_SLOTS, out=sweeps / f"fig{number}", **options)
+        figure = FIGURES[number](base, sweep)
+        figure.axes.set_title(f"Fig. {number}: {figure.title}", fontsize=11)
+        for suffix in ("png", "pdf"):
+            save_figure(figure.axes, folder / f"fig{number}.{suffix}")
+        write_csv(figure.rows, folder / f"fig{number}.csv")
+        lines = [
+            f"## Fig. {number}: {figure.title}",
+            "",
+            f"{replications:,} replications of {_SLOTS} slots a point, seed {options.get('seed', 0)}{changed}.",
+            "",
+        ]
+        write_text(sweeps / f"fig{number}" / "claims.md", "\n".join([*lines, *map(str, figure.findings), ""]))
+    sections = (path.read_text(encoding="utf-8") for path in sorted(sweeps.glob("fig?/claims.md")))
+    report = "\n".join(
+        ["# The paper's claims\n\nA difference counts when the 95% intervals do not overlap.\n", *sections]
+    )
+    write_text(folder / "report.md", report)
+    return report
+
+
+def _whole_sweep(*arguments: Any, **options: Any) -> pd.DataFrame:
+    rows = netsim.sweep(*arguments, **options)
+    if errors := [error for error in rows.error if error]:
+        raise InputError(f"{options['out'].name} cannot be drawn with these settings: {errors[0]}")
+    return rows

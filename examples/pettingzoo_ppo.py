@@ -9,7 +9,7 @@ import numpy as np
 from stable_baselines3 import PPO
 from stable_baselines3.common.vec_env import VecEnv
 
-from netsim_agents.environments.relay_env import RelayEnv
+from netsim import RelayEnv
 
 
 class AgentsAsEnvs(VecEnv):

@@ -3,7 +3,7 @@
 import tempfile
 
 import netsim
-from netsim_agents.training.train import train
+from netsim import train
 
 scenario = netsim.load("paper").with_changes({"topology.wardens": [[50, 60], [50, -60]]})
 with tempfile.TemporaryDirectory() as folder:

@@ -44,6 +44,10 @@ class CorrelatedStream(Stream):
                 _halve(low, high, fresh, slot >= middle, *weights)
         return left
 
+    def uniform(self) -> Array:
+        first: Array = self.uniform_pair()[0]
+        return first
+
     def uniform_pair(self) -> Array:
         """The Box-Muller transform backwards, so that every sampler follows the same complex amplitude."""
         x, y = self.normal_pair()

@@ -10,7 +10,7 @@ from netsim.channel.channel import Channel
 from netsim.channel.nodes import Node
 from netsim.numerics.kernel import kernel
 from netsim.numerics.keyed import Draws
-from netsim.numerics.picking import pick, pick_pairs
+from netsim.numerics.picking import as_rows, pick, pick_pairs
 from netsim.numerics.units import from_db
 
 
@@ -69,10 +69,8 @@ class Layout:
         return gain
 
     def _between(self, a: Node, b: Node, further_m: float = 0.0) -> Array:
-        channel, shape = self.channel, np.broadcast(a, b, self.positions[0, 0]).shape
-        first, second = (
-            np.broadcast_to(nodes, shape).astype(np.uint32, order="C").reshape(-1, self.lanes) for nodes in (a, b)
-        )
+        channel = self.channel
+        first, second, shape = as_rows(a, b, self.lanes)
         distance_squared = _distance_squared(self.positions, first, second).reshape(shape)
         if further_m:
             distance_squared = np.square(np.maximum(np.sqrt(distance_squared) + further_m, 0))
@@ -107,11 +105,20 @@ class _Repeated(Layout):
 
 @kernel
 def _distance_squared(positions: Array, a: Array, b: Array) -> Array:
-    out = np.empty(a.shape)
+    """(rows, lanes), from node numbers as `as_rows` gives them."""
+    lanes = positions.shape[-1]
+    out = np.zeros((len(a), lanes))
     for row in range(len(a)):
-        for lane in range(a.shape[1]):
-            total = 0.0
+        total, first, second = out[row], a[row], b[row]
+        if len(first) == len(second) == 1:
             for axis in range(3):
-                total += (positions[a[row, lane], axis, lane] - positions[b[row, lane], axis, lane]) ** 2
-            out[row, lane] = total
+                here, there = positions[first[0], axis], positions[second[0], axis]
+                for lane in range(lanes):
+                    total[lane] += (here[lane] - there[lane]) * (here[lane] - there[lane])
+            continue
+        for lane in range(lanes):
+            i, j = np.uint32(first[lane * (len(first) > 1)]), np.uint32(second[lane * (len(second) > 1)])
+            for axis in range(3):
+                step = positions[i, axis, lane] - positions[j, axis, lane]
+                total[lane] += step * step
     return out

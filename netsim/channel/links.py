@@ -35,7 +35,7 @@ class Links:
 
     def _fade(self, a: Node, b: Node) -> Array:
         channel = self.channel
-        keys, correlation = (channel.keys.take(a), channel.keys.take(b)), channel.scenario.channel.correlation
+        keys, correlation = (channel.keys_of(a), channel.keys_of(b)), channel.scenario.channel.correlation
         if correlation:
             return channel.fading.sample(CorrelatedStream(self.draws, "fading", *keys, correlation))
         return channel.fading.sample(self.draws.stream("fading", *keys))

@@ -9,6 +9,7 @@ import numpy as np
 
 from netsim.arrays import Array
 from netsim.errors import InputError, suggest
+from netsim.numerics.picking import look_up
 from netsim.scenario import Scenario
 from netsim.topology import nodes_of_kind
 
@@ -39,6 +40,10 @@ class Nodes:
         self.every_helper = np.arange(self.helpers)[:, None]
         # Nodes below this number can send a signal or cover.
         self.transmitters = self.first_warden if len(self.interferers) else max(self.helpers, self.source + 1)
+
+    def keys_of(self, node: Node) -> Array:
+        """What keys their random draws."""
+        return self.keys[node : node + 1] if isinstance(node, int) else look_up(self.keys, node)
 
     def number_of(self, name: object, key: str, *kinds: str) -> int:
         """The node number for a name that the user gave under `key`, among these kinds or all. Case does not matter."""

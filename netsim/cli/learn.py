@@ -58,7 +58,11 @@ def train(
                 f"Kept the actors of update {best.updates:,}: {best.covert_rate:.3f} bit/s/Hz on held-out slots, "
                 f"from {training.curve[0].covert_rate:.3f} at the start. The curve is in {out / 'curve.png'}."
             )
-        say(f"Use them with --policy {out}, or train on with --resume.")
+        say(
+            f"Use them with --policy {out}, or train on with --resume."
+            if training.updates
+            else "Nothing was learnt yet."
+        )
     for note in training.notes:
         say(f"Note: {note}", "yellow", stderr=True)
     if training.interrupted:

@@ -8,7 +8,7 @@ import numpy as np
 
 from netsim.arrays import Array
 from netsim.detection.shapes import TERMS, THRESHOLD_GRID
-from netsim.numerics.kernel import BLOCK, inlined, kernel, subroutine
+from netsim.numerics.kernel import BLOCK, inlined, kernel
 
 Law = tuple[float, float, float]  # 1/N, the fading's variance, and half its third cumulant.
 _REST_TERMS, _SKEW_TERMS, _ = TERMS
@@ -58,8 +58,8 @@ def _surface(coefficients: Array, term: int, rest: float, skew: float) -> float:
     return total
 
 
-@subroutine
-def _add_member(sums: Array, moments: Array, gains: Array, warden: int, start: int, width: int) -> None:
+@inlined
+def _add_jamming(sums: Array, moments: Array, warden: int, start: int, width: int) -> None:
     top, first, second, third = sums[0], sums[1], sums[2], sums[3]
     own_top, own_first = moments[0, warden, start:], moments[1, warden, start:]
     own_second, own_third = moments[2, warden, start:], moments[3, warden, start:]
@@ -69,11 +69,6 @@ def _add_member(sums: Array, moments: Array, gains: Array, warden: int, start: i
         first[i] += own_first[i] + lesser
         second[i] += own_second[i] + lesser * lesser
         third[i] += own_third[i] + lesser * lesser * lesser
-    for hop in range(len(gains)):
-        gain, total, squares = gains[hop, warden, start:], sums[4 + 2 * hop], sums[5 + 2 * hop]
-        for i in range(width):
-            total[i] += gain[i]
-            squares[i] += gain[i] * gain[i]
 
 
 @kernel
@@ -92,7 +87,8 @@ def group_limits(
     hops, wardens, lanes = gains.shape
     limit, binding = np.full((hops, lanes), np.inf), np.zeros((hops, lanes), np.int64)
     alone = np.empty_like(gains)
-    sums, work = np.empty((4 + 2 * hops, BLOCK)), np.empty((7, BLOCK))
+    sums, work = np.empty((4, BLOCK)), np.empty((7, BLOCK))
+    total, squares = np.empty(BLOCK), np.empty(BLOCK)
     sigma, rest, skew = work[0], work[1], work[2]
     constant, linear, square = work[3], work[4], work[5]
     top, first, second, third = sums[0], sums[1], sums[2], sums[3]
@@ -104,7 +100,7 @@ def group_limits(
             for warden in groups[group]:
                 if warden >= 0:
                     size += 1
-                    _add_member(sums, moments, gains, warden, start, width)
+                    _add_jamming(sums, moments, warden, start, width)
             for i in range(width):
                 sigma[i], rest[i], skew[i] = _shape(top[i], first[i], second[i], third[i], size, law)
             for term in range(3):
@@ -112,7 +108,13 @@ def group_limits(
                 for i in range(width):
                     value[i] = (sigma[i] + widening) * _surface(coefficients, term, rest[i], skew[i])
             for hop in range(len(gains)):
-                total, squares = sums[4 + 2 * hop], sums[5 + 2 * hop]
+                total.fill(0.0)
+                squares.fill(0.0)
+                for warden in groups[group]:
+                    gain = gains[hop, warden, start:]
+                    for i in range(width if warden >= 0 else 0):
+                        total[i] += gain[i]
+                        squares[i] += gain[i] * gain[i]
                 lowest, binds = limit[hop, start:], binding[hop, start:]
                 power = alone[hop, group, start:] if group < wardens else work[6]
                 for i in range(width):

@@ -21,8 +21,8 @@ _LOCK_WAIT_S = 10
 
 
 def kernel(function: Function) -> Function:
-    """A loop that Python calls."""
-    compiled = subroutine(function)
+    """Compiled when it is first called, and cached on disk."""
+    compiled = _compiled(function)
 
     @wraps(function)
     def call(*arguments: Any) -> Any:
@@ -38,8 +38,7 @@ def kernel(function: Function) -> Function:
     return cast(Function, call)
 
 
-def subroutine(function: Function) -> Function:
-    """A loop that a kernel calls. Keep it in the kernel's file: the cache does not see edits elsewhere."""
+def _compiled(function: Function) -> Function:
     # Fused multiply-adds, but no reordering: a lane must give the same in a vector and in a scalar loop.
     compiled = numba.njit(error_model="numpy", nogil=True, fastmath={"contract"})(function)
     # A cache inside the package would outlive `pip uninstall`, and then hide a later editable install.
@@ -54,7 +53,7 @@ def subroutine(function: Function) -> Function:
 
 
 def inlined(function: Function) -> Function:
-    """A subroutine that is compiled into its caller's loop."""
+    """A piece of a kernel. Keep it in the kernel's file: the cache does not see edits elsewhere."""
     return cast(Function, numba.njit(inline="always", error_model="numpy")(function))
 
 

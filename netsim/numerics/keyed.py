@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 
 from netsim.arrays import Array
 from netsim.numerics.kernel import inlined, kernel
+from netsim.numerics.picking import as_rows
 
 _LOW_WORD, _WORD_BITS = np.uint64(0xFFFFFFFF), np.uint64(32)
 _MULTIPLIER_0, _MULTIPLIER_1 = np.uint64(0xD2511F53), np.uint64(0xCD9E8D57)
@@ -31,23 +32,40 @@ def _philox(key: _Word, c0: _Word, c1: _Word, c2: _Word, c3: _Word) -> tuple[_Wo
     return c0 & _LOW_WORD, c1 & _LOW_WORD, c2 & _LOW_WORD, c3 & _LOW_WORD
 
 
+@inlined
+def _words_of(key: _Word, replication: int, slot: int, a: int, b: int) -> tuple[_Word, _Word, _Word, _Word]:
+    return _philox(key, np.uint64(replication), np.uint64(slot), np.uint64(min(a, b)), np.uint64(max(a, b)))
+
+
+@inlined
+def _spread(row: Array, scratch: Array) -> Array:
+    if len(row) > 1:
+        return row
+    scratch.fill(row[0])
+    return scratch
+
+
 @kernel
-def philox_uniforms(key: np.uint64, replication: Array, slot: Array, node: Array, other: Array) -> Array:
-    """The first two output words as uniforms in (0, 1), shape (2, rows, lanes).
+def philox_uniforms(key: np.uint64, replication: Array, slot: Array, node: Array, other: Array, words: int) -> Array:
+    """The first one or two output words as uniforms in (0, 1), shape (words, rows, lanes).
 
     Args:
         replication, slot: (lanes,) counter words.
-        node, other: (rows, lanes) counter words, taken in rising order so that a link is the same both ways.
+        node, other: counter words as `as_rows` gives them, taken in rising order so that a link is the same both ways.
+        words: how many to give.
     """
-    rows, lanes = node.shape
-    out = np.empty((2, rows, lanes))
-    for row in range(rows):
-        a, b, first, second = node[row], other[row], out[0, row], out[1, row]
+    lanes = len(slot)
+    out, spare = np.empty((words, len(node), lanes)), np.empty((2, lanes), np.uint32)
+    for row in range(len(node)):
+        a, b = _spread(node[row], spare[0]), _spread(other[row], spare[1])
+        first, second = out[0, row], out[words - 1, row]
+        if words == 1:
+            for lane in range(lanes):
+                first[lane] = (_words_of(key, replication[lane], slot[lane], a[lane], b[lane])[0] + 0.5) * 2.0**-32
+            continue
         for lane in range(lanes):
-            low, high = np.uint64(min(a[lane], b[lane])), np.uint64(max(a[lane], b[lane]))
-            words = _philox(key, np.uint64(replication[lane]), np.uint64(slot[lane]), low, high)
-            first[lane] = (words[0] + 0.5) * 2.0**-32
-            second[lane] = (words[1] + 0.5) * 2.0**-32
+            drawn = _words_of(key, replication[lane], slot[lane], a[lane], b[lane])
+            first[lane], second[lane] = (drawn[0] + 0.5) * 2.0**-32, (drawn[1] + 0.5) * 2.0**-32
     return out
 
 
@@ -100,16 +118,17 @@ class Stream:
 
     def uniform_pair(self) -> Array:
         """Two independent uniforms in (0, 1), stacked on a new first axis."""
-        draws = self.draws
-        shape = np.broadcast(self.node, self.other, draws.slot).shape
-        node, other = (_words(keys, shape).reshape(-1, shape[-1]) for keys in (self.node, self.other))
-        key = stream_key(draws.seed, self.name)
-        return philox_uniforms(key, draws.replication, draws.slot, node, other).reshape(2, *shape)
+        return self._uniforms(2)
 
     def uniform(self) -> Array:
         """Uniform in (0, 1)."""
-        first: Array = self.uniform_pair()[0]
+        first: Array = self._uniforms(1)[0]
         return first
+
+    def _uniforms(self, count: int) -> Array:
+        draws, key = self.draws, stream_key(self.draws.seed, self.name)
+        node, other, shape = as_rows(self.node, self.other, len(draws.slot))
+        return philox_uniforms(key, draws.replication, draws.slot, node, other, count).reshape(count, *shape)
 
     def exponential(self) -> Array:
         """Exponential with mean 1."""

@@ -4,6 +4,8 @@ import atexit
 import os
 import signal
 import sys
+import threading
+import time
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from contextlib import contextmanager
@@ -116,7 +118,19 @@ class Workers:
 def _new_worker() -> Any:
     from loky import ProcessPoolExecutor
 
-    return ProcessPoolExecutor(1, timeout=_IDLE_S, env=_ONE_THREAD)
+    return ProcessPoolExecutor(1, timeout=_IDLE_S, env=_ONE_THREAD, initializer=_end_with, initargs=(os.getpid(),))
+
+
+def _end_with(parent: int) -> None:
+    """In a worker: do not outlive a parent that was killed."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(1)
+        os._exit(1)
+
+    if sys.platform != "win32":  # There a launcher may stand between the two.
+        threading.Thread(target=watch, daemon=True).start()
 
 
 @contextmanager

@@ -22,6 +22,9 @@ def read_columns(text: str) -> nx.Graph:
     if text.count("\n") > limits.NODES_IN_FILE:
         raise InputError(f"it has more than the limit of {limits.NODES_IN_FILE:,} lines.")
     lines = {number: line.strip(" ") for number, line in enumerate(text.split("\n"), start=1) if re.search(r"\w", line)}
+    for number, line in lines.items():
+        if line.count('"') % 2 and re.search(r'(^|[,;\t])"[^"]*$', line):
+            raise InputError(f"line {number}: a quoted cell runs over more than one line. Take the line break out.")
     data = {number: line for number, line in lines.items() if not line.startswith("#")}
     # numpy writes its header as a comment, so one counts if there is no other.
     comments = {number: line.lstrip("# ") for number, line in lines.items() if number < min(data, default=0)}
@@ -99,7 +102,7 @@ def _first_row(lines: dict[int, str]) -> tuple[int, str, None]:
                     )
                 return number, separator, None
         above.append(line)
-    raise InputError(f"found no positions. {_ADD_HEADER}")
+    raise InputError(f"found no positions, or none in a known unit. {_ADD_HEADER}")
 
 
 def _parse(rows: dict[int, str], separator: str) -> pd.DataFrame:

@@ -10,7 +10,7 @@ from netsim.errors import InputError
 from netsim.scenario import limits
 from netsim.topology.labels import METRES_IN, axis_of, is_blank, may_hold_heights, plane_of
 from netsim.topology.nodes import NodeTable
-from netsim.topology.units import StatedUnits, unit_column_is_for
+from netsim.topology.units import StatedUnits, outliers, unit_column_is_for
 
 EARTH_RADIUS_M = 6_371_000.0
 _STRAY_M = 1e6
@@ -136,7 +136,7 @@ def _strays(points_m: Array) -> Array:
 
     spots, spot_of = np.unique(points_m, axis=0, return_inverse=True)
     to_nearest = KDTree(spots).query(spots, 2)[0][spot_of, 1]
-    return np.asarray((to_nearest > 2 * _STRAY_M) | (from_centre > max(_STRAY_M, 100 * np.median(from_centre))))
+    return np.asarray((to_nearest > 2 * _STRAY_M) | ((from_centre > _STRAY_M) & outliers(points_m)))
 
 
 def _on_the_globe(degrees: Array) -> Array:

@@ -61,6 +61,10 @@ def _read_graphml(text: str) -> nx.Graph:
         if count > 1:
             raise InputError(f"two nodes have the id {name!r}. Give each its own.")
     graph = nx.parse_graphml(text.strip(), force_multigraph=True)
+    for node in root.iterfind(".//{*}node"):
+        if (box := node.find("{*}data/*/{*}Geometry")) is not None:  # yEd gives a box's corner.
+            for axis, size in (("x", "width"), ("y", "height")):
+                graph.nodes[node.get("id")][axis] = float(box.get(axis, "nan")) + float(box.get(size, 0)) / 2
     for key in root.iterfind("{*}key"):
         if key.get("for", "all") == "all" and (default := key.findtext("{*}default")):
             for owner in ("node_default", "edge_default"):

@@ -6,7 +6,16 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
-METRES_IN = {"m": 1.0, "km": 1000.0, "cm": 0.01, "mm": 0.001, "ft": 0.3048, "yd": 0.9144, "mi": 1609.344}
+METRES_IN = {
+    "m": 1.0,
+    "km": 1000.0,
+    "cm": 0.01,
+    "mm": 0.001,
+    "ft": 0.3048,
+    "inch": 0.0254,
+    "yd": 0.9144,
+    "mi": 1609.344,
+}
 UNIT_WORDS = {
     **{unit: unit for unit in METRES_IN},
     **{
@@ -15,6 +24,7 @@ UNIT_WORDS = {
         for stem in ("metre", "meter")
         for plural in ("", "s")
     },
+    "inches": "inch",
     "feet": "ft",
     "foot": "ft",
     "yard": "yd",
@@ -56,7 +66,7 @@ def words_of(label: object) -> list[str]:
 @lru_cache(maxsize=4096)
 def axis_of(label: str) -> Axis | None:
     """The axis that a label such as "X (km)" or "Antenna height in feet" names, if every word of it is understood."""
-    words = words_of(label)
+    words = words_of(re.sub(r"['\N{PRIME}]\s*[)\]]?$", " ft", re.sub(r'[(\[](in|")[)\]]', " inch", label)))
     units = [UNIT_WORDS[word] for word in words if word in UNIT_WORDS]
     axes = {_AXES.get(word, "") for word in words if word not in UNIT_WORDS and word not in _FILLERS and word != "in"}
     inches = "in" in words and not units

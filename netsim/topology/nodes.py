@@ -47,12 +47,13 @@ class NodeTable:
 
 def _refuse_unknown_link_ends(given: nx.Graph) -> None:
     """networkx makes a node of any name that an edge mentions."""
-    declared = [str(node) for node, data in given.nodes(data=True) if data]
-    for node, data in given.nodes(data=True):
-        if declared and not data and given.degree(node):
-            raise InputError(
-                f"a link ends at {str(node)!r}, which is no node with a position. {suggest(str(node), declared)}"
-            )
+    names = {node: str(data.get("label", node)) for node, data in given.nodes(data=True)}
+    bare = {node for node, data in given.nodes(data=True) if data.keys() <= {"label"}}
+    declared = [name for node, name in names.items() if node not in bare]
+    for node in (node for node in given if declared and node in bare and given.degree(node)):
+        raise InputError(
+            f"a link ends at {names[node]!r}, which is no node with a position. {suggest(names[node], declared)}"
+        )
 
 
 def _names(attributes: dict[Any, dict[str, Any]]) -> tuple[str | None, dict[Any, str]]:

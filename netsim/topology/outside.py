@@ -1,8 +1,10 @@
 """The graph of a topology file, or of a user's own graph. What bears on it is used or refused; the rest is listed."""
 
+from itertools import compress
 from pathlib import Path
 
 import networkx as nx
+import numpy as np
 
 from netsim.errors import InputError
 from netsim.scenario.sections import Topology
@@ -12,8 +14,10 @@ from netsim.topology.labels import is_number
 from netsim.topology.links import add_links
 from netsim.topology.nodes import NodeTable
 from netsim.topology.roles import kinds_of, roles_in
+from netsim.topology.units import outliers
 
-_TITLES = ("title", "description", "comment", "note")
+_FAR_M = 10_000
+_TITLES = ("name", "title", "description", "comment", "note")
 
 
 def outside_graph(topology: Topology) -> nx.Graph:
@@ -49,6 +53,12 @@ def _network_in(given: nx.Graph, topology: Topology) -> nx.Graph:
     notes = graph.graph["notes"] = []
     if left_out := [name for name, role in roles.items() if role == "warden" and kinds.get(name) != "warden"]:
         notes.append(f"the verdict leaves out these wardens of the file, as the scenario asks: {', '.join(left_out)}.")
+    places = np.array(list(position.values()))
+    far = outliers(places) & (np.linalg.norm(places - np.median(places, axis=0), axis=1) > _FAR_M)
+    if far.any():
+        notes.append(
+            f"these nodes lie far from all others; check their positions: {', '.join(compress(position, far))}."
+        )
     numeric = [label for label in table.unused if label.lower() not in ("id", "index") and _holds_numbers(table, label)]
     if numeric and not any(place[2] for place in position.values()):
         notes.append(

@@ -44,6 +44,7 @@ class StatedUnits:
     def __init__(self, scenario_unit: str | None, titles: Iterable[str]) -> None:
         self._stated: dict[str, dict[str, str]] = {"plane": {}, "height": {}}  # Each unit, and who gave it.
         self._unclear: dict[str, str] = {}
+        self._plane_is_labelled = False
         self.add("plane", scenario_unit, "topology.unit")
         for title in titles:
             self._read_title(title)
@@ -57,6 +58,7 @@ class StatedUnits:
             if axis := axis_of(label):
                 unit = "degrees" if axis.name in ("lat", "lon") else axis.unit
                 self.add("height" if axis.name == "z" else "plane", unit, f"the label {label!r}")
+                self._plane_is_labelled |= axis.name != "z" and unit is not None
 
     def add_columns(self, columns: Mapping[str, str], node: Mapping[str, Any], lengths_are_heights: bool) -> None:
         for label, target in columns.items():
@@ -65,7 +67,7 @@ class StatedUnits:
 
     def of_plane(self, points: Array) -> str:
         unit = self._agreed("plane", 'Set topology.unit, or write the unit in the labels, as in "x (km)".')
-        if unit is None and _may_be_degrees(points):
+        if unit is None and (_may_be_degrees(points) or _may_be_degrees(points[~outliers(points)])):
             raise InputError(
                 "the positions could be metres or degrees. "
                 'Set topology.unit to "m", "km", or "degrees" if longitude is first.'
@@ -77,7 +79,8 @@ class StatedUnits:
         unit = self._agreed("height", mend, besides=plane_unit)
         if unit == "degrees":
             raise InputError(f"{label} is an angle, not a height. List it in topology.ignore.")
-        if unit is None and plane_unit in ("km", "mi") and words_of(label) not in (["z"], ["pos"], ["position"]):
+        goes_with_the_plane = words_of(label) in (["z"], ["pos"], ["position"]) and not self._plane_is_labelled
+        if unit is None and plane_unit in ("km", "mi") and not goes_with_the_plane:
             raise InputError(f"the heights in {label!r} could be in m or in {plane_unit}. {mend}")
         return unit or ("m" if plane_unit == "degrees" else plane_unit)
 
@@ -96,16 +99,28 @@ class StatedUnits:
         for found in _UNIT_IN_TEXT.finditer(title):
             before, unit, start = title[start : found.start()], unit_named_by(found[0]) or "m", found.end()
             words, is_quantity = set(words_of(before)), bool(re.search(r"\d\s*$", before))
-            if is_quantity and not set(words_of(title)) & {"unit", "units", "scale", "grid"}:
+            if re.search(r"(\d0s|tens|hundreds|thousands|tenths) of\s*$", before, re.IGNORECASE) or (
+                is_quantity and set(words_of(title)) & {"unit", "units", "scale", "grid"}
+            ):
+                raise InputError(
+                    f"the line {title[:80]!r} speaks of a scale. Write the positions in metres, and remove it."
+                )
+            if is_quantity:
                 continue  # Such as "5 km north of the town".
             targets = [name for name, hints in (("plane", _PLANE_WORDS), ("height", HEIGHT_WORDS)) if words & hints]
             introduced = re.search(r"(\bin|[(\[:=])\s*$", before, re.IGNORECASE)
             closed = re.match(r"\s*([)\],;\"\t|(]|and\b|\.?\s*$)", title[start:])
-            if introduced and closed and targets and not words & {"range", "accuracy", "error", "spacing"}:
+            if introduced and closed and targets and not words & {"not", "range", "accuracy", "error", "spacing"}:
                 for target in targets:
                     self.add(target, unit, f"the line {title[:80]!r}")
             else:
-                self._unclear["a scale" if is_quantity else unit] = title
+                self._unclear[unit] = title
+
+
+def outliers(points: Array) -> Array:
+    """Which points lie a hundred times further from the middle than most do."""
+    from_middle = np.linalg.norm(points - np.median(points, axis=0), axis=1)
+    return np.asarray(from_middle > 100 * (np.median(from_middle) or np.inf))
 
 
 def _may_be_degrees(points: Array) -> bool:

@@ -7,7 +7,7 @@ from netsim.channel.links import Links
 from netsim.channel.measuring import Radiometers
 from netsim.network.cover import Cover
 from netsim.network.plan import Plan
-from netsim.numerics.picking import pick, pick_columns
+from netsim.numerics.picking import pick_columns
 
 
 class Group:
@@ -45,7 +45,8 @@ class Group:
         return np.concatenate([part.power_mw[:, None] * self.radiometers(hop).gain(part.node) for part in parts])
 
     def mean_sender_gain(self, hop: int) -> Array:
-        return pick(self.cover.sender_gain[hop - 1], self.warden)
+        gain: Array = self.radiometers(hop).mean_gain(self.plan.route.senders[hop - 1])[0]
+        return gain
 
     def faded_sender_gain(self, hop: int) -> Array:
         gain: Array = self.radiometers(hop).gain(self.plan.route.senders[hop - 1])[0]

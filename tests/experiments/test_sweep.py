@@ -268,11 +268,11 @@ def test_an_edit_to_netsim_itself_is_found(tmp_path, monkeypatch):
 def test_a_worker_that_dies_fails_its_point_alone():
     class Dies(netsim.Actor):
         def bid(self, view):
-            return os._exit(1) if view.scenario.topology.relays == 3 else view.gain_from_source
+            return {3: os._exit, 4: sys.exit}.get(view.scenario.topology.relays, lambda _: view.gain_from_source)(0)
 
     with pytest.warns(PointsFailed, match="worker process died"):
         table = netsim.sweep("paper", {"topology.relays": [2, 3, 4, 5]}, policies=[Dies()], replications=20, jobs=2)
-    assert table.covert_rate.isna().tolist() == [False, True, False, False]
+    assert table.covert_rate.isna().tolist() == [False, True, True, False]
 
 
 def test_a_library_outside_pythons_prefix_is_not_sent_to_workers(tmp_path, monkeypatch):

@@ -27,7 +27,7 @@ def test_philox_gives_the_published_vectors(key, counter, output):
 @pytest.mark.parametrize(("key", "counter", "output"), VECTORS[:2])
 def test_the_vector_loop_gives_them_in_every_lane(key, counter, output):
     replication, slot, node, other = (np.full(37, word, np.uint32) for word in counter)
-    uniforms = philox_uniforms(np.uint64(key[0] | key[1] << 32), replication, slot, node[None], other[None])
+    uniforms = philox_uniforms(np.uint64(key[0] | key[1] << 32), replication, slot, node[None], other[None], 2)
     assert (np.floor(uniforms[:, 0].T * 2**32) == output[:2]).all()
 
 

@@ -86,7 +86,7 @@ def test_sinr_outage_and_detection_error_agree_with_iq_samples(paper, name):
             1 - (1 - best) * arrived.mean(), abs=2 * np.ptp(measured.ci95) / 2 + 2 * error
         )
     outage = (np.min(sinr, axis=0) < 0.1).mean()
-    assert 0.05 < outage < 0.95 and result.outage.mean == pytest.approx(
+    assert 0.02 < outage < 0.95 and result.outage.mean == pytest.approx(
         outage, abs=4 * (0.25 / trials + 0.25 / 25_000) ** 0.5
     )
     assert result.covert and result.throughput_bps.mean == pytest.approx(

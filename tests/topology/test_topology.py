@@ -269,6 +269,8 @@ HEIGHTS = [1, 2, 3, 10]
         (with_column("z", HEIGHTS, "5 km north of the town, DD/MM/YYYY\n"), (-30, 120, 10)),
         (with_column("z", HEIGHTS) + "All values in feet\n", (-9.144, 36.576, 3.048)),
         (with_column("z", HEIGHTS).replace("z\n", "z\n,cm,cm,m\n"), (-0.3, 1.2, 10)),
+        (with_column("Height (')", HEIGHTS), (-30, 120, 3.048)),
+        (with_column("z", HEIGHTS, "# heights in inches\n"), (-30, 120, 0.254)),
         (with_column("Einheit", ["cm"] * 4), (-0.3, 1.2, 0)),
         (with_column("z", HEIGHTS) + "spare,,,\n", (-30, 120, 10)),
     ],
@@ -295,6 +297,10 @@ NODES = [{"id": name, "x": x, "y": y} for name, x, y, _ in ROWS]
         ("csv", with_column("class", ["gateway", "sink", "mote", "warden"]), "seems to give roles"),
         ("csv", with_column("is_warden", [0, 0, 1, 1]), "seems to give roles"),
         ("csv", US, "metres or degrees"),
+        ("csv", "name,x,y\ns,-1.55,53.8\nd,-1.548,53.8\nr,-1.549,53.8\nw,-1.55,53.801\nnofix,0,0", "metres or degrees"),
+        ("csv", with_column("z", HEIGHTS, "# in tens of metres\n"), "speaks of a scale"),
+        ("csv", with_column("z", HEIGHTS).replace("x,y", "x_km,y_km"), "in m or in km"),
+        ("gml", "\n".join(nx.generate_gml(nx.compose(small_graph(), nx.Graph([("s", "ww")])))), "ends at 'ww'"),
         ("csv", (CASES / "no_gps_fix.csv").read_text(), "node 'w'"),
         ("csv", (CASES / "easting.csv").read_text().replace("500000,5330200", "0,0"), "node 'w'"),
         ("json", json.dumps({"nodes": NODES, "links": [{"source": "s", "target": "ww"}]}), "'ww'.*Did you mean w"),
@@ -307,6 +313,18 @@ NODES = [{"id": name, "x": x, "y": y} for name, x, y, _ in ROWS]
 def test_what_bears_on_the_network_is_never_dropped(tmp_path, suffix, text, named):
     with pytest.raises(netsim.InputError, match=named):
         from_source(written(tmp_path, text, f"n.{suffix}"))
+
+
+def test_a_node_in_yed_stands_at_the_centre_of_its_box(tmp_path):
+    shape = '<y:ShapeNode><y:Geometry x="{}" y="{}" width="{w}" height="{w}"/></y:ShapeNode>'
+    box = '<node id="{}"><data key="g">' + shape + "</data></node>"
+    nodes = "".join(
+        box.format(name, x - size / 2, y - size / 2, w=size)
+        for (name, x, y, _), size in zip(ROWS, (30, 30, 30, 80), strict=True)
+    )
+    spaces = 'xmlns="http://graphml.graphdrawing.org/xmlns" xmlns:y="http://www.yworks.com/xml/graphml"'
+    text = f'<graphml {spaces}><key id="g" for="node" yfiles.type="nodegraphics"/><graph>{nodes}</graph></graphml>'
+    assert from_source(written(tmp_path, text, "n.graphml"))["w"] == (-30, 120, 0)
 
 
 def test_links_in_adjacency_json(tmp_path):

@@ -47,14 +47,15 @@ class LearnedRelay(MindActor):
 
     def __init__(self, path: Path | None = None) -> None:
         self._name = str(path or "rlrs")
+        self._untrained = False
         card: PolicyCard
         if path is not None and Path(path).suffix.lower() == ".onnx":
             from netsim_agents.export.onnx_file import read_onnx
 
             card, mind = read_onnx(Path(path))
         else:
-            card, actors = read_actors(Path(path or SHIPPED))
-            mind = mind_of(actors)
+            manifest, actors = read_actors(Path(path or SHIPPED))
+            card, mind, self._untrained = manifest, mind_of(actors), not manifest.updates
         super().__init__(mind)
         self._helpers = card.helpers if card.preset.name == "paper" else None
         self._trained_on = card.trained_on
@@ -69,6 +70,8 @@ class LearnedRelay(MindActor):
             )
 
     def notes(self, network: Network) -> list[str]:
+        if self._untrained:
+            return [f"the training in {self._name} stopped before its first update. Go on with --resume."]
         ways = outside(self._trained_on, network)
         if not ways or not network.helpers:
             return []

@@ -44,6 +44,7 @@ class RelayEnv(ParallelEnv):  # type: ignore[misc]
 
     metadata: ClassVar[dict[str, Any]] = {"name": "netsim_relays_v0", "render_modes": []}
     render_mode = None
+    observation_names = OBSERVATION
 
     def __init__(self, scenario: ScenarioLike = "paper", slots: int = 50) -> None:
         self._slots, scenario = whole_number("slots", slots, 1, limits.SLOTS), load(scenario)

@@ -69,7 +69,7 @@ def grid_points(
                     made,
                 )
             )
-        except Exception as error:  # A user's function may raise anything; the other points go on.
+        except (Exception, SystemExit) as error:  # A user's function may raise anything; the other points go on.
             interrupts.check()
             names = {
                 name: Part.of(part).kind if part else "" for name, part in (("policy", policy), ("warden", warden))

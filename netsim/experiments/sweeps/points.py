@@ -34,7 +34,7 @@ class PointWork:
             if self.point.scenario is None or self.extent is None:
                 raise InputError(self.point.error)
             return partial(_run, Setup.of(self.point.scenario), self.extent, self.against, self.needs_sliver, stored)
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             interrupts.check()
             return partial(str, describe(error))
 
@@ -48,7 +48,7 @@ def _run(setup: Setup, extent: Extent, against: Part | None, needs_sliver: bool,
         return SavedPoint(
             result=result.to_dict(), sliver=sliver, netsim_version=this_version(), source_digest=source_digest()
         )
-    except Exception as error:  # A user's part may raise anything; the other points go on.
+    except (Exception, SystemExit) as error:  # A user's part may raise anything; the other points go on.
         interrupts.check()
         return describe(error)
 

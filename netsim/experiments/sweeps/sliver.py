@@ -23,7 +23,7 @@ _GOLDEN = (5**0.5 - 1) / 2
 
 def sliver_digest(setup: Setup, extent: Extent, against: Part | None) -> str:
     """A fiftieth of the point's slots, and at least 4,096, from all over its length."""
-    digest = hashlib.sha256()
+    digest = hashlib.sha256(repr(setup.policy and setup.policy.notes(setup.network)).encode())
 
     def add(record: SlotRecord) -> None:
         decisions = [values for hop in record._judgements for values in (hop.score, hop.threshold)]

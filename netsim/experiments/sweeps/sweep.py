@@ -138,11 +138,13 @@ def _still_true(
         for place, again in checks:
             number = doubtful[place]
             if not isinstance(again, SavedPoint):
-                raise folder.different(f"{OTHER_CODE}: point {number + 1} now fails ({again})")
+                raise InputError(
+                    f"Point {number + 1} of {folder.folder} cannot be checked, since it now fails: {again}"
+                )
             if not same_numbers(finished[number], again):
                 raise folder.different(f"{OTHER_CODE}: point {number + 1} no longer gives what it gave")
             if (again.sliver, again.source_digest) != (finished[number].sliver, finished[number].source_digest):
-                finished[number] = again.model_copy(update={"result": finished[number].result})
+                finished[number] = again
                 folder.save(number, finished[number])
             advance(1)
     return finished

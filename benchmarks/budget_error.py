@@ -1,5 +1,6 @@
-"""Searches for the problems on which the fitted budget is furthest above and below the exact one."""
+"""Searches for the problems on which the fast budgets are furthest above and below the exact one."""
 
+import sys
 from itertools import product
 
 import timing
@@ -8,13 +9,13 @@ import numpy as np
 
 from netsim.channel.fading import Nakagami, Rayleigh, Rician
 from netsim.channel.radiometer import Radiometer
-from netsim.detection.budget import FittedBudget
+from netsim.channel.redraw import Redraw
+from netsim.detection.budget import choose_budget
 from netsim.detection.energy_sum import EnergyModel, GroupSum
 from netsim.detection.exact import highest_power
 from netsim.numerics.units import to_db
 
-EPSILONS = (0.01, 0.1, 0.25, 0.5)
-KEPT, CHILDREN, GENERATIONS = 12, 8, 15
+TRIED, KEPT, CHILDREN, GENERATIONS = 300, 8, 8, 12
 
 
 def error_db(budget, logs):
@@ -24,11 +25,10 @@ def error_db(budget, logs):
     return to_db(budget.limits(jamming, np.stack([gain, gain])).power_mw[0] / exact)
 
 
-def extremes(fading, wardens, samples, epsilon, rng):
-    whole_group = np.tile(np.arange(wardens, dtype=np.int32), (wardens, 1))
-    budget = FittedBudget(EnergyModel(Radiometer(samples), fading), whole_group, epsilon)
-    start = rng.normal(size=(max(16 // wardens, 2) + 1, wardens, 600)) * rng.uniform(0, 2, 600)
-    start[:-1] += rng.uniform(-3, 3, 600) - 9 * (rng.random(start[:-1].shape) < rng.random(600))
+def extremes(model, wardens, epsilon, rng):
+    budget = choose_budget(model, np.tile(np.arange(wardens, dtype=np.int32), (wardens, 1)), epsilon)
+    start = rng.normal(size=(max(8 // wardens, 2) + 1, wardens, TRIED)) * rng.uniform(0, 2, TRIED)
+    start[:-1] += rng.uniform(-3, 5, TRIED) - 9 * (rng.random(start[:-1].shape) < rng.random(TRIED))
     for sign in (-1, 1):
         logs = start
         for _ in range(GENERATIONS):
@@ -41,14 +41,29 @@ def extremes(fading, wardens, samples, epsilon, rng):
 
 if __name__ == "__main__":
     rng = np.random.default_rng(0)
+    fitted, saddlepoint, steady = (0.01, 0.1, 0.25, 0.5), (1e-5, 0.005, 0.1, 0.3), Redraw()
     families = {
-        "Rayleigh": [Rayleigh()],
-        "Rician, 0 to 30 dB": [Rician(k) for k in (0, 3, 10, 30)],
-        "Nakagami, m = 1.3 and 5": [Nakagami(m) for m in (1.3, 5)],
+        "Rayleigh": ([Rayleigh()], steady, fitted),
+        "Rician, 0 to 30 dB": ([Rician(k) for k in (0, 3, 10, 30)], steady, fitted),
+        "Nakagami, m = 1.3 and 5": ([Nakagami(m) for m in (1.3, 5)], steady, fitted),
+        "Rayleigh and Rician, epsilon below 0.01": ([Rayleigh(), Rician(6)], steady, saddlepoint[:2]),
+        "Nakagami, m = 0.5": ([Nakagami(0.5)], steady, saddlepoint),
+        "Rayleigh, redraw over 10 dB": ([Rayleigh()], Redraw(10), saddlepoint),
+        "Rayleigh, redraw over 40 dB": ([Rayleigh()], Redraw(40), saddlepoint[1:]),
+        "Rayleigh, uniform redraw": ([Rayleigh()], Redraw(uniform=True), saddlepoint[1:]),
+        "Rician at 12 dB and Nakagami 0.5, redraw over 10 dB": (
+            [Rician(12), Nakagami(0.5)],
+            Redraw(10),
+            saddlepoint[1:],
+        ),
     }
-    timing.header("Fading", "Wardens in the group", "Furthest below (dB)", "Nearest (dB)")
-    for name, fadings in families.items():
-        for wardens in (2, 6):
-            cases = product(fadings, (10, 100, 100_000), EPSILONS)
-            found = np.array([list(extremes(fading, wardens, *case, rng)) for fading, *case in cases])
+    timing.header("Channel", "Wardens in the group", "Furthest below (dB)", "Nearest (dB)")
+    for name, (fadings, redraw, epsilons) in list(families.items())[int(sys.argv[1]) if sys.argv[1:] else 0 :]:
+        for wardens in (2, 4):
+            models = (
+                EnergyModel(Radiometer(samples), fading, redraw) for fading, samples in product(fadings, (10, 100_000))
+            )
+            found = np.array(
+                [list(extremes(model, wardens, epsilon, rng)) for model, epsilon in product(models, epsilons)]
+            )
             timing.row(name, wardens, f"{found.min():.3f}", f"{found.max():.3f}")

@@ -10,7 +10,7 @@ import numpy as np
 import netsim
 from netsim.engine.setup import Setup
 from netsim.running.job import Extent, measure
-from netsim.verdict.calibration import calibrate
+from netsim.verdict.designer import designed
 
 PAPER = netsim.load("paper").with_changes({"policy": "rrs"})
 ROUNDS = 5
@@ -42,7 +42,7 @@ class Work:
         """Calibration is done once, outside the timing."""
         scenario = PAPER.with_changes(self.changes)
         setup = Setup.of(scenario)
-        setup = setup.with_design(calibrate(setup, None, self.slots, 0))
+        setup = designed(setup, self.slots, 0)
         extent = Extent(range(self.replications), self.slots, 0)
         measure(setup, Extent(range(2), 2, 0))
 

@@ -74,6 +74,7 @@ LIMITS = {
     "Groups of wardens": limits.GROUPS,
     "Samples in a hop": limits.SAMPLES,
     "Slots in a message": limits.MESSAGE_SLOTS,
+    "Slots in a window": limits.WINDOW_SLOTS,
     "Slots in a run, over all replications": limits.SLOTS,
     "Points in a sweep": limits.SWEEP_POINTS,
     "Bytes in a scenario or topology file": files.MOST_BYTES,

@@ -11,7 +11,7 @@ from netsim.engine.setup import Setup
 from netsim.errors import PartError
 from netsim.registry.scenarios import ScenarioLike, with_parts
 from netsim.running.job import Extent, drive
-from netsim.verdict.calibrator import Calibrator
+from netsim.verdict.designer import Designer
 
 _REPLICATIONS, _SLOTS = 5, 6
 
@@ -33,7 +33,7 @@ def check_warden(warden: Any, scenario: ScenarioLike = "paper") -> None:
         raise PartError("check_warden needs a scenario with a warden.")
     for changes in ({}, {"jamming.enabled": False, "source.max_power_dbm": 60, "source.power_dbm": 60}):
         setup = Setup.of(base.with_changes({"source.activity": 0.5, **changes}))
-        setup = Calibrator(setup, base.strategy, _SLOTS, seed=0).unprobed()
+        setup = Designer(setup, _SLOTS, seed=0).unprobed(base.strategy)
         _check_conduct(setup, setup.strategy, _scores)
     rows = _collect(setup, lambda record: np.column_stack([_scores(record), record.active]), 200, None)
     active = rows[:, -1] > 0

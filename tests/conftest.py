@@ -11,6 +11,7 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 import pytest
 from hypothesis import HealthCheck, settings
+from probes import FEW_PLANS, ROUGH, shrink_probes
 
 import netsim
 from netsim.cli.main import main
@@ -62,12 +63,9 @@ def data():
 
 @pytest.fixture
 def quick_probes(monkeypatch):
-    for name in (
-        "by_plan.DRAWS",
-        "by_run.DRAWS",
-        "by_plan._THRESHOLD_PLANS",
-        "by_run._SLOTS",
-        "by_run._FEWEST_DECISIONS",
-    ):
-        monkeypatch.setattr(f"netsim.verdict.{name}", 40)
-    monkeypatch.setattr("netsim.verdict.calibrator._FITTING_PLANS", 40)
+    shrink_probes(monkeypatch, ROUGH)
+
+
+@pytest.fixture
+def few_plans(monkeypatch):
+    shrink_probes(monkeypatch, FEW_PLANS)

@@ -64,7 +64,7 @@ def iq_energy(rng, mean_powers, samples, trials, fade=None, gaussian=False):
     for powers in mean_powers:
         channel = complex_normal(trials, wardens, 1) if fade is None else fade((trials, wardens, 1))
         qpsk = np.array([1, 1j, -1, -1j], np.complex64)[rng.integers(4, size=(trials, 1, samples))]
-        symbols = complex_normal(trials, wardens, samples) if gaussian else qpsk
+        symbols = complex_normal(trials, 1, samples) if gaussian else qpsk
         received += (np.sqrt(powers)[:, None] * channel).astype(np.complex64) * symbols
     return (np.abs(received) ** 2).mean(axis=2, dtype=float).sum(axis=1)
 

@@ -27,7 +27,7 @@ def shrunk(arguments):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_page(page, cli):
+def test_page(page, cli, quick_probes):
     shutil.copytree(ROOT / "examples", "examples")
     text, namespace = page.read_text(encoding="utf-8"), {"__name__": "page"}
     for language, block in re.findall(r"^```(\w+)\n(.*?)^```", text, re.M | re.S):
@@ -46,7 +46,7 @@ def test_page(page, cli):
 
 
 @pytest.mark.parametrize("script", sorted((ROOT / "examples").glob("*.py")), ids=lambda script: script.name)
-def test_example(script, tmp_path, monkeypatch, capsys):
+def test_example(script, tmp_path, monkeypatch, capsys, quick_probes):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "argv", [str(script), *(["2048"] if script.stem == "pettingzoo_ppo" else [])])
     runpy.run_path(str(script), run_name="__main__")

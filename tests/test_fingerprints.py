@@ -11,6 +11,10 @@ RUNS = {
     "rlrs in a field": ("field", {}),
     "likelihood": ("paper", {"policy": "max-min", "wardens.strategy": "likelihood"}),
     "redraw": ("paper", {"policy": "rrs", "jamming.redraw_range_db": 6}),
+    "uniform redraw": ("paper", {"policy": "rrs", "jamming.redraw": "uniform"}),
+    "kl": ("paper", {"policy": "max-min", "covertness.measure": "kl"}),
+    "strict": ("paper", {"policy": "max-min", "covertness.epsilon": 0.005}),
+    "deep fades": ("paper", {"policy": "rrs", "channel.fading": {"kind": "nakagami", "m": 0.5}}),
     "beyond the paper": (
         "paper",
         {
@@ -28,8 +32,12 @@ PINNED = {
     "greedy indoors": (0.632865, 0.0469799, -12.4444, 0.923285),
     "search": (1.16949, 0.0, 12.1963, 0.977421),
     "rlrs in a field": (0.621905, 0.147651, -4.67282, 1.01107),
-    "likelihood": (0.124909, 0.530201, -25.9411, 0.947331),
-    "redraw": (0.020263, 0.939597, 2.6826, 0.976888),
+    "likelihood": (0.129249, 0.516779, -29.7659, 0.993955),
+    "redraw": (0.0177597, 0.946309, 2.24473, 0.983333),
+    "uniform redraw": (0.0167268, 0.959732, 0.580536, 1.03605),
+    "kl": (0.0140031, 0.932886, -34.1938, 1.02725),
+    "strict": (0, 1, -38.9694, 1.02689),
+    "deep fades": (0.0320938, 0.926174, 3.25202, 0.996222),
     "beyond the paper": (0.487866, 0.295302, -3.0438, 0.900262),
 }
 

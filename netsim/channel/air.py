@@ -67,6 +67,12 @@ class Air(NamedTuple):
 
     def energy(self, radiometers: Radiometers) -> Array:
         """(listeners, lanes) what each radiometer reads at the power p = sum of share * P g, over its noise."""
+        if symbols := radiometers.symbols:
+            parts = [
+                np.sqrt(each.sent_mw * self._share(each))[:, None] * symbols.amplitude(each.node)
+                for each in self.transmissions
+            ]
+            return radiometers.energy_of_symbols(np.concatenate(parts, axis=1))
         power = self._total(self.transmissions, lambda each: each.sent_mw[:, None] * radiometers.gain(each.node))
         return radiometers.reading.energy(np.zeros(radiometers.warden.shape) if power is None else power)
 
@@ -81,9 +87,15 @@ class Air(NamedTuple):
         for each in transmissions:
             if len(each.power_mw):
                 part = in_order_sum(arriving(each))
-                if each.kind is Kind.OTHER:  # Signals and cover fill whole hops.
-                    part *= (min(each.end_s, self.end_s) - max(each.start_s, self.start_s)) / (
-                        self.end_s - self.start_s
-                    )
+                if each.kind is Kind.OTHER:
+                    part *= self._share(each)
                 total = part if total is None else np.add(total, part, out=total)
         return total
+
+    def _share(self, transmission: Transmission) -> float:
+        """Of the hop. Signals and cover fill it."""
+        if transmission.kind is not Kind.OTHER:
+            return 1.0
+        return (min(transmission.end_s, self.end_s) - max(transmission.start_s, self.start_s)) / (
+            self.end_s - self.start_s
+        )

@@ -20,19 +20,23 @@ from netsim.scenario import Scenario
 class Channel(Nodes):
     def __init__(self, scenario: Scenario, graph: nx.Graph, fading: Fading, motions: Mapping[str, Motion]) -> None:
         super().__init__(scenario, graph)
-        radio, channel = scenario.radio, scenario.channel
+        radio, channel, jamming = scenario.radio, scenario.channel, scenario.jamming
         self.fading, self.motions = fading, self.by_node(motions, "motion")
         self.relay_noise_mw, self.destination_noise_mw, self.warden_noise_mw = map(
             scenario.noise_mw, ("relay", "destination", "warden")
         )
         impulses = Impulses(channel.impulse_share, float(from_db(channel.impulse_power_db)), radio.samples)
-        self.radiometer = Radiometer(radio.samples, radio.waveform == "gaussian", impulses if impulses.share else None)
+        self.radiometer = Radiometer(
+            radio.samples, scenario.waveform == "gaussian", impulses if impulses.share else None
+        )
         self.steady_mw = (
             0.0 if scenario.interference.power_dbm is None else float(from_db(scenario.interference.power_dbm))
         )
-        self.redraw = Redraw(scenario.jamming.redraw_range_db, len(self.interferers) if self.steady_mw else 0)
+        self.redraw = Redraw(
+            jamming.redraw_range_db, jamming.redraw == "uniform", len(self.interferers) if self.steady_mw else 0
+        )
         # None where no node can send while it receives, which spares every link the test.
-        may_hear_itself = scenario.jamming.full_duplex or scenario.processes
+        may_hear_itself = jamming.full_duplex or scenario.processes
         self.self_gain = float(from_db(radio.self_interference_db)) if may_hear_itself else None
 
     def noise_mw(self, receiver: Node) -> Array | float:

@@ -31,13 +31,22 @@ class TransformableFading(Fading):
     """Fading with a known Laplace transform, from which the exact budget follows."""
 
     @property
-    @abstractmethod
     def cumulants(self) -> tuple[float, float]:
         """The second and the third, of the power gain."""
+        return self.cumulant(2), self.cumulant(3)
+
+    def cumulant(self, order: int) -> float:
+        m, alpha, beta = self.shape
+        return math.factorial(order - 1) * alpha ** (order - 1) * (m * alpha + order * beta)
+
+    @property
+    @abstractmethod
+    def shape(self) -> tuple[float, float, float]:
+        """m, alpha and beta in log E[exp(-x gain)] = -m log(1 + alpha x) - beta x / (1 + alpha x)."""
 
     @property
     def log_concave(self) -> bool:
-        return self.cumulants[0] <= 1
+        return self.cumulants[0] <= 1 + 1e-12
 
     @abstractmethod
     def log_laplace(self, z: Array, powers: Array) -> Array:
@@ -54,8 +63,8 @@ class NoFading(TransformableFading):
     """Every link has its mean gain."""
 
     @property
-    def cumulants(self) -> tuple[float, float]:
-        return 0.0, 0.0
+    def shape(self) -> tuple[float, float, float]:
+        return 1.0, 0.0, 1.0
 
     def sample(self, random: Stream) -> Array:
         return np.ones(np.broadcast(random.node, random.other, random.draws.slot).shape)
@@ -69,8 +78,8 @@ class Rayleigh(TransformableFading):
     """No line of sight: the power gain is exponential."""
 
     @property
-    def cumulants(self) -> tuple[float, float]:
-        return 1.0, 2.0
+    def shape(self) -> tuple[float, float, float]:
+        return 1.0, 1.0, 0.0
 
     def sample(self, random: Stream) -> Array:
         return random.exponential()
@@ -93,9 +102,8 @@ class Rician(TransformableFading):
         return float(1 / (1 + 10 ** (self.k_factor_db / 10)))
 
     @property
-    def cumulants(self) -> tuple[float, float]:
-        scattered = self._scattered
-        return scattered * (2 - scattered), scattered**2 * (6 - 4 * scattered)
+    def shape(self) -> tuple[float, float, float]:
+        return 1.0, self._scattered, 1 - self._scattered
 
     def sample(self, random: Stream) -> Array:
         in_phase, quadrature = random.normal_pair()
@@ -119,8 +127,8 @@ class Nakagami(TransformableFading):
     m: Annotated[float, Field(ge=0.5, le=1e5, strict=True)] = 2.0
 
     @property
-    def cumulants(self) -> tuple[float, float]:
-        return 1 / self.m, 2 / self.m**2
+    def shape(self) -> tuple[float, float, float]:
+        return self.m, 1 / self.m, 0.0
 
     def sample(self, random: Stream) -> Array:
         return gamma_from_normal(-special.ndtri(random.uniform()), self.m) / self.m
@@ -132,15 +140,28 @@ class Nakagami(TransformableFading):
         return total
 
 
+_BUILT_IN = (NoFading, Rayleigh, Rician, Nakagami)  # A subclass may sample another law.
+
+
+def even_moments(fading: Fading) -> tuple[float, float]:
+    """E[gain^2] and E[gain^4]. For a user's fading, the first is sampled with a margin, and the second is not trusted."""
+    if isinstance(fading, TransformableFading) and type(fading) in _BUILT_IN:
+        second, third, fourth = map(fading.cumulant, (2, 3, 4))
+        return 1 + second, 1 + 6 * second + 4 * third + 3 * second**2 + fourth
+    squares = np.square(_sampled(fading))
+    return max(float(squares.mean() + 4 * squares.std() / len(squares) ** 0.5), 1 + 1e-9), 1e100
+
+
+def _sampled(fading: Fading) -> Array:
+    lanes = np.arange(200_000, dtype=np.uint32)
+    return checked(fading.sample(Draws(0, lanes, lanes).stream("fading")), lanes.shape, fading, "sample")
+
+
 def nearest_transformable(fading: Fading) -> TransformableFading:
     """For a user's fading, the Nakagami law of the same variance, or Rayleigh's if that is less."""
-    if type(fading) in (NoFading, Rayleigh, Rician, Nakagami):
-        assert isinstance(fading, TransformableFading)
+    if isinstance(fading, TransformableFading) and type(fading) in _BUILT_IN:
         return fading
-    lanes = np.arange(200_000, dtype=np.uint32)
-    gain, again = (
-        checked(fading.sample(Draws(0, lanes, lanes).stream("fading")), lanes.shape, fading, "sample") for _ in range(2)
-    )
+    gain, again = _sampled(fading), _sampled(fading)
     faults = {
         "gave other gains for the same draws. Use only its `random`": not np.array_equal(gain, again),
         "gave a negative gain. Return power gains": gain.min() < 0,

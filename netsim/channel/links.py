@@ -6,7 +6,7 @@ from netsim.arrays import Array
 from netsim.channel.correlated import CorrelatedStream
 from netsim.channel.layout import Layout
 from netsim.channel.nodes import Node
-from netsim.numerics.keyed import Draws
+from netsim.numerics.keyed import Draws, Stream
 from netsim.numerics.units import from_db
 
 
@@ -22,6 +22,17 @@ class Links:
         fade = self._fade(a, b)
         return fade if self.channel.self_gain is None else np.where(np.equal(a, b), 1.0, fade)
 
+    def phase(self, a: Node, b: Node) -> Array:
+        """In radians: even, and independent of the gain and of other links."""
+        return self._stream("phase", a, b).uniform().astype(np.float32) * np.float32(2 * np.pi)
+
+    def warden_noise(self, warden: Array) -> Array | float:
+        """The noise power of these nodes in this slot, over the nominal one."""
+        doubt_db = self.channel.scenario.wardens.noise_uncertainty_db
+        if not doubt_db:
+            return 1.0
+        return from_db(doubt_db * (2 * self.draws.stream("noise level", self.channel.keys_of(warden)).uniform() - 1))
+
     def gain(self, a: Node, b: Node) -> Array:
         """The mean gain times the fading. It is kept for these very arrays, which must not change afterwards."""
         key = identity(a), identity(b)
@@ -34,11 +45,12 @@ class Links:
         return type(self)(self.layout, self.draws.earlier(slots))
 
     def _fade(self, a: Node, b: Node) -> Array:
+        return self.channel.fading.sample(self._stream("fading", a, b))
+
+    def _stream(self, name: str, a: Node, b: Node) -> Stream:
         channel = self.channel
         keys, correlation = (channel.keys_of(a), channel.keys_of(b)), channel.scenario.channel.correlation
-        if correlation:
-            return channel.fading.sample(CorrelatedStream(self.draws, "fading", *keys, correlation))
-        return channel.fading.sample(self.draws.stream("fading", *keys))
+        return CorrelatedStream(self.draws, name, *keys, correlation) if correlation else self.draws.stream(name, *keys)
 
 
 class SensedLinks(Links):

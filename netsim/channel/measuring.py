@@ -6,7 +6,9 @@ from netsim.arrays import Array
 from netsim.channel.links import Links, identity
 from netsim.channel.nodes import Node
 from netsim.channel.radiometer import MixedReading, Reading
-from netsim.numerics.units import from_db
+from netsim.channel.symbols import SharedSymbols
+from netsim.numerics.keyed import Stream
+from netsim.numerics.picking import pick
 
 _ByNode = dict[int, tuple[Array, Node]]
 
@@ -16,11 +18,19 @@ class Radiometers:
 
     Args:
         warden: (listeners, lanes) warden numbers, from 0.
+        symbols: the slot at every warden, if they hear the same Gaussian symbols.
         same_gains: those of the same wardens in another hop of the slot.
     """
 
-    def __init__(self, links: Links, hop: int, warden: Array, same_gains: "Radiometers | None" = None) -> None:
-        self.links, self.hop, self.warden = links, hop, warden
+    def __init__(
+        self,
+        links: Links,
+        hop: int,
+        warden: Array,
+        symbols: SharedSymbols | None,
+        same_gains: "Radiometers | None" = None,
+    ) -> None:
+        self.links, self.hop, self.warden, self.symbols = links, hop, warden, symbols
         self._node = warden + links.channel.first_warden
         self._mean_gains: _ByNode = same_gains._mean_gains if same_gains else {}
         self._gains: _ByNode = same_gains._gains if same_gains else {}
@@ -41,12 +51,23 @@ class Radiometers:
 
     @cached_property
     def reading(self) -> Reading:
-        channel, draws = self.links.channel, self.links.draws
-        keys, doubt_db = channel.keys_of(self._node), channel.scenario.wardens.noise_uncertainty_db
-        reading = channel.radiometer.draw(draws.stream(f"noise/{self.hop}", keys))
-        if not doubt_db:
-            return reading
-        return MixedReading([(reading, from_db(doubt_db * (2 * draws.stream("noise level", keys).uniform() - 1)))])
+        reading = self.links.channel.radiometer.draw(self._random)
+        noise = self.links.warden_noise(self._node)
+        return reading if isinstance(noise, float) else MixedReading([(reading, noise)])
+
+    def energy_of_symbols(self, amplitudes: Array) -> Array:
+        """(listeners, lanes), from amplitudes as `SharedSymbols.energy` takes them."""
+        assert self.symbols is not None
+        energy, radiometer = pick(self.symbols.energy(self.hop, amplitudes), self.warden), self.links.channel.radiometer
+        return (
+            radiometer.with_impulses(energy, self.links.warden_noise(self._node), self._random)
+            if radiometer.impulses
+            else energy
+        )
+
+    @property
+    def _random(self) -> Stream:
+        return self.links.draws.stream(f"noise/{self.hop}", self.links.channel.keys_of(self._node))
 
 
 def _as_rows(node: Node) -> Node:

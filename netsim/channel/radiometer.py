@@ -41,6 +41,21 @@ class Radiometer:
         others = gamma_from_normal(rest, self.samples - 0.5) / self.samples
         return PlainReading(in_phase * (2 * self.samples) ** -0.5, others)
 
+    def with_impulses(self, energy: Array, noise: Array | float, random: Stream) -> Array:
+        """The energy of Gaussian samples, once impulses have been added to some of them."""
+        assert self.impulses is not None
+        count = self.impulses.count(random.named("impulses"))
+        hit, calm = (
+            self._draw_some(random.named(name), some).elsewhere
+            for name, some in (("hit", count), ("calm", self.samples - count))
+        )
+        before, added = energy * hit / (hit + calm), noise * (self.impulses.power - 1) + 1e-12
+        # Given those samples, the added noise hears them as a radiometer hears a constant envelope.
+        reading = Radiometer(self.samples)._draw_some(random.named("added"), count)
+        return np.asarray(
+            energy - before + added * reading.energy(before / added * self.samples / np.maximum(count, 1))
+        )
+
     def _draw_some(self, random: Stream, samples: Array) -> "PlainReading":
         """What some of the N samples add to the mean energy."""
         in_phase, rest = random.normal_pair()

@@ -1,8 +1,7 @@
-"""Jammers that draw their power afresh in each hop, evenly in dB over a range below the plan's."""
+"""Jammers that draw their power afresh in each hop: evenly in dB over a range below the plan's, or evenly in mW."""
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -12,13 +11,20 @@ from netsim.numerics.units import from_db
 
 @dataclass(frozen=True)
 class Redraw:
-    """The law of the factor on a jammer's power. With a range of 0 the factor is 1.
+    """The law of the factor on a jammer's power. With no range, and not uniform, the factor is 1.
 
     In a list of all who give cover, the first `steady_rows` are interferers, which never redraw.
     """
 
     range_db: float = 0.0
+    uniform: bool = False
     steady_rows: int = 0
+
+    def __bool__(self) -> bool:
+        return self.uniform or self.range_db > 0
+
+    def factor(self, uniform: Array) -> Array:
+        return uniform if self.uniform else from_db(-self.range_db * uniform)
 
     def scaled(self, jamming: Array, factor: float, steady_factor: float = 1.0) -> Array:
         """Powers with a row for each who gives cover, times a factor where they redraw and another where they do not."""
@@ -27,12 +33,9 @@ class Redraw:
         factors = np.where(np.arange(len(jamming)) < self.steady_rows, steady_factor, factor)
         return np.asarray(jamming * factors.reshape(-1, *[1] * (jamming.ndim - 1)))
 
-    def factor(self, uniform: Array) -> Array:
-        return from_db(-self.range_db * uniform)
-
     @property
     def least(self) -> float:
-        return float(10 ** (-self.range_db / 10))
+        return 0.0 if self.uniform else float(10 ** (-self.range_db / 10))
 
     @property
     def mean(self) -> float:
@@ -43,12 +46,22 @@ class Redraw:
         """Variance over the squared mean."""
         return self._moment(2) / self.mean**2 - 1
 
-    @cached_property
-    def quadrature(self) -> tuple[Array, Array]:
-        """Factors and weights that average a transform over the draw."""
-        nodes, weights = np.polynomial.legendre.leggauss(3 + math.ceil(self.range_db / 2.5) if self.range_db else 1)
-        return self.factor((nodes + 1) / 2), weights / 2
+    def quadrature(self, nodes_a_neper: float, negligible: float) -> tuple[Array, Array]:
+        """Rising factors and weights that average a function which is smooth in the factor's logarithm.
+
+        A uniform factor is taken never to lie below `negligible`.
+        """
+        if not self:
+            return np.ones(1), np.ones(1)
+        depth = -math.log(negligible) if self.uniform else self.range_db * math.log(10) / 10
+        nodes, weights = np.polynomial.legendre.leggauss(math.ceil(1 + nodes_a_neper * (depth + 1)))
+        below = (1 - nodes) / 2
+        if self.uniform:  # Most of the weight lies near 1, so most of the nodes do.
+            weights, below = weights * below * np.exp(-depth * below**2), below**2
+        return np.exp(-depth * below), weights / weights.sum()
 
     def _moment(self, order: int) -> float:
+        if self.uniform:
+            return 1 / (1 + order)
         span = order * self.range_db * math.log(10) / 10
         return -math.expm1(-span) / span if span else 1.0

@@ -70,5 +70,5 @@ def replay(
         if count is not None and number >= count:
             raise InputError(f"--{name} {number}: a run with --{name}s {count} has only 0 to {count - 1}.")
     resolved = options.resolve(scenario, settings, policy, warden)
-    view = replay(resolved, replication, slot, design_against=design_against, slots=slots, seed=seed)
+    view = replay(resolved, replication, slot, design_against=design_against or None, slots=slots, seed=seed)
     show_json(view.to_dict()) if as_json else show(slot_report(view))

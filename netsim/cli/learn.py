@@ -6,7 +6,6 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from netsim import interrupts
 from netsim.cli import options
 from netsim.cli.output import say, show, show_json
 
@@ -29,8 +28,7 @@ def train(
 ) -> None:
     """Train relays with MADDPG. Ctrl-C stops and keeps the work."""
 
-    with interrupts.held(unless_repeated=True):  # An interrupt within torch's import aborts the process.
-        from netsim_agents.training.train import train
+    from netsim_agents.training.train import train
 
     training = train(
         options.resolve(scenario, settings, warden=warden),
@@ -82,9 +80,7 @@ def export(
 ) -> None:
     """Write the actor as ONNX: whole, pruned and in int8."""
     from netsim.terminal import make_table
-
-    with interrupts.held(unless_repeated=True):
-        from netsim_agents.export.export import export
+    from netsim_agents.export.export import export
 
     resolved = options.resolve(scenario, settings)
     files = export(policy, out, scenario=resolved, prune=prune, replications=replications, slots=slots, seed=seed)

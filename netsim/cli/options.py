@@ -22,7 +22,10 @@ Slots = Annotated[int | None, Option("--slots", help="Slots in each replication.
 Wardens = Annotated[
     list[str] | None, Option("--warden", help="A strategy's name, or file.py:Name. Repeat it for each.")
 ]
-DesignAgainst = Annotated[str | None, Option("--design-against", help="The strategy that the network backs off for.")]
+DesignAgainst = Annotated[
+    list[str] | None,
+    Option("--design-against", help="A strategy that the network backs off for, or all. Repeat it for each."),
+]
 Seed = Annotated[int, Option("--seed", help="Fixes every random draw.")]
 Jobs = Annotated[int, Option("--jobs", help="Worker processes on this machine.")]
 Dask = Annotated[str | None, Option("--dask", metavar="ADDRESS", help="Use the Dask scheduler at this address.")]

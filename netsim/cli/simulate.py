@@ -35,7 +35,7 @@ def run(
     resolved = options.resolve(scenario, settings, policy, warden)
     result = run(
         resolved,
-        design_against=design_against,
+        design_against=design_against or None,
         replications=replications,
         slots=slots,
         seed=seed,
@@ -70,7 +70,7 @@ def compare(
     results = compare(
         resolved,
         policies or DEFAULT_POLICIES,
-        design_against=design_against,
+        design_against=design_against or None,
         replications=replications,
         slots=slots,
         seed=seed,
@@ -101,7 +101,7 @@ def audit(
     results = audit(
         resolved,
         wardens,
-        design_against=design_against,
+        design_against=design_against or None,
         replications=replications,
         slots=slots,
         seed=seed,

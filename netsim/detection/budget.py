@@ -6,6 +6,7 @@ Powers are mean received powers in units of a warden's noise. Lanes are the last
 import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -17,11 +18,13 @@ from netsim.detection import fitted_kernels
 from netsim.detection.energy_sum import EnergyModel, GroupSum
 from netsim.detection.exact import best_test, highest_power
 from netsim.detection.groups import group_sums
+from netsim.detection.saddlepoint import solve_groups
 from netsim.detection.shapes import budget_polynomial, threshold_table
 from netsim.numerics.distinct import distinct_lanes
 from netsim.numerics.units import from_db, to_db
 
-_FITTED_EPSILON = (0.01, 0.5)
+_FITTED_EPSILON, _SADDLEPOINT_EPSILON = (0.01, 0.5), (1e-6, 0.3)
+_MILDEST_FADING = 0.1  # Its variance: Rician at 12.7 dB.
 
 
 class Limits(NamedTuple):
@@ -30,6 +33,15 @@ class Limits(NamedTuple):
     power_mw: Array  # (hops, lanes)
     group: Array  # (hops, lanes): the row of the group that binds.
     alone_mw: Array  # (hops, wardens, lanes): ranks the wardens by how well each would do alone.
+
+    @classmethod
+    def of_groups(cls, power_mw: Array, wardens: int) -> "Limits":
+        """From the (hops, groups, lanes) limit against each group."""
+        lowest, binding = power_mw[:, 0].copy(), np.zeros_like(power_mw[:, 0], np.int64)
+        for row in range(1, power_mw.shape[1]):
+            binding += (row - binding) * (power_mw[:, row] < lowest)
+            np.minimum(lowest, power_mw[:, row], out=lowest)
+        return cls(lowest, binding, power_mw[:, :wardens])
 
 
 @dataclass(frozen=True)
@@ -44,7 +56,16 @@ class Budget(ABC):
 
     def rough_limits(self, jamming: Array, gains: Array) -> Limits:
         """Quick, and good enough to rank plans by; but no promise."""
-        return self.limits(jamming, gains)
+        model, epsilon = self.model, float(np.clip(self.epsilon, *_FITTED_EPSILON))
+        if not model.fading.cumulants[0]:  # The energies are then nearly normal.
+            spread = (
+                np.sqrt(group_sums(self.groups, model.variance(jamming))) * 2 * special.ndtri((1 + self.epsilon) / 2)
+            )
+            each = np.stack([spread / group_sums(self.groups, gain) for gain in gains])
+            return Limits.of_groups(each, gains.shape[1])
+        nearest = EnergyModel(model.radiometer, model.fading if model.fading.log_concave else Rayleigh())
+        odds = self.epsilon / (1 - self.epsilon) * (1 - epsilon) / epsilon
+        return FittedBudget(nearest, self.groups, epsilon).limits(model.at_mean(jamming), gains / odds)
 
     @abstractmethod
     def threshold(self, jamming: Array, signal: Array, member: Array) -> Array:
@@ -52,18 +73,22 @@ class Budget(ABC):
 
 
 def choose_budget(model: EnergyModel, groups: Array, epsilon: float, jammers: float = math.inf) -> Budget:
-    """The fitted budget where its error has been bounded, and the exact one elsewhere.
+    """A fast budget where its error has been bounded, and the exact one elsewhere.
 
     Args:
         jammers: the most that can jam at once. With few for the samples, Gaussian signals are so like constant
-            envelopes that nearly the same budget serves.
+            envelopes that nearly the same budget serves. Path loss leaves only a few that count at any one warden.
     """
-    samples = model.radiometer.samples
-    in_range = _FITTED_EPSILON[0] <= epsilon <= _FITTED_EPSILON[1] and samples >= 10
-    envelope_will_do = not model.radiometer.gaussian or jammers + 1 <= 0.15 * samples * model.fading.cumulants[0]
-    fades = model.fading.log_concave and model.fading.cumulants[0] > 0
-    fitted = in_range and envelope_will_do and fades and not model.redraw.range_db
-    return (FittedBudget if fitted else ExactBudget)(model, groups, epsilon)
+    samples, variance = model.radiometer.samples, model.fading.cumulants[0]
+    envelope_will_do = (
+        not model.radiometer.gaussian or bool(model.redraw) or min(jammers, 7) + 1 <= 0.15 * samples * variance
+    )
+    if samples >= 10 and variance > 0 and envelope_will_do:
+        if _FITTED_EPSILON[0] <= epsilon <= _FITTED_EPSILON[1] and model.fading.log_concave and not model.redraw:
+            return FittedBudget(model, groups, epsilon)
+        if _SADDLEPOINT_EPSILON[0] <= epsilon <= _SADDLEPOINT_EPSILON[1] and variance >= _MILDEST_FADING:
+            return SaddlepointBudget(model, groups, epsilon)
+    return ExactBudget(model, groups, epsilon)
 
 
 class FittedBudget(Budget):
@@ -91,6 +116,9 @@ class FittedBudget(Budget):
         widening = 0.3 * np.tanh(self.epsilon / 0.17) / self.model.radiometer.samples
         return Limits(*fitted_kernels.group_limits(moments, gains, self.groups, coefficients, self._law, widening))
 
+    def rough_limits(self, jamming: Array, gains: Array) -> Limits:
+        return self.limits(jamming, gains)
+
     def threshold(self, jamming: Array, signal: Array, member: Array) -> Array:
         weight = member.astype(float)
         moments = fitted_kernels.jamming_moments((jamming * weight).reshape(-1, 1, signal.shape[-1]))[:, 0]
@@ -99,6 +127,38 @@ class FittedBudget(Budget):
         return fitted_kernels.best_thresholds(
             moments, *sums, threshold_table(self._wardens, self.model.fading), self._law, self._wardens
         )
+
+
+class SaddlepointBudget(Budget):
+    """The method of `saddlepoint`, less a margin that covers its error."""
+
+    @property
+    def margin_db(self) -> float:
+        """Just above the worst overshoot that `benchmarks/budget_error.py` can find."""
+        return 0.22 + 0.18 * bool(self.model.redraw) + 0.26 * (not self.model.fading.log_concave)
+
+    def limits(self, jamming: Array, gains: Array) -> Limits:
+        power_mw, _ = self._solve(jamming, gains, np.ones(gains.shape[1:], bool), self.groups, self.epsilon)
+        power_mw *= from_db(-self.margin_db) * self.model.envelope_allowance
+        return Limits.of_groups(power_mw, gains.shape[1])
+
+    def threshold(self, jamming: Array, signal: Array, member: Array) -> Array:
+        whole = np.arange(len(member), dtype=np.int32)[None]
+        best: Array = self._solve(jamming * member, (signal * member)[None], member, whole, 0.0)[1][0, 0]
+        return best
+
+    def _solve(self, jamming: Array, gains: Array, member: Array, groups: Array, epsilon: float) -> tuple[Array, Array]:
+        model, law = self.model, np.array(self.model.fading.shape, np.float32)
+        jamming, gains, member, variance = map(np.ascontiguousarray, (jamming, gains, member, model.variance(jamming)))
+        constants = model.fading.cumulants, self._redraw, float(model.radiometer.samples), epsilon
+        return solve_groups(jamming, gains, member, variance, groups, law, *constants)
+
+    @cached_property
+    def _redraw(self) -> tuple[Array, Array, int]:
+        factors, weights = self.model.redraw.quadrature(
+            0.6 / min(self.model.fading.cumulants[0], 1) ** 0.5, self.epsilon / 100
+        )
+        return factors.astype(np.float32), weights.astype(np.float32), self.model.redraw.steady_rows
 
 
 class ExactBudget(Budget):
@@ -134,20 +194,9 @@ class ExactBudget(Budget):
             binds = lower == power[hop, lane]
             binding[lane[binds]] = row[binds]
             group.append(binding)
-        margin = self._MARGIN * (self.model.envelope_allowance if self.model.redraw.range_db else 1)
+        # The inversion takes each warden's symbols as its own, and those of redrawn jammers as constant envelopes.
+        margin = self._MARGIN * (self.model.envelope_allowance if self.model.redraw or self.groups.shape[1] > 1 else 1)
         return Limits(power[:, spread] * margin, np.stack(group)[:, spread], alone[..., spread])
-
-    def rough_limits(self, jamming: Array, gains: Array) -> Limits:
-        model, epsilon = self.model, float(np.clip(self.epsilon, *_FITTED_EPSILON))
-        if not model.fading.cumulants[0]:  # The energies are then nearly normal.
-            spread = (
-                np.sqrt(group_sums(self.groups, model.variance(jamming))) * 2 * special.ndtri((1 + self.epsilon) / 2)
-            )
-            each = np.stack([spread / group_sums(self.groups, gain) for gain in gains])
-            return Limits(each.min(axis=1), each.argmin(axis=1), each[:, : gains.shape[1]])
-        nearest = EnergyModel(model.radiometer, model.fading if model.fading.log_concave else Rayleigh())
-        odds = self.epsilon / (1 - self.epsilon) * (1 - epsilon) / epsilon
-        return FittedBudget(nearest, self.groups, epsilon).limits(model.at_mean(jamming), gains / odds)
 
     def threshold(self, jamming: Array, signal: Array, member: Array) -> Array:
         (jamming, signal, member), spread = distinct_lanes(jamming * member, signal * member, member)

@@ -8,8 +8,10 @@ transform of the sum over n wardens is
 which for Rayleigh fading has the factors 1 / (1 + a z).
 """
 
+import math
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import Protocol
 
 import numpy as np
@@ -18,7 +20,8 @@ from netsim.arrays import Array
 from netsim.channel.fading import Rayleigh, TransformableFading
 from netsim.channel.radiometer import Radiometer
 from netsim.channel.redraw import Redraw
-from netsim.numerics.complex_math import complex_exp, complex_log1p
+from netsim.numerics.complex_math import complex_exp, complex_expm1, complex_log1p
+from netsim.numerics.distinct import distinct_lanes
 
 # The silent sum has only upward jumps, so its lower tail is lighter than a normal's: e^-18 at this depth.
 TAIL_SIGMAS = 6.0
@@ -78,6 +81,32 @@ class EnergyModel:
         """
         return max(1 - 1 / self.radiometer.samples, 1e-3) if self.radiometer.gaussian else 1.0
 
+    def log_laplace_jamming(self, z: Array, jamming: Array) -> Array:
+        """As the fading's `log_laplace`, for the (jammers, wardens, problems) jamming at a whole group."""
+        steady = self.redraw.steady_rows if self.redraw else len(jamming)
+        total = self.fading.log_laplace(z, jamming[:steady].reshape(-1, len(z)))
+        for at_wardens in jamming[steady:]:  # One draw scales a jammer at all wardens.
+            jams = np.flatnonzero(at_wardens.any(axis=0))
+            total[jams] += self._log_laplace_redrawn(z[jams], at_wardens[:, jams])
+        return total
+
+    def _log_laplace_redrawn(self, z: Array, powers: Array) -> Array:
+        variance, redraw = self.fading.cumulants[0], self.redraw
+        if variance:  # The milder the fading, the less it smooths over the draw.
+            factors, weights = redraw.quadrature(1.8 / min(variance, 1) ** 0.5, 1e-8)
+            return _log_mean([self.fading.log_laplace(z, factor * powers) for factor in factors], weights)
+        # The mean of exp(-factor x) is exact over each piece on which the factor's density is taken as even.
+        edges = (
+            np.array([0.0, 1.0])
+            if redraw.uniform
+            else redraw.factor(np.linspace(1, 0, 4 * math.ceil(redraw.range_db) + 1))
+        )
+        x = z * powers.sum(axis=0)[:, None]
+        pieces = [
+            np.log(-complex_expm1((low - high) * x) / ((high - low) * x)) - low * x for low, high in pairwise(edges)
+        ]
+        return _log_mean(pieces, np.full(len(pieces), 1 / len(pieces)))
+
     @cached_property
     def envelopes(self) -> tuple[Array, Array]:
         """Quadrature nodes and weights for the mean envelope power over a hop.
@@ -85,7 +114,7 @@ class EnergyModel:
         A Gaussian signal is a constant-envelope one whose power is scaled by Gamma(N) / N. With redrawn
         jamming the two averages do not separate; `envelope_allowance` then stands in for this one.
         """
-        if not self.radiometer.gaussian or self.redraw.range_db:
+        if not self.radiometer.gaussian or self.redraw:
             return np.ones(1), np.ones(1)
         n = self.radiometer.samples
         step = min(0.8 / np.sqrt(n), 0.5)
@@ -134,7 +163,7 @@ class GroupSum:
         """A level that the silent sum falls below with a chance of at most exp(-sigmas^2 / 2)."""
         noise_floor = self.size - sigmas * np.sqrt(self.size / self.model.radiometer.samples)
         least = self
-        if (redraw := self.model.redraw).range_db:
+        if redraw := self.model.redraw:
             least = replace(
                 self, model=replace(self.model, redraw=Redraw()), jamming=redraw.scaled(self.jamming, redraw.least)
             )
@@ -164,18 +193,13 @@ class GroupSum:
                 quiet = _log_mean(jammed, weights)
                 silent, added = silent + quiet, added + _log_mean(sending, weights) - quiet
             return silent, added
-        factors, weights = self.model.redraw.quadrature
-        if len(factors) > 1:  # One draw scales a jammer at all wardens.
-            steady = self.model.redraw.steady_rows
-            silent += log_laplace(z, jamming[:steady].reshape(-1, len(rows)))
-            for at_wardens in jamming[steady:]:
-                jams = np.flatnonzero(at_wardens.any(axis=0))
-                silent[jams] += _log_mean(
-                    [log_laplace(z[jams], factor * at_wardens[:, jams]) for factor in factors], weights
-                )
-        else:
-            silent += log_laplace(z, jamming.reshape(-1, len(rows)))
-        return silent, log_laplace(z, signal)
+        if not self.model.redraw:
+            return silent + self.model.log_laplace_jamming(z, jamming), log_laplace(z, signal)
+        # The mean over a redraw is slow, and problems that differ only in their signal share it.
+        order = np.argsort(s[:, 0].real, kind="stable")
+        (jamming, shared_z), spread = distinct_lanes(jamming[..., order], z[order].T)
+        jammed = self.model.log_laplace_jamming(np.ascontiguousarray(shared_z.T), jamming)[spread[np.argsort(order)]]
+        return silent + jammed, log_laplace(z, signal)
 
 
 def _log_mean(logs: list[Array], weights: Array) -> Array:

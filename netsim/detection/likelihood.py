@@ -6,9 +6,10 @@ from netsim.arrays import Array
 from netsim.channel.radiometer import Radiometer
 from netsim.detection.energy_sum import TAIL_SIGMAS, EnergyModel, GroupSum
 from netsim.detection.exact import GRID_POINTS, densities_on_grid
+from netsim.detection.joint_likelihood import normal_terms
 from netsim.numerics.distinct import distinct_lanes
 
-_WINDOW_RATIO = 2.5
+WINDOW_RATIO = 2.5
 _CHUNK = 256
 
 
@@ -17,10 +18,10 @@ def unknown_fading_llr(model: EnergyModel, jamming: Array, signal: Array, energy
     (jamming, signal), problem = distinct_lanes(jamming, signal)
     law = GroupSum(model, jamming[:, None], signal[None], np.ones((1, len(signal)), bool))
     # Each energy is read off a window of about its own size; lanes of one problem share windows.
-    shortest = np.where(law.lowest > 0, 2 * TAIL_SIGMAS * (law.floor(TAIL_SIGMAS - 1) - law.lowest), 0.05)[problem]
+    shortest = shortest_window(law)[problem]
     reach = np.maximum(energy - law.lowest[problem], shortest / 8)
-    level = np.ceil(np.log(reach / shortest) / np.log(_WINDOW_RATIO)).clip(0, 63).astype(np.int64)
-    window = shortest * _WINDOW_RATIO**level
+    level = np.ceil(np.log(reach / shortest) / np.log(WINDOW_RATIO)).clip(0, 63).astype(np.int64)
+    window = shortest * WINDOW_RATIO**level
     needed = np.zeros(64 * len(signal), bool)
     needed[problem * 64 + level] = True
     table_row = (np.cumsum(needed) - 1)[problem * 64 + level]
@@ -34,6 +35,11 @@ def unknown_fading_llr(model: EnergyModel, jamming: Array, signal: Array, energy
     cell = place.astype(np.int64)
     low = table[table_row * GRID_POINTS + cell]
     return np.asarray(low + (place - cell) * (table[table_row * GRID_POINTS + cell + 1] - low))
+
+
+def shortest_window(law: GroupSum) -> Array:
+    """The span above the lowest energy over which the density first rises. Each next window is `WINDOW_RATIO` longer."""
+    return np.where(law.lowest > 0, 2 * TAIL_SIGMAS * (law.floor(TAIL_SIGMAS - 1) - law.lowest), 0.05)
 
 
 def _llr_on_grid(law: GroupSum, rows: Array, window: Array) -> Array:
@@ -55,3 +61,13 @@ def known_fading_llr(radiometer: Radiometer, jamming: Array, signal: Array, ener
     silent, sending = (np.sqrt(order**2 + 4 * n * n * energy * power) for power in (jamming, jamming + signal))
     rise = 4 * n * n * energy * signal / (silent + sending)
     return np.asarray(rise - n * signal - order * np.log1p(rise / (order + silent)) - np.log1p(rise / silent) / 2)
+
+
+def correlated_llr(relative_energy: Array, correlation: Array, samples: int) -> Array:
+    """(lanes,) what the correlation of Gaussian signals' energies adds to their log density.
+
+    The logarithms of the energies over their means are nearly jointly normal, with the variance 1 / N each.
+    """
+    normal = np.sqrt(samples) * (np.log(np.maximum(relative_energy, 1e-300)) + 0.5 / samples)
+    quadratic, log_determinant = normal_terms(normal, correlation)
+    return np.asarray((np.square(normal).sum(axis=1) - quadratic - log_determinant) / 2)

@@ -1,15 +1,18 @@
 """The control channel, on which bids and announcements cost nothing and no warden listens."""
 
+from collections.abc import Sequence
+
 from netsim.engine.medium import Medium
-from netsim.engine.messages import Agreement
-from netsim.network.cover import Backoff, Cover
+from netsim.network.backoff import Backoff
+from netsim.network.cover import Cover
 from netsim.network.plan import make_plan, steady_jamming
+from netsim.network.powers import Powers
 from netsim.processes.base import Events
 from netsim.routing.base import Routing
 from netsim.routing.view import RouteView, find_route
 
 
-def control_channel(medium: Medium, routing: Routing, backoff: Backoff) -> Events:
+def control_channel(medium: Medium, routing: Routing, backoffs: Sequence[Backoff]) -> Events:
     """Make the route known, and then the plan, from which each sender works out its covert power."""
     network = medium.network
     while True:
@@ -21,4 +24,4 @@ def control_channel(medium: Medium, routing: Routing, backoff: Backoff) -> Event
         asked_dbm = yield from medium.announcements
         plan = make_plan(network, route, asked_dbm, slot.available, steady_jamming(network, slot.available))
         cover = Cover.of(network, plan, *slot.sensing.links.layout.to_wardens_at_worst)
-        medium.agreement.send(Agreement(plan, cover, cover.sender_power_mw(backoff)))
+        medium.agreement.send(Powers(plan, cover, slot.links, backoffs))

@@ -33,20 +33,20 @@ class Engine:
 
     def __init__(self, setup: Setup, lanes: Lanes, seed: int, observers: Iterable[Observer] = ()) -> None:
         keep_freed_memory()
-        network, policy, backoff = setup.network, setup.policy, setup.design.backoff
+        network, policy, backoffs = setup.network, setup.policy, setup.design.backoffs
         self.medium = medium = Medium(network, lanes, seed)
         self.env, self.observers, self.steps_done = medium.env, list(observers), 0
         self.record: SlotRecord
         self._setup, self._caller = setup, CallersOrders()
         self._orders: Orders = self._caller
         if isinstance(policy, Planner):
-            self._orders = PlannersOrders(policy, network, backoff)
+            self._orders = PlannersOrders(policy, network, backoffs)
         elif isinstance(policy, Actor):
             self._orders = ActorsOrders(policy, network)
 
         self._processes = [
             medium.keep_time(),
-            control_channel(medium, copy_of(setup.routing), backoff),
+            control_channel(medium, copy_of(setup.routing), backoffs),
             source(medium),
             relays(medium, self._orders, Insiders(network)),
             destination(medium),
@@ -54,7 +54,7 @@ class Engine:
         if network.redraw.steady_rows:
             self._processes.append(interferers(medium))
         if setup.strategy is not None:
-            self._processes.append(wardens(medium, copy_of(setup.strategy), setup.design))
+            self._processes.append(wardens(medium, copy_of(setup.strategy), setup.design, setup.judged_slots))
         if network.scenario.trust.enabled:
             self._processes.append(trust(medium))
         self._meter, self._nodes = None, []

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from netsim.arrays import Array
-from netsim.detection.budget import FittedBudget
+from netsim.detection.budget import ExactBudget
 from netsim.network.network import Network
 from netsim.numerics.keyed import Draws
 
@@ -36,7 +36,7 @@ class Lanes:
 
 def lanes_that_fit(network: Network) -> int:
     bytes_a_lane = 8 * len(network.names) * (40 + 6 * network.wardens) * max(network.hops // 4, 1)
-    most = _MOST_LANES if isinstance(network.budget, FittedBudget) else _MOST_SLOW_LANES
+    most = _MOST_SLOW_LANES if isinstance(network.budget, ExactBudget) else _MOST_LANES
     return max(1, min(most, _MEMORY_BYTES // bytes_a_lane))
 
 

@@ -11,10 +11,11 @@ from netsim.channel.links import Links, SensedLinks
 from netsim.channel.positions import Positions
 from netsim.engine.clock import AFTER_USERS, BEFORE_USERS, Clock
 from netsim.engine.lanes import Lanes
-from netsim.engine.messages import Agreement, Bids, Conduct, HopEnd, HopStart, Judgement, Slot
+from netsim.engine.messages import Bids, Conduct, HopEnd, HopStart, Judgement, Slot
 from netsim.engine.switches import Switches
 from netsim.network.lane_view import LogEntry
 from netsim.network.network import Network
+from netsim.network.powers import Powers
 from netsim.network.public import PublicView
 from netsim.network.route import Route
 from netsim.policies.views import Sensing
@@ -60,7 +61,7 @@ class Medium:
         self.bids = Broadcast[Bids | None](env)
         self.election = Broadcast[Route](env)
         self.announcements = Broadcast[Array](env)
-        self.agreement = Broadcast[Agreement](env)
+        self.agreement = Broadcast[Powers](env)
         self.conduct = Broadcast[Conduct](env)
         self.activity = Broadcast[Array](env)
         self.hop_start = Broadcast[HopStart](env)

@@ -10,6 +10,7 @@ from netsim.channel.links import Links
 from netsim.network.cover import Cover
 from netsim.network.lane_view import LogEntry
 from netsim.network.plan import Plan
+from netsim.network.powers import Powers
 from netsim.policies.views import Sensing
 from netsim.wardens.fusion import FusionCentre
 from netsim.wardens.heard import Heard
@@ -33,20 +34,12 @@ class Bids(NamedTuple):
     honest: Array
 
 
-class Agreement(NamedTuple):
-    """The plan, and the (hops, lanes) powers that each sender works out from it."""
-
-    plan: Plan
-    cover: Cover
-    power_mw: Array
-
-
 @dataclass(frozen=True)
 class Conduct:
     """What the helpers really do. Unless there are traitors, they do as agreed."""
 
     slot: Slot
-    agreement: Agreement
+    agreement: Powers
     plan: Plan
     drops: Array | None  # (hops - 1, lanes) which relays of the route would keep a message.
 

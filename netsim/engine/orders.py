@@ -1,13 +1,14 @@
 """Where the helpers' bids and jamming powers come from: their own actors, a planner, or the engine's caller."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 
 import numpy as np
 
 from netsim.arrays import Array, checked
 from netsim.copying import copy_of
 from netsim.errors import PartError
-from netsim.network.cover import Backoff
+from netsim.network.backoff import Backoff
 from netsim.network.network import Network
 from netsim.network.route import Route
 from netsim.policies.base import Actor, Planner, Policy
@@ -55,12 +56,12 @@ class ActorsOrders(Orders):
 class PlannersOrders(Orders):
     """A planner picks the one relay of a two-hop election, by the bids that it hands out. Other routes are given to it."""
 
-    def __init__(self, planner: Planner, network: Network, backoff: Backoff) -> None:
-        self._planner, self._network, self._backoff = copy_of(planner), network, backoff
+    def __init__(self, planner: Planner, network: Network, backoffs: Sequence[Backoff]) -> None:
+        self._planner, self._network, self._backoffs = copy_of(planner), network, backoffs
         self._picks_forwarder, self.policies = network.holds_election and network.hops == 2, [self._planner]
 
     def bids(self, sensing: Sensing) -> Array:
-        network, view = self._network, CentralView(sensing, self._backoff, None)
+        network, view = self._network, CentralView(sensing, self._backoffs, None)
         if not self._picks_forwarder:
             return weaker_hop(view.gain_from_source, view.gain_to_destination, view).T[: network.relays]
         forwarder = checked(self._plan(view), (view.lanes,), self._planner, "plan")
@@ -71,7 +72,7 @@ class PlannersOrders(Orders):
 
     def jamming_dbm(self, sensing: Sensing, route: Route) -> Array:
         if not self._picks_forwarder:
-            self._plan(CentralView(sensing, self._backoff, route))
+            self._plan(CentralView(sensing, self._backoffs, route))
         return self._asked_dbm
 
     def _plan(self, view: CentralView) -> Array | None:

@@ -17,6 +17,7 @@ from netsim.network.network import Network
 from netsim.network.plan import once_each
 from netsim.network.route import Route
 from netsim.numerics.keyed import Draws
+from netsim.numerics.units import to_db
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -64,7 +65,8 @@ class SlotRecord:
     @cached_property
     def judged(self) -> Array:
         """Whether the wardens' decisions in this slot count towards the detection error."""
-        return self.ends_message if self._setup.judges_messages else frozen(np.ones(len(self.slot), bool))
+        slots = self._setup.judged_slots
+        return frozen(self.slot % slots == slots - 1 if slots > 1 else np.ones(len(self.slot), bool))
 
     @property
     def positions_m(self) -> Array:
@@ -130,17 +132,22 @@ class SlotRecord:
     @property
     def budget_mw(self) -> Array:
         """(lanes, hops) each hop's covert budget under the plan."""
-        return lanes_first(self._conduct.agreement.cover.budget_mw(self._setup.design.backoff))
+        return lanes_first(self._conduct.agreement.budget_mw)
+
+    @property
+    def backoff_db(self) -> Array:
+        """(lanes, hops) how far that lies below the calculated budget."""
+        return lanes_first(to_db(self._conduct.agreement.calculated_mw / self._conduct.agreement.budget_mw))
 
     @property
     def true_budget_mw(self) -> Array:
         """(lanes, hops) the same for the jamming really sent."""
-        return lanes_first(self._conduct.cover.budget_mw(self._setup.design.backoff))
+        return lanes_first(self._conduct.agreement.budget_under_mw(self._conduct.cover))
 
     @property
     def power_mw(self) -> Array:
         """(lanes, hops) the power at which each hop's sender sends, if it does."""
-        return lanes_first(self._conduct.agreement.power_mw)
+        return lanes_first(self._conduct.agreement.sent_mw)
 
     @property
     def sent(self) -> Array:

@@ -31,5 +31,5 @@ def relays(medium: Medium, orders: Orders, insiders: Insiders) -> Events:
                 forwards = (
                     holding & route.used[index] if drops is None else holding & route.used[index] & ~drops[index - 1]
                 )
-                medium.transmit(plan.signal(hop, agreement.power_mw, forwards, span_s))
+                medium.transmit(plan.signal(hop, agreement.sent_mw, forwards, span_s))
             holding = (yield from medium.hop_end).decoded

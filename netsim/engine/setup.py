@@ -1,5 +1,6 @@
 """A scenario with its parts built: all that the engine needs, besides lanes."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
@@ -16,7 +17,7 @@ from netsim.registry import parts
 from netsim.routing.base import Routing
 from netsim.scenario import Part, Scenario, limits
 from netsim.topology import build_graph, nodes_of_kind
-from netsim.wardens.base import WardenStrategy
+from netsim.wardens.base import WardenStrategy, window_of
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,7 @@ class Setup:
         policy, strategy = parts.build_policy(scenario.policy), parts.build_strategy(scenario.strategy)
         policy.prepare(bare.network)
         strategy.prepare(bare.network)
+        window_of(strategy, scenario)
         return replace(bare, policy=policy, strategy=strategy if bare.network.wardens else None)
 
     @classmethod
@@ -68,14 +70,18 @@ class Setup:
         return replace(self, strategy=strategy, design=design)
 
     @property
-    def judges_messages(self) -> bool:
-        return self.strategy is not None and self.strategy.judges_messages
+    def judged_slots(self) -> int:
+        """The wardens decide once in so many slots of a run. It may be less than the window, if messages are shorter."""
+        scenario = self.network.scenario
+        return (
+            1 if self.strategy is None else math.gcd(window_of(self.strategy, scenario), scenario.source.message_slots)
+        )
 
     @property
     def remembers(self) -> bool:
         """Whether a slot depends on earlier ones, so that a replication must run in order."""
         stateful = any(part is not None and part.remembers for part in (self.routing, self.policy, self.strategy))
-        return stateful or bool(self.processes) or self.network.scenario.trust.enabled
+        return stateful or self.judged_slots > 1 or bool(self.processes) or self.network.scenario.trust.enabled
 
 
 def compile_network(scenario: Scenario) -> Network:

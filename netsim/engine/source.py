@@ -9,7 +9,8 @@ from netsim.processes.base import Events
 
 def source(medium: Medium) -> Events:
     while True:
-        plan, _, power_mw = yield from medium.agreement
+        agreement = yield from medium.agreement
+        plan, power_mw = agreement.plan, agreement.sent_mw
         active = draw_activity(medium.network, medium.draws)
         medium.activity.send(active)
         hop = yield from medium.hop_start

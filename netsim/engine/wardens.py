@@ -8,19 +8,25 @@ from netsim.processes.base import Events
 from netsim.wardens.base import WardenFeedback, WardenStrategy
 
 
-def wardens(medium: Medium, strategy: WardenStrategy, design: Design) -> Events:
+def wardens(medium: Medium, strategy: WardenStrategy, design: Design, judged_slots: int) -> Events:
     """Pool the measurements, and decide once a hop. When a message is over, learn whether it was real."""
     shape, message_slots = (medium.lanes,), medium.network.scenario.source.message_slots
+    judgements: list[Judgement] = []
     while True:
         conduct = yield from medium.conduct
-        airs, judgements = [], []
+        slot, airs = int(medium.draws.slot[0]), []
+        earlier, judgements = judgements if slot % judged_slots and not strategy.judges_messages else [], []
         for index, used in enumerate(conduct.plan.route.used):
             airs.append((yield from medium.hop_end).air)
-            heard = conduct.fusion.heard(strategy, index + 1, conduct.agreement.power_mw, airs)
+            heard = conduct.fusion.heard(strategy, index + 1, conduct.agreement.sent_mw, airs)
             score = checked(strategy.score(heard), shape, strategy, "score")
             own, fitted = strategy.threshold(heard), design.thresholds[index] if design.thresholds else None
             threshold = checked(fitted.at(heard) if own is None and fitted else own, shape, strategy, "threshold")
+            if index + 1 in design.reversed_hops:
+                score, threshold = -score, threshold if own is None else -threshold
+            if earlier:
+                score, threshold = score + earlier[index].score, threshold + earlier[index].threshold
             judgements.append(Judgement(heard, score, threshold, (score > threshold) & used))
         medium.judgements.send(judgements)
-        if strategy.remembers and (int(medium.draws.slot[0]) + 1) % message_slots == 0:
+        if strategy.remembers and (slot + 1) % message_slots == 0:
             strategy.observe(WardenFeedback(heard.replication, heard.slot, medium.activity.latest))

@@ -9,27 +9,14 @@ from typing import Any
 from netsim.defaults import REPLICATIONS
 from netsim.engine.setup import Setup
 from netsim.errors import InputError
-from netsim.registry.entry_points import registered
 from netsim.registry.scenarios import ScenarioLike, with_parts
 from netsim.results.result import Result
 from netsim.results.roc import RocObserver, plot_roc
 from netsim.running.job import Extent, measure
 from netsim.terminal import progress_bar
-from netsim.verdict.calibration import channel_design
-from netsim.verdict.calibrator import Calibrator
-
-_BUILT_IN = (
-    "egc",
-    "selection",
-    "weighted",
-    "vote",
-    "likelihood",
-    "hop-difference",
-    "informed",
-    "accumulating",
-    "learned",
-    "adaptive",
-)
+from netsim.verdict.designer import Designer
+from netsim.verdict.memory import refuse_hidden_state
+from netsim.verdict.threats import every_strategy, threats_of
 
 
 def audit(
@@ -46,9 +33,11 @@ def audit(
 ) -> list[Result]:
     """One result for each strategy. Its `backed_off` is the run once the network designs for that strategy.
 
+    Its `against_all` is the same in each: the run that is designed against all of them at once.
+
     Args:
         wardens: the strategies to face. Default: every registered one.
-        design_against: Default: egc.
+        design_against: Default: the scenario's, or else egc; for a stated window, accumulating.
         plot: a new image file for the ROC curves. The other arguments are those of `run`.
     """
     if isinstance(wardens, str):
@@ -57,33 +46,30 @@ def audit(
         from netsim.results.plots import check_new_figure
 
         check_new_figure(Path(plot))
-    base = with_parts(scenario, policy)
+    base = with_parts(scenario, policy, design_against=design_against)
+    if not base.covertness.design_against:
+        base = with_parts(base, design_against="accumulating" if (base.covertness.window_slots or 1) > 1 else "egc")
     extent = Extent.checked(base, replications, slots, seed)
-    faced = wardens or dict.fromkeys([*_BUILT_IN, *sorted(registered("wardens"))])
-    design_setup, *setups = (Setup.of(with_parts(base, warden=warden)) for warden in (design_against or "egc", *faced))
+    setups = [Setup.of(with_parts(base, warden=warden)) for warden in wardens or every_strategy(base)]
+    parts = [setup.network.scenario.strategy for setup in setups]
+    refuse_hidden_state(setups[0], extent.slots, extent.seed)
+    designer, results, curves = Designer(setups[0], extent.slots, extent.seed), [], {}
 
-    channel = channel_design(design_setup, extent.slots, extent.seed)
-
-    def calibrator(setup: Setup) -> Calibrator:
-        return Calibrator(setup, setup.network.scenario.strategy, extent.slots, extent.seed, channel)
-
-    results, curves = [], {}
-    with progress_bar("audit", len(setups), progress) as advance:
-        backoff_db, designed_against = (
-            calibrator(design_setup).smallest_backoff_db(),
-            design_setup.network.scenario.strategy.kind,
-        )
-        for setup in setups:
-            name, own, roc = setup.network.scenario.strategy.kind, calibrator(setup), RocObserver()
-            advance(0, f"facing {name}")
-            result = measure(setup.with_design(own.design(backoff_db, designed_against)), extent, [roc])
-            own_db = own.smallest_backoff_db()
-            backed_off = (
-                result if own_db == backoff_db else measure(setup.with_design(own.design(own_db, name)), extent)
+    with progress_bar("audit", len(setups) + 1, progress) as advance:
+        for setup, part in zip(setups, parts, strict=True):
+            advance(0, f"facing {part.kind}")
+            audited, own, roc = designer.design(part, threats_of(base)), designer.design(part, [part]), RocObserver()
+            result = measure(setup.with_design(audited), extent, [roc])
+            unchanged = (own.backoffs, own.findings) == (audited.backoffs, audited.findings)
+            results.append(
+                dataclasses.replace(result, backed_off=result if unchanged else measure(setup.with_design(own), extent))
             )
-            results.append(dataclasses.replace(result, backed_off=backed_off))
-            curves[name if name not in curves else f"{name} ({len(results)})"] = roc.curves()
+            curves[part.kind if part.kind not in curves else f"{part.kind} ({len(results)})"] = roc.curves()
             advance(1)
+        advance(0, "against all")
+        by_rate = sorted(range(len(parts)), key=lambda at: (results[at].backed_off or results[at]).rate.mean or 0)
+        design = designer.design(parts[by_rate[0]], [parts[at] for at in by_rate])
+        against_all = measure(setups[by_rate[0]].with_design(design), extent)
     if plot is not None:
-        plot_roc(curves, design_setup.network.hops, base.covertness.epsilon, Path(plot))
-    return results
+        plot_roc(curves, setups[0].network.hops, base.covertness.epsilon, Path(plot))
+    return [dataclasses.replace(result, against_all=against_all) for result in results]

@@ -8,12 +8,13 @@ import numpy as np
 
 from netsim.arrays import Array, checked
 from netsim.channel.channel import Channel
-from netsim.channel.fading import Fading, nearest_transformable
+from netsim.channel.fading import Fading, even_moments, nearest_transformable
 from netsim.channel.motion import Motion
 from netsim.channel.rates import RateModel
 from netsim.detection.budget import choose_budget
 from netsim.detection.energy_sum import EnergyModel
 from netsim.detection.groups import larger_groups, list_groups
+from netsim.detection.relative_entropy import RelativeEntropy
 from netsim.errors import InputError, PartError
 from netsim.numerics.units import from_db
 from netsim.scenario import Scenario
@@ -49,9 +50,18 @@ class Network(Channel):
         self.energy_model = EnergyModel(self.radiometer, nearest_transformable(fading), self.redraw)
         most_jammers = self.helpers - holds_election + self.redraw.steady_rows
         self.budget = choose_budget(self.energy_model, self.groups, scenario.covertness.epsilon, most_jammers)
-        # Otherwise the budget is only a start, which a probe corrects.
-        self.has_exact_budget = self.energy_model.fading is fading and not (
-            scenario.channel.impulse_share or scenario.wardens.noise_uncertainty_db
+        self.bounds_relative_entropy = scenario.covertness.measure == "kl"
+        plain_noise = not (scenario.channel.impulse_share or scenario.wardens.noise_uncertainty_db)
+        # Otherwise the budget against egc is only a start, which a probe corrects.
+        self.has_exact_budget = (self.energy_model.fading is fading and plain_noise) or self.bounds_relative_entropy
+        self.shares_symbols = self.radiometer.gaussian and self.colluding > 1
+
+    @cached_property
+    def relative_entropy(self) -> RelativeEntropy:
+        least_noise = float(from_db(-self.scenario.wardens.noise_uncertainty_db))
+        model, epsilon = self.energy_model, self.scenario.covertness.epsilon
+        return RelativeEntropy(
+            model, self.groups, epsilon, even_moments(self.fading), model.fading is self.fading, least_noise
         )
 
     def rate(self, weakest_sinr: Array) -> Array:

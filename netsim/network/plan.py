@@ -64,7 +64,7 @@ class Plan:
     ) -> Transmission:
         """What the helpers put on the air. Each draws its power afresh, if they redraw; with no draws, the mean."""
         (node, power_mw), redraw = self.jamming[hop - 1], network.redraw
-        if redraw.range_db:
+        if redraw:
             uniform = draws.stream(f"redraw/{hop}", network.keys[node]).uniform() if draws else None
             power_mw = power_mw * (redraw.mean if uniform is None else redraw.factor(uniform))
         return Transmission(Kind.COVER, node, power_mw, *span_s)

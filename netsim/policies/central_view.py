@@ -1,14 +1,16 @@
 """What a planner may know, and how it scores candidate plans."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from netsim.arrays import Array, lanes_first
-from netsim.channel.air import ANY_TIME, Air
 from netsim.errors import PartError
-from netsim.network.cover import Backoff, Cover, sender_gains
+from netsim.network.backoff import Backoff
+from netsim.network.cover import Cover, sender_gains
 from netsim.network.plan import Jamming, Plan, allowed_mw, for_each_hop, is_free, once_each, steady_jamming
+from netsim.network.powers import Powers
 from netsim.network.public import PublicView
 from netsim.network.route import Route
 from netsim.numerics.picking import pick, pick_rows
@@ -18,9 +20,9 @@ from netsim.policies.views import HopView, Sensing
 class CentralView(PublicView):
     """All that any relay knows. Like the relays, it knows neither the activity nor a warden's fading."""
 
-    def __init__(self, sensing: Sensing, backoff: Backoff, route: Route | None) -> None:
+    def __init__(self, sensing: Sensing, backoffs: Sequence[Backoff], route: Route | None) -> None:
         vars(self).update(vars(sensing.public))
-        self._sensing, self._backoff, self._route = sensing, backoff, route
+        self._sensing, self._backoffs, self._route = sensing, backoffs, route
 
     @property
     def picks_forwarder(self) -> bool:
@@ -78,7 +80,7 @@ class Candidate:
 
     def __init__(self, view: CentralView, route: Route, jammer: Array) -> None:
         network = self._network = view.network
-        self._route, self._jammer, self._backoff = route, jammer, view._backoff
+        self._route, self._jammer, self._backoffs = route, jammer, view._backoffs
         self._links = view._sensing.links.earlier(0)  # Its gains are freed with the candidate.
         available = pick(view._available, jammer)
         self._may_jam = [
@@ -94,7 +96,7 @@ class Candidate:
         """(lanes,) the weakest hop's SINR, linear, under jamming powers in dBm: (lanes, n), or (lanes, n, hops).
 
         Where a fixed source power would be exposed it is negative: minus that power over the budget.
-        `rough` spares the exact budget where that is slow, unless exposure hangs on it.
+        `rough` spares a slow budget and leaves out any back-off, unless exposure hangs on it.
         """
         network, route, asked_dbm = self._network, self._route, np.ascontiguousarray(jam_dbm.T)
 
@@ -106,20 +108,13 @@ class Candidate:
         at_wardens = once_each(lambda hop: self._jammer_gain * hop.power_mw[:, None], plan.jamming)
         cover = Cover.with_steady(network, at_wardens, self._steady_at_wardens, self._sender_gain)
         fixed_power = network.scenario.source.power_dbm is not None
-        if rough and not fixed_power:
+        if rough and not fixed_power and not network.bounds_relative_entropy:
             cover = replace(cover, known_limits=cover.limits_by(network.budget.rough_limits))
-        power_mw = cover.sender_power_mw(self._backoff)
-        sinr = np.empty_like(power_mw)
-        for hop, receiver in enumerate(route.receivers, start=1):
-            signal = plan.signal(hop, power_mw, None, ANY_TIME)
-            on_air = [signal, plan.helpers_cover(hop, network, None, ANY_TIME), *plan.steady_cover(ANY_TIME)]
-            sinr[hop - 1] = (
-                Air(hop, *ANY_TIME, on_air).reception(signal, receiver, self._links, network.noise_mw(receiver)).sinr
-            )
-        weakest = route.weakest(sinr)
+        powers = Powers(plan, cover, self._links, () if rough and not fixed_power else self._backoffs)
+        weakest = route.weakest(powers.sent_mw * powers.sinr_per_mw)
         if not fixed_power:
             return weakest
-        excess = (power_mw / cover.budget_mw(self._backoff) * route.used).max(axis=0)
+        excess = (powers.sent_mw / powers.budget_mw * route.used).max(axis=0)
         return np.where(excess > 1, -excess, weakest)
 
     def rate(self, jam_dbm: Array) -> Array:

@@ -4,8 +4,6 @@ from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 from typing import Any
 
-from netsim import interrupts
-
 FAMILIES = ("scenarios", "policies", "wardens", "routing", "processes", "fading", "rates", "motion")
 OUR_PACKAGES = ("netsim", "netsim_agents", "netsim_scenarios")
 
@@ -18,8 +16,11 @@ def registered(family: str) -> dict[str, EntryPoint]:
 
 def load_registered(family: str, name: str) -> Any:
     point = registered(family)[name.lower()]
-    with interrupts.held(unless_repeated=True):  # An interrupt within torch's import aborts the process.
-        return point.load()
+    return point.load()
+
+
+def is_ours(part: object) -> bool:
+    return type(part).__module__.partition(".")[0] in OUR_PACKAGES
 
 
 def is_third_party(name: str) -> bool:

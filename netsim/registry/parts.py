@@ -28,6 +28,17 @@ def from_argument(value: Any) -> Any:
     return Part(kind=value, instance=load_object(value)) if names_code(value) else value
 
 
+def parts_of(design_against: Any) -> tuple[Part, ...]:
+    """One strategy, or a list of them."""
+    listed = design_against if isinstance(design_against, list | tuple) else [design_against]
+    try:
+        return tuple(Part.of(from_argument(each)) for each in listed)
+    except ValueError as error:
+        if isinstance(error, InputError):
+            raise
+        raise InputError(f"design_against: {error}.") from None
+
+
 def build_policy(part: Part) -> Policy:
     if part.instance is None and part.kind.lower() not in registered("policies") and Path(part.kind).exists():
         part = Part(kind="rlrs", options={**part.options, "path": part.kind})

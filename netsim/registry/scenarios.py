@@ -6,7 +6,7 @@ from typing import Any
 
 from netsim.errors import InputError, suggest
 from netsim.registry.entry_points import load_registered, registered
-from netsim.registry.parts import from_argument
+from netsim.registry.parts import from_argument, parts_of
 from netsim.registry.user_code import load_object, names_code
 from netsim.scenario import Scenario
 from netsim.scenario.toml import read_scenario
@@ -33,10 +33,12 @@ def load(scenario: ScenarioLike) -> Scenario:
     return found
 
 
-def with_parts(scenario: ScenarioLike, policy: Any = None, warden: Any = None) -> Scenario:
+def with_parts(scenario: ScenarioLike, policy: Any = None, warden: Any = None, design_against: Any = None) -> Scenario:
     """The scenario with the parts that were given as arguments."""
     given = {"policy": policy, "wardens.strategy": warden}
     changes = {key: from_argument(part) for key, part in given.items() if part is not None}
+    if design_against is not None:
+        changes["covertness.design_against"] = list(parts_of(design_against))
     loaded = load(scenario)
     for key, current in (("policy", loaded.policy), ("wardens.strategy", loaded.strategy)):
         if names_code(given[key]) and given[key] == current.kind:

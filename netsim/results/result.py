@@ -79,6 +79,7 @@ class Result:
         exposed_slots: slots in which a power was above the budget for the jamming really sent.
         covert_rate_difference: in a comparison, the paired difference from the first policy.
         backed_off: in an audit, the run once the network designs against this strategy.
+        against_all: in an audit, the run once it designs against every strategy that was tried.
     """
 
     scenario: Scenario = field(repr=False)
@@ -106,6 +107,7 @@ class Result:
     unit_sums: Array = field(repr=False, compare=False)
     covert_rate_difference: Estimate | None = None
     backed_off: "Result | None" = field(default=None, repr=False)
+    against_all: "Result | None" = field(default=None, repr=False)
 
     @property
     def verdict(self) -> str:
@@ -121,11 +123,11 @@ class Result:
                 data[item.name] = value.to_dict()
             elif item.repr:
                 data[item.name] = dataclasses.asdict(value) if dataclasses.is_dataclass(value) else value  # type: ignore[arg-type]
-        if self.backed_off is not None:
-            data["backed_off"] = self.backed_off.to_dict()
+        for name, other in (("backed_off", self.backed_off), ("against_all", self.against_all)):
+            data |= {name: other.to_dict()} if other else {}
         return {
             **data,
-            "design": self.design.model_dump(mode="json", exclude={"thresholds", "fitted"}),
+            "design": self.design.model_dump(mode="json", exclude={"backoffs", "thresholds", "fitted"}),
             "scenario": self.scenario.to_dict(),
         }
 

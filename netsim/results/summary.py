@@ -13,12 +13,12 @@ _AT_LEAST_ZERO = (0.0, float("inf"))
 
 
 def summarise(
-    setup: Setup, sums: Array, replications: int, seed: int, notes: Sequence[str], probe_applies: bool = True
+    setup: Setup, sums: Array, replications: int, seed: int, notes: Sequence[str], uncovered: str = ""
 ) -> Result:
     scenario, design, slots, active = setup.network.scenario, setup.design, sums[Sum.SLOTS], sums[Sum.ACTIVE]
     hops, totals = by_hop(sums), sums.sum(axis=1)
     decisions = by_hop(totals)[:, [HopSum.FALSE_ALARMS, HopSum.JUDGED_IDLE, HopSum.MISSES, HopSum.JUDGED_ACTIVE]]
-    verdict = judge(setup, decisions, int(totals[Sum.EXPOSED]), int(totals[Sum.SLOTS]), probe_applies)
+    verdict = judge(setup, decisions, int(totals[Sum.EXPOSED]), int(totals[Sum.SLOTS]), uncovered)
     covert_rate = Estimate()
     if verdict.covert is not None:
         covert_rate = ratio_sum((sums[Sum.COVERT_RATE] * verdict.keeps_rate, active), within=_AT_LEAST_ZERO)

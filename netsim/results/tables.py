@@ -41,11 +41,24 @@ def heading(result: Result, what: str = "") -> Text:
 
 
 def verdict_line(result: Result, who: str = "Verdict") -> Text:
-    design = f"designed against {result.designed_against}, back-off {result.backoff_db:.1f} dB"
-    if result.design.offset_db or result.design.quiet_offset_db:
-        design += f", budget calibrated by {result.design.offset_db:+.1f} dB"
-        design += f" and {result.design.quiet_offset_db:+.1f} dB for noise" * bool(result.design.quiet_offset_db)
-    return plain_text(f"{who}: {result.verdict} ({design}): {result.reason}.", _VERDICT_STYLES[result.covert])
+    return plain_text(
+        f"{who}: {result.verdict} ({_design_words(result)}): {result.reason}.", _VERDICT_STYLES[result.covert]
+    )
+
+
+def _design_words(result: Result) -> str:
+    if result.scenario.covertness.measure == "kl":
+        return "relative entropy is bounded"
+    names = result.designed_against.split("+")
+    against = ", ".join(names) if len(names) <= 3 else f"{len(names)} strategies"
+    return f"designed against {against}, {'mean ' * bool(result.design.backoffs)}back-off {result.backoff_db:.1f} dB"
+
+
+def _stronger_wardens(results: Sequence[Result]) -> list[Text]:
+    line = "Stronger wardens exist: `netsim audit` shows them, and `--design-against all` backs off for them."
+    return [Text(line, "yellow")] * any(
+        result.covert and result.scope.startswith("against egc, for") and result.design.scope for result in results
+    )
 
 
 def _error_headers(result: Result) -> list[str]:
@@ -90,6 +103,7 @@ def run_report(result: Result) -> RenderableType:
         *(make_table([names[at] for at in page], [[row[at] for at in page] for row in hops]) for page in pages),
         "",
         verdict_line(result),
+        *_stronger_wardens([result]),
         *footer([result]),
     )
 
@@ -120,6 +134,7 @@ def comparison_report(results: Sequence[Result]) -> RenderableType:
         make_table(["policy", *_error_headers(first), "jamming power\n(mW)"], costs),
         "",
         *(verdict_line(same[0], ", ".join(result.policy for result in same)) for same in by_verdict.values()),
+        *_stronger_wardens(results),
         *footer(results),
     )
 
@@ -137,17 +152,27 @@ def audit_report(results: Sequence[Result]) -> RenderableType:
     return Group(
         heading(first, f", policy {first.policy}"),
         "",
-        plain_text(f"Designed against {first.designed_against}, back-off {first.backoff_db:.1f} dB:"),
+        plain_text(f"The audited design ({_design_words(first)}) carries {with_interval(first.rate)} bit/s/Hz:"),
         make_table(["warden", "covert", *_error_headers(first), "probed error,\nworst hop"], errors, 2),
         "",
         "Once the network backs off for that warden:",
-        make_table(["warden", "covert", "back-off (dB)", "covert rate (bit/s/Hz)"], left, 2),
+        make_table(["warden", "covert", "mean back-off (dB)", "covert rate (bit/s/Hz)"], left, 2),
         "",
         plain_text(
             f"Covert means a detection error of at least {1 - first.scenario.covertness.epsilon:g}, {'; or '.join(scopes)}."
         ),
-        *footer(results, ""),
+        *footer(results),
+        *([_against_all(first.against_all, len(results))] if first.against_all else []),
     )
+
+
+def _against_all(result: Result, tried: int) -> Text:
+    if not result.covert:
+        return plain_text(
+            f"No design was shown covert against all {tried}: {result.reason}.", _VERDICT_STYLES[result.covert]
+        )
+    rate, backoff = with_interval(result.covert_rate), f"a mean back-off of {result.backoff_db:.1f} dB"
+    return plain_text(f"Covert against all {tried} at once: {rate} bit/s/Hz, with {backoff}.", "bold green")
 
 
 def _probed(hop: Probed) -> str:
@@ -159,6 +184,6 @@ def _worst_probed(result: Result) -> str:
     return _probed(min(probe, key=lambda hop: hop.detection_error)) if probe else "-"
 
 
-def footer(results: Sequence[Result], hint: str = " Other wardens may see more: try `netsim audit`.") -> list[Text]:
+def footer(results: Sequence[Result]) -> list[Text]:
     notes = dict.fromkeys(note for result in results for note in result.notes)
-    return [*(plain_text(f"Note: {note}", "yellow") for note in notes), Text(f"± gives the 95% interval.{hint}", "dim")]
+    return [*(plain_text(f"Note: {note}", "yellow") for note in notes), Text("± gives the 95% interval.", "dim")]

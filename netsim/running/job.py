@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from contextlib import closing
 from dataclasses import dataclass
 
-from netsim.defaults import LONGEST_PROBED_RUN, SLOTS
+from netsim.defaults import SLOTS
 from netsim.engine.engine import Engine
 from netsim.engine.lanes import batches, lanes_that_fit
 from netsim.engine.record import Observer
@@ -13,7 +13,7 @@ from netsim.engine.setup import Setup
 from netsim.errors import InputError
 from netsim.results.result import Result
 from netsim.results.summary import summarise
-from netsim.results.tally import Sum, Tally
+from netsim.results.tally import Tally
 from netsim.scenario import Scenario, limits
 from netsim.terminal import progress_bar
 
@@ -77,14 +77,11 @@ def measure(setup: Setup, extent: Extent, observers: Iterable[Observer] = (), pr
     return result_of(setup, tally, extent)
 
 
-def result_of(setup: Setup, tally: Tally, extent: Extent, switched: bool = False) -> Result:
-    """`extent.slots` is the length of run that the design was made for."""
+def result_of(setup: Setup, tally: Tally, extent: Extent, uncovered: str = "") -> Result:
     network, replications, sums = setup.network, extent.replications, tally.by_unit()
-    probed_slots = min(extent.slots, LONGEST_PROBED_RUN) if setup.design.probed_in_order else extent.slots
-    moved_on = network.moves and sums[Sum.SLOTS].sum() > probed_slots * len(replications)
     notes = [*network.graph.graph["notes"], *(setup.policy.notes(network) if setup.policy else ())]
     if network.random_layout and len(replications) == 1:
         notes = [*notes, "one replication is one random layout, so there are no intervals. Run more."]
     if network.moves and network.scenario.radio.slot_interval_s is None:
         notes = [*notes, "slots follow each other without a gap, so nodes barely move. See radio.slot_interval_s."]
-    return summarise(setup, sums, len(replications), extent.seed, notes, not (switched or moved_on))
+    return summarise(setup, sums, len(replications), extent.seed, notes, uncovered)

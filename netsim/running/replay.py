@@ -12,7 +12,7 @@ from netsim.trace.columns import tables_of
 from netsim.trace.manifest import Manifest
 from netsim.trace.rows import rows_of
 from netsim.trace.slot_view import SlotView
-from netsim.verdict.calibration import calibrate
+from netsim.verdict.designer import designed
 
 
 def replay(
@@ -27,12 +27,12 @@ def replay(
     seed: int = 0,
 ) -> SlotView:
     """Rebuild one slot of a run, on one lane; from slot 0 if a part remembers. Give the run's own options."""
-    resolved = with_parts(scenario, policy, warden)
+    resolved = with_parts(scenario, policy, warden, design_against)
     replication = whole_number("replication", replication, 0, limits.SLOTS - 1)
     slot = whole_number("slot", slot, 0, limits.SLOTS - 1)
     extent = Extent.checked(resolved, range(replication, replication + 1), slots, seed)
     setup = Setup.of(resolved)
-    setup = setup.with_design(calibrate(setup, design_against, extent.slots, extent.seed))
+    setup = designed(setup, extent.slots, extent.seed)
     first = 0 if setup.remembers else slot
     engine = Engine(setup, Lanes.of(extent.replications, first), extent.seed)
     engine.run(slot - first + 1)

@@ -13,7 +13,8 @@ from netsim.running.job import Extent, measure
 from netsim.running.split import measure_split
 from netsim.running.tracing import Tracing
 from netsim.running.workers import Workers
-from netsim.verdict.calibration import calibrate
+from netsim.verdict.designer import designed
+from netsim.verdict.memory import refuse_hidden_state
 
 
 def run(
@@ -40,7 +41,8 @@ def run(
         policy: a name, a table with `kind`, `file.py:Name`, a trained folder or an object.
             Default: the scenario's.
         warden: the wardens' strategy, given in the same ways.
-        design_against: the strategy that the network backs off for. Default: the one that it faces.
+        design_against: the strategy that the network backs off for, a list of them, or "all".
+            Default: the scenario's, or else the one that it faces.
         replications: how many; or a range, to rerun some alone.
         slots: in each replication. Default: 50, rounded up to whole messages.
         seed: fixes every draw.
@@ -50,14 +52,15 @@ def run(
         lanes: how many slots are computed at once. It changes no result.
         progress: show a bar on a terminal.
     """
-    resolved = with_parts(scenario, policy, warden)
+    resolved = with_parts(scenario, policy, warden, design_against)
     extent = Extent.checked(resolved, replications, slots, seed, lanes)
     workers = Workers(jobs, dask)
     if trace is not None and not workers.here:
         raise InputError("A traced run cannot be split over workers. Leave out --jobs and --dask.")
     tracing = Tracing(trace, trace_tables, trace_replications, extent)
     setup = Setup.of(resolved)
-    setup = setup.with_design(calibrate(setup, design_against, extent.slots, extent.seed, progress))
+    refuse_hidden_state(setup, extent.slots, extent.seed)
+    setup = designed(setup, extent.slots, extent.seed, progress)
     if not workers.here:
         return measure_split(setup, extent, workers, progress)
     return tracing.finish(measure(setup, extent, tracing.start(setup), progress))

@@ -21,14 +21,14 @@ from netsim.results.tally import Tally
 from netsim.running.job import Extent, result_of, whole_number
 from netsim.running.tracing import Tracing
 from netsim.scenario import limits
-from netsim.verdict.calibration import calibrate
+from netsim.verdict.designer import designed, probed_for_longer
 
 
 class Simulation:
     """A run that steps slot by slot, with one lane a replication.
 
-    The arguments are those of `run`. `expected_slots` is the length of run that a probe assumes; if nodes move
-    for longer, a verdict that rests on a probe becomes unknown.
+    The arguments are those of `run`. `expected_slots` is the length of run that a back-off is found for.
+    The plans of a longer run are probed again, and if they fail there, so does the verdict.
     """
 
     def __init__(
@@ -45,13 +45,13 @@ class Simulation:
         trace_tables: Iterable[str] | None = None,
         trace_replications: Iterable[int] | None = None,
     ) -> None:
-        setup = Setup.of(with_parts(scenario, policy, warden))
+        setup = Setup.of(with_parts(scenario, policy, warden, design_against))
         self._extent = extent = Extent.checked(setup.network.scenario, replications, expected_slots, seed)
         self._tracing = Tracing(trace, trace_tables, trace_replications, extent)
         most = 8 * lanes_that_fit(setup.network)
         if len(extent.replications) > most:
             raise InputError(f"replications: a Simulation of this network holds at most {most:,}. Use netsim.run.")
-        self._setup = setup = setup.with_design(calibrate(setup, design_against, extent.slots, extent.seed))
+        self._setup = setup = designed(setup, extent.slots, extent.seed)
         self._switched = False
         self._tally = Tally(setup.network, extent.replications)
         self._engine = Engine(
@@ -125,7 +125,10 @@ class Simulation:
         """The results of all slots so far. This also writes out the trace, and marks it complete."""
         if not self.slot:
             raise InputError("No slot has run yet. Call step() or run(slots) first.")
-        return self._tracing.finish(result_of(self._setup, self._tally, self._extent, self._switched))
+        if self._setup.design.findings and self.slot > self._setup.design.probed_slots:
+            self._setup = probed_for_longer(self._setup, self.slot, self._extent.seed)
+        uncovered = "relays were switched" * self._switched
+        return self._tracing.finish(result_of(self._setup, self._tally, self._extent, uncovered))
 
     def _advance(self, slots: int) -> None:
         """Ctrl-C waits for the end of a slot, so that the simulation can go on; a second one does not."""

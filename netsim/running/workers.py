@@ -21,6 +21,7 @@ from netsim.running.packing import packed, unpack_and_run
 Value = TypeVar("Value")
 _MOST_JOBS, _CONNECT_S, _IDLE_S, _POLL_S, _TRIES = 1024, 10, 60, 0.2, 2
 _ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "NUMEXPR")}
+_NO_LEAK_CHECK = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e15"}  # loky would take the import of torch for a leak.
 _idle: list[Any] = []  # Workers that an earlier call started.
 atexit.register(_idle.clear)  # Left to the interpreter's own teardown, loky complains.
 
@@ -118,7 +119,9 @@ class Workers:
 def _new_worker() -> Any:
     from loky import ProcessPoolExecutor
 
-    return ProcessPoolExecutor(1, timeout=_IDLE_S, env=_ONE_THREAD, initializer=_end_with, initargs=(os.getpid(),))
+    return ProcessPoolExecutor(
+        1, timeout=_IDLE_S, env=_ONE_THREAD | _NO_LEAK_CHECK, initializer=_end_with, initargs=(os.getpid(),)
+    )
 
 
 def _end_with(parent: int) -> None:

@@ -77,6 +77,7 @@ class Scenario(Section):
             data["radio"][f"{kind}_noise_figure_db"] = self.noise_figure_db(kind)
         for key, replaced in IN_PLACE_OF.items():
             data["radio"] |= dict.fromkeys(replaced if data["radio"][key] is not None else ())
+        data["radio"]["waveform"] = self.waveform
         data["source"]["max_power_dbm"] = self.sender_cap_dbm
         data["jamming"]["max_power_dbm"] = self.jammer_cap_dbm
         data["wardens"]["colluding"] = self.colluding or None
@@ -110,7 +111,16 @@ class Scenario(Section):
     @property
     def strategy(self) -> Part:
         """The wardens' strategy."""
-        return self.wardens.strategy or Part(kind="accumulating" if self.source.message_slots > 1 else "egc")
+        return self.wardens.strategy or Part(kind="accumulating" if self.window_slots > 1 else "egc")
+
+    @property
+    def window_slots(self) -> int:
+        """How many consecutive slots the promise covers."""
+        return self.covertness.window_slots or self.source.message_slots
+
+    @property
+    def waveform(self) -> str:
+        return self.radio.waveform or ("gaussian" if self.covertness.measure == "kl" else "constant-envelope")
 
     @property
     def colluding(self) -> int | None:
@@ -131,6 +141,11 @@ class Scenario(Section):
     @model_validator(mode="after")
     def _check_across_tables(self) -> Self:
         _ = self.colluding
+        if self.covertness.measure == "kl" and self.waveform != "gaussian":
+            raise ValueError(
+                'covertness.measure = "kl" needs Gaussian signals, since a warden could subtract a constant envelope; '
+                'remove radio.waveform, or set it to "gaussian"'
+            )
         if (
             self.interference.power_dbm is not None
             and self.topology.interferers in ((), 0)
@@ -160,6 +175,8 @@ def as_data(value: Any) -> Any:
         return {name: as_data(item) for name, item in value}
     if isinstance(value, Part):
         return value.to_table() if value.options else value.kind
+    if isinstance(value, tuple) and any(isinstance(item, Part) for item in value):
+        return [as_data(item) for item in value]
     if isinstance(value, dict):
         return {name: as_data(item) for name, item in value.items()}
     if callable(value) or hasattr(value, "adj"):  # A layout function or a graph has no form as data.

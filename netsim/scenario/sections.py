@@ -18,6 +18,7 @@ from netsim.scenario.values import (
     Names,
     Number,
     Part,
+    Parts,
     Placement,
     PointOrName,
     Section,
@@ -53,8 +54,9 @@ class Radio(Section):
     )
     max_power_dbm: Dbm = Field(20.0, description="Power cap of each sender and each jammer.")
     sinr_threshold_db: Number = Field(-10.0, ge=-200, le=200, description="A hop succeeds from this SINR.")
-    waveform: Annotated[Literal["constant-envelope", "gaussian"], BeforeValidator(lower_case)] = Field(
-        "constant-envelope", description='Signals and jamming: "constant-envelope" or "gaussian".'
+    waveform: Annotated[Literal["constant-envelope", "gaussian"] | None, BeforeValidator(lower_case)] = Field(
+        None,
+        description='Of signals and jamming: "constant-envelope" or "gaussian". Default: the first, except under kl.',
     )
     rate_model: AnyPart = Field(Part(kind="shannon"), description="shannon, finite-blocklength or fixed-rate.")
     slot_interval_s: Annotated[Number, Field(gt=0, le=1e6)] | None = Field(
@@ -197,10 +199,22 @@ class Jamming(Section):
     max_power_dbm: Dbm | None = Field(None, description="Replaces radio.max_power_dbm for each jammer.")
     total_power_dbm: Dbm | None = Field(None, description="A cap on the total, which scales all down.")
     redraw_range_db: Number = Field(
-        0.0, ge=0, le=40, description="In each hop, a jammer draws its power from this far below the plan's."
+        0.0,
+        ge=0,
+        le=40,
+        description="In each hop, a jammer draws its power evenly in dB, down to this far below the plan's.",
+    )
+    redraw: Annotated[Literal["uniform"] | None, BeforeValidator(lower_case)] = Field(
+        None, description='"uniform": in each hop, a jammer draws its power evenly in mW, from 0 to the plan\'s.'
     )
     full_duplex: bool = Field(False, description="The destination is a helper too, and may jam while it receives.")
     by_source: bool = Field(False, description="The source is a helper too, and may jam once it has sent.")
+
+    @model_validator(mode="after")
+    def _check_one_law(self) -> Self:
+        if self.redraw and self.redraw_range_db:
+            raise ValueError("give redraw or redraw_range_db, not both")
+        return self
 
 
 class Interference(Section):
@@ -215,7 +229,7 @@ class Wardens(Section):
     """How the wardens listen."""
 
     strategy: AnyPart | None = Field(
-        None, description="How they decide. Default: egc, or accumulating for longer messages."
+        None, description="How they decide. Default: egc, or accumulating for longer messages or windows."
     )
     colluding: Annotated[Count, Field(ge=1)] | None = Field(
         None, description="Most wardens that pool their measurements, m. Default: 2, or 1 with one warden."
@@ -232,9 +246,19 @@ class Wardens(Section):
 
 
 class Covertness(Section):
-    """How well hidden each hop must be."""
+    """How well hidden the signal must be, from whom, and for how long."""
 
     epsilon: Number = Field(0.1, ge=1e-9, lt=1, description="P_FA + P_MD must be at least 1 - epsilon.")
+    measure: Annotated[Literal["detection-error", "kl"], BeforeValidator(lower_case)] = Field(
+        "detection-error", description='"detection-error" against named wardens, or "kl" against any test at all.'
+    )
+    window_slots: Annotated[Count, Field(ge=1, le=limits.WINDOW_SLOTS)] | None = Field(
+        None, description="How many consecutive slots the promise covers. Default: source.message_slots."
+    )
+    design_against: Parts = Field(
+        (),
+        description='The strategies that the network backs off for: a name, a list, or "all". Default: the one faced.',
+    )
 
 
 class Csi(Section):

@@ -83,7 +83,7 @@ def _is_name(value: Any) -> bool:
 
 
 def _to_names(value: Any) -> tuple[str, ...]:
-    names = value if isinstance(value, list) else [value]
+    names = value if isinstance(value, list | tuple) else [value]
     if not all(map(_is_name, names)):
         raise ValueError('write node names, such as ["R1", "R2"]')
     return tuple(map(str, names))
@@ -169,3 +169,6 @@ class Part(BaseModel):
 
 
 AnyPart = Annotated[Part, PlainValidator(Part.of)]
+Parts = Annotated[
+    tuple[Part, ...], PlainValidator(lambda value: tuple(map(Part.of, value if isinstance(value, list) else [value])))
+]

@@ -30,6 +30,7 @@ TABLES: dict[str, tuple[str, dict[str, str]]] = {
             "receiver": "A relay, or the destination.",
             "sent": "The sender transmitted.",
             "budget_dbm": "The covert budget under the plan, with the cap and the back-off.",
+            "backoff_db": "How far that lies below the calculated budget.",
             "true_budget_dbm": "The same for the jamming really sent.",
             "bound_by": "The group of wardens that allows the least power, such as W1+W4.",
             "power_dbm": "The power at which the sender sends, if it does.",

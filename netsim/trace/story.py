@@ -89,7 +89,7 @@ class Story:
     def _jammer(self, row: Row) -> str:
         """With its hops, if it did not jam alike in all."""
         name, sent = row["relay"], self._where("transmissions", transmitter=row["relay"], kind="jamming")
-        redrawn = self._manifest.scenario["jamming"]["redraw_range_db"]
+        redrawn = any(map(self._manifest.scenario["jamming"].get, ("redraw", "redraw_range_db")))
         if len({each["power_dbm"] for each in sent}) > 1 and not redrawn:
             return f"{name} at " + " and ".join(f"{each['power_dbm']:.1f} dBm in hop {each['hop']}" for each in sent)
         hops = (
@@ -104,11 +104,17 @@ class Story:
         return f"{planned}. Not taking part: {out}." if out else f"{planned}."
 
     def _budget(self, hop: Row) -> str:
-        design, cap_dbm = self._manifest.design, self._manifest.scenario["source"]["max_power_dbm"]
-        capped = hop["budget_dbm"] + design.backoff_db > cap_dbm - 1e-6
-        backed_off = f", after a back-off of {design.backoff_db:g} dB" if design.backoff_db else ""
-        limit = "the cap" if capped else hop["bound_by"]
+        backoff_db, scenario = self._backoff_db(hop), self._manifest.scenario
+        capped = hop["budget_dbm"] + max(backoff_db, 0) > scenario["source"]["max_power_dbm"] - 1e-4
+        change = "a back-off" if backoff_db > 0 else "a raise"
+        backed_off = f", after {change} of {abs(backoff_db):.1f} dB" if abs(backoff_db) >= 0.05 else ""
+        any_test = scenario["covertness"].get("measure") == "kl"
+        limit = "the cap" if capped else "the bound on relative entropy" if any_test else hop["bound_by"]
         return f"hop {hop['hop']} may use {hop['budget_dbm']:.1f} dBm, set by {limit}{backed_off}."
+
+    def _backoff_db(self, hop: Row) -> float:
+        """Traces of version 1 have one back-off for all plans."""
+        return float(hop.get("backoff_db", self._manifest.design.backoff_db))
 
     def _reception(self, hop: Row) -> str:
         if not hop["sent"]:
@@ -169,8 +175,10 @@ class Story:
             causes.append(
                 f"{loudest}'s {what} was {received[loudest] / sum(received.values()):.0%} of the interference"
             )
-        if backoff_db := self._manifest.design.backoff_db:
-            causes.append(f"the power was backed off by {backoff_db:g} dB for {self._manifest.design.designed_against}")
+        if (backoff_db := self._backoff_db(hop)) >= 0.05:
+            causes.append(
+                f"the power was backed off by {backoff_db:.1f} dB for {self._manifest.design.designed_against}"
+            )
         return "; ".join(causes)
 
     def _why_exposed(self) -> str:

@@ -61,6 +61,7 @@ def hops(record: SlotRecord) -> Columns:
         "receiver": _node(record, _stacked(record, route.receivers)),
         "sent": record.sent.T,
         "budget_dbm": to_db(record.budget_mw.T),
+        "backoff_db": record.backoff_db.T,
         "true_budget_dbm": to_db(record.true_budget_mw.T),
         "bound_by": Named(record._conduct.agreement.cover.limits.group, groups or [""]),
         "power_dbm": to_db(record.power_mw.T),

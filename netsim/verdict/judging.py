@@ -1,8 +1,9 @@
-"""Whether a run was covert, within what scope, and why."""
+"""From what was found to the verdict: one table, in which the first row that applies stands."""
 
 from dataclasses import dataclass
 
 from netsim.arrays import Array
+from netsim.engine.design import Finding
 from netsim.engine.setup import Setup
 from netsim.verdict.contradiction import contradicts
 
@@ -15,44 +16,70 @@ class Verdict:
 
 
 def scope_of(setup: Setup) -> str:
-    scenario = setup.network.scenario
-    slots = scenario.source.message_slots
-    span = f"a whole message of {slots:,} slots" if slots > 1 and setup.judges_messages else "one slot"
-    return f"against {scenario.strategy.kind}, for each hop of {span}"
+    scenario, design = setup.network.scenario, setup.design
+    any_test = setup.network.bounds_relative_entropy
+    slots = scenario.window_slots if any_test else design.window_slots
+    whole = "a whole message" if slots == scenario.source.message_slots else "a window"
+    span = f"{whole} of {slots:,} slots" if slots > 1 else "one slot"
+    if any_test:
+        return f"against any test, for all hops of {span}"
+    *first, last = design.scope or (scenario.strategy.kind,)
+    return f"against {', '.join(first)}{' and ' * bool(first)}{last}, for each hop of {span}"
 
 
-def judge(setup: Setup, decisions: Array, exposed: int, slots: int, probe_applies: bool) -> Verdict:
+def judge(setup: Setup, decisions: Array, exposed: int, slots: int, uncovered: str = "") -> Verdict:
     """The verdict on a run.
 
     Args:
         decisions: for each hop, the false alarms among so many idle slots, and the misses among so many active ones.
-        probe_applies: false once the run has left what was probed.
+        uncovered: how the run has left what was probed, if it has.
     """
-    promised, probe = 1 - setup.network.scenario.covertness.epsilon, setup.design.probe
-    if not setup.network.wardens:
-        return Verdict(True, "there is no warden")
-    for hop, (false_alarms, idle, misses, active) in enumerate(decisions):
-        if contradicts(false_alarms, idle, misses, active, promised):
-            return Verdict(False, f"the measured detection error on hop {hop + 1} is below {promised:g}", False)
-    by_probe = None
-    if probe is not None:
-        hop, worst = min(enumerate(probe, start=1), key=lambda numbered: numbered[1].ci95[0])
-        low, high = worst.ci95
-        error = f"{worst.detection_error:.3f} ({low:.3f} to {high:.3f})"
-        found = f"on the worst tenth of the plans, the probe found a detection error of {error} on hop {hop}"
-        if any(each.ci95[1] < promised for each in probe):
-            return Verdict(False, f"{found}, below {promised:g}", False)
-        by_probe = Verdict(True, found) if low >= promised else Verdict(None, f"{found}, too near {promised:g} to tell")
-        if not probe_applies:
-            by_probe = Verdict(
-                None,
-                "the probe does not cover this run: relays were switched, or nodes moved on beyond the slots probed",
-            )
-    if exposed:
-        reason = f"{exposed:,} of {slots:,} slots were exposed, with a power above the covert budget; they count as 0"
-        if setup.network.scenario.insiders.silent:
-            reason += ". Jammers that stay silent break the budget"
-        if by_probe is not None and not by_probe.covert:
-            reason += f". So do the others, since {by_probe.reason}"
-        return Verdict(False, reason, keeps_rate=by_probe is None or bool(by_probe.covert))
-    return by_probe or Verdict(True, "no slot was exposed")
+    scenario, findings = setup.network.scenario, setup.design.findings
+    epsilon = scenario.covertness.epsilon
+    caught = [hop for hop, counts in enumerate(decisions, start=1) if _contradicts_either_way(counts, 1 - epsilon)]
+    failed, open_ = ([each for each in findings if each.passes is passes] for passes in (False, None))
+    doubt = f"the probe does not cover this run: {uncovered}" if findings and uncovered else _said(open_, epsilon)
+    exposure = f"{exposed:,} of {slots:,} slots were exposed, with a power above the covert budget; they count as 0"
+    exposure += ". Jammers that stay silent break the budget" * bool(scenario.insiders.silent)
+
+    table = (
+        (not setup.network.wardens, Verdict(True, "there is no warden")),
+        (
+            caught,
+            Verdict(
+                False, f"the measured detection error on hop {min(caught, default=0)} is below {1 - epsilon:g}", False
+            ),
+        ),
+        (failed, Verdict(False, _said(failed, epsilon), False)),
+        (exposed, Verdict(False, exposure + f". So do the others, since {doubt}" * bool(doubt), not doubt)),
+        (doubt, Verdict(None, doubt)),
+        (True, Verdict(True, _said(list(findings), epsilon) or "no slot was exposed")),
+    )
+    return next(verdict for applies, verdict in table if applies)
+
+
+def _contradicts_either_way(counts: Array, promised: float) -> bool:
+    """Wardens who are wrong far more often than chance need only say the opposite."""
+    false_alarms, idle, misses, active = counts
+    opposite = idle - false_alarms, idle, active - misses, active
+    return contradicts(false_alarms, idle, misses, active, promised) or contradicts(*opposite, promised)
+
+
+def _said(findings: list[Finding], epsilon: float) -> str:
+    """The worst of them, in words."""
+    if not findings:
+        return ""
+    finding = min(findings, key=lambda each: each.worst.ci95[0])
+    (low, high), who = finding.worst.ci95, finding.strategy
+    if not finding.heard:
+        return (
+            "the power is so low that no test can break the promise"
+            if finding.passes
+            else f"{who} judges too long a window to probe"
+        )
+    text = f"on the worst tenth of the plans, the probe found a detection error of {finding.worst.detection_error:.3f}"
+    text += f" ({low:.3f} to {high:.3f}) for {who}"
+    if low < 1 - epsilon:
+        return f"{text}, below {1 - epsilon:g}" if high < 1 - epsilon else f"{text}, too near {1 - epsilon:g} to tell"
+    share = f"{finding.unsafe_share:.1%} of the bits or slots"
+    return text if finding.passes else f"{text}, but {share} may lie under plans below {1 - 1.2 * epsilon:g}"

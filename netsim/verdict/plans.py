@@ -1,26 +1,142 @@
-"""Draws plans from the policy, and hears each again under fresh fading."""
+"""Plans that were taken from a run, and can be heard again at other powers and under fresh fading."""
 
-import dataclasses
-from collections.abc import Iterator
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from netsim.arrays import Array
 from netsim.channel.air import ANY_TIME, Air, Transmission
 from netsim.channel.links import Links
-from netsim.engine.engine import Engine
-from netsim.engine.lanes import Lanes, lanes_that_fit
+from netsim.channel.positions import Positions
+from netsim.detection.budget import Limits
 from netsim.engine.record import SlotRecord
-from netsim.engine.setup import Setup
-from netsim.numerics.keyed import Draws, derived_seed
+from netsim.network.backoff import Backoff, backed_off_mw, safe_db
+from netsim.network.cover import Cover
+from netsim.network.network import Network
+from netsim.network.plan import Jamming, Plan
+from netsim.network.route import Route
+from netsim.network.traits import Traits
+from netsim.numerics.keyed import Draws
 from netsim.numerics.units import from_db
 from netsim.wardens.base import WardenStrategy
 from netsim.wardens.fusion import FusionCentre
 from netsim.wardens.heard import Heard
 
-_MOMENTS = 50  # A run is sampled at so many of its slots, whether or not it must go in order.
+
+class _Facts(NamedTuple):
+    """The last axis of every array is the plan."""
+
+    replication: Array
+    slot: Array
+    limits: Limits  # As the wardens would work them out.
+    traits: tuple[Traits, Traits]  # With the hops as calculated, and matched.
+    calculated_mw: Array
+    true_share: Array  # Of the budget, what the jamming really sent allows.
+    sinr_per_mw: Array
+    forwarded: Array
+
+
+@dataclass(frozen=True)
+class Plans:
+    """Powers are (hops, plans). Positions are not kept: they follow from the seed, the replication and the slot."""
+
+    network: Network
+    seed: int
+    plan: Plan
+    facts: _Facts
+
+    @classmethod
+    def of(cls, record: SlotRecord, lanes: Array) -> "Plans":
+        conduct, draws = record._conduct, record._draws
+        powers, drops = conduct.agreement, conduct.drops
+        facts = _Facts(
+            draws.replication[lanes],
+            draws.slot[lanes],
+            Limits(*(values[..., lanes] for values in conduct.fusion.cover.limits)),
+            (powers.traits(False, lanes), powers.traits(True, lanes)),
+            powers.calculated_mw[:, lanes],
+            (powers.budget_under_mw(conduct.cover) / powers.budget_mw)[:, lanes],
+            powers.sinr_per_mw[:, lanes],
+            np.ones(len(lanes), bool) if drops is None else np.asarray(~drops[:, lanes].any(axis=0)),
+        )
+        return cls(record.network, draws.seed, conduct.plan.in_lanes(lanes), facts)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Plans"]) -> "Plans":
+        network, plans = parts[0].network, [part.plan for part in parts]
+        relays = np.concatenate([plan.route.relays for plan in plans], axis=1)
+        route = Route.through(network, relays, np.concatenate([plan.route.used[0] for plan in plans]))
+        if all(hop is plan.jamming[0] for plan in plans for hop in plan.jamming):
+            jamming = (_joined_jamming([plan.jamming[0] for plan in plans]),) * network.hops
+        else:
+            jamming = tuple(_joined_jamming([plan.jamming[hop] for plan in plans]) for hop in range(network.hops))
+        steady = [plan.steady for plan in plans if plan.steady]
+        facts = _each_array(lambda *arrays: np.concatenate(arrays, axis=-1), *(part.facts for part in parts))
+        return cls(network, parts[0].seed, Plan(route, jamming, _joined_jamming(steady) if steady else None), facts)
+
+    def __len__(self) -> int:
+        return len(self.facts.slot)
+
+    def __getitem__(self, chosen: Array) -> "Plans":
+        facts = _each_array(lambda values: values.take(chosen, axis=-1), self.facts)
+        return Plans(self.network, self.seed, self.plan.in_lanes(chosen), facts)
+
+    @property
+    def used(self) -> Array:
+        return self.plan.route.used
+
+    def traits(self, matched: bool) -> Traits:
+        return self.facts.traits[matched]
+
+    def budget_mw(self, backoffs: Sequence[Backoff]) -> Array:
+        return (
+            backed_off_mw(backoffs, self.traits, self.network.sender_cap_mw) if backoffs else self.facts.calculated_mw
+        )
+
+    def sent_mw(self, backoffs: Sequence[Backoff]) -> Array:
+        fixed_dbm = self.network.scenario.source.power_dbm
+        return self.budget_mw(backoffs) if fixed_dbm is None else np.full(self.used.shape, from_db(fixed_dbm))
+
+    def exposed(self, backoffs: Sequence[Backoff]) -> Array:
+        above = self.sent_mw(backoffs) > self.budget_mw(backoffs) * self.facts.true_share
+        return np.asarray((above & self.used).any(axis=0))
+
+    def weakest_sinr(self, power_mw: Array) -> Array:
+        return self.plan.route.weakest(power_mw * self.facts.sinr_per_mw)
+
+    def rate(self, power_mw: Array) -> Array:
+        return np.asarray(self.network.rate(self.weakest_sinr(power_mw)) * self.facts.forwarded)
+
+    def safe(self, power_mw: Array, window_slots: int) -> Array:
+        """Whether the power is so low that, by calculation, no test on the energies can break the promise."""
+        levels_mw = (traits.base_mw * from_db(-safe_db(traits, window_slots)) for traits in self.facts.traits)
+        return np.asarray(
+            np.any([((power_mw <= mw * (1 + 1e-9)) | ~self.used).all(axis=0) for mw in levels_mw], axis=0)
+        )
+
+
+class HeldPlans:
+    """Each plan in `copies` consecutive lanes. A lane is a replication of its own, numbered from `first`."""
+
+    def __init__(self, plans: Plans, copies: int, seed: int, first: int = 0) -> None:
+        network, facts = plans.network, plans.facts
+        drawn = Draws(plans.seed, facts.replication, facts.slot)
+        positions = Positions(network, drawn)
+        positions.advance(drawn, network.slot_interval_s)
+        true, self._lanes = positions.true, np.arange(len(plans)).repeat(copies)
+        cover = Cover.of(network, plans.plan, true.to_wardens, true.to_wardens, facts.limits)
+        self._layout, self._plan = true.in_lanes(self._lanes), plans.plan.in_lanes(self._lanes)
+        self._cover = cover.in_lanes(self._lanes)
+        self._draws = Draws(seed, np.arange(first, first + len(self._lanes), dtype=np.uint32), facts.slot[self._lanes])
+
+    def replayable(self, power_mw: Array, step: int | None = None) -> "Replayable":
+        """In each plan's own slot, or at a step of a run."""
+        draws = self._draws if step is None else self._draws.at_slot(step)
+        fusion = FusionCentre(Links(self._layout, draws), self._plan, self._cover, [])
+        return Replayable(fusion, power_mw.take(self._lanes, axis=1))
 
 
 @dataclass(frozen=True)
@@ -29,10 +145,6 @@ class Replayable:
 
     fusion: FusionCentre
     power_mw: Array
-
-    @classmethod
-    def of(cls, record: SlotRecord) -> "Replayable":
-        return cls(record._conduct.fusion, record.power_mw.T)
 
     @property
     def draws(self) -> Draws:
@@ -60,58 +172,15 @@ class Replayable:
         ]
 
 
-def sample_plans(setup: Setup, count: int, horizon: int, seed: int) -> Iterator[tuple[SlotRecord, Array]]:
-    """Slots, and the lanes of each to use: one plan from each of `count` replications, spread over a run."""
-    blind, most = dataclasses.replace(setup, strategy=None), lanes_that_fit(setup.network)
-    for start in range(0, count, most):
-        numbers = np.arange(start, min(start + most, count))
-        moments = min(horizon, _MOMENTS)
-        due = numbers * moments // count * horizon // moments
-        if blind.remembers:
-            engine = Engine(blind, Lanes.of(range(start, start + len(numbers))), seed)
-            for slot in np.unique(due):
-                engine.run(slot + 1 - engine.steps_done)
-                yield engine.record, np.flatnonzero(due == slot)
-        else:
-            engine = Engine(blind, Lanes(numbers.astype(np.uint32), due.astype(np.uint32)), seed)
-            engine.run(1)
-            yield engine.record, np.arange(len(numbers))
+def _joined_jamming(parts: Sequence[Jamming]) -> Jamming:
+    rows = max(len(part.node) for part in parts)
+    padded = ([np.pad(values, ((0, rows - len(values)), (0, 0))) for values in part] for part in parts)
+    return Jamming(*(np.concatenate(arrays, axis=1) for arrays in zip(*padded, strict=True)))
 
 
-@dataclass(frozen=True)
-class HeldPlans:
-    """Some plans, each spread over `copies` consecutive lanes, to be heard under fresh fading."""
-
-    record: SlotRecord
-    lanes: Array
-    copies: int
-    seed: int
-
-    def replayable(self, step: int | None = None) -> Replayable:
-        """Each lane is a replication of its own, in the plan's slot or at a step of a run."""
-        repeated, own = self.lanes.repeat(self.copies), self.record._draws
-        replication = own.replication[repeated] * self.copies + np.tile(
-            np.arange(self.copies, dtype=np.uint32), len(self.lanes)
-        )
-        draws = Draws(self.seed, replication, own.slot[repeated] if step is None else np.full_like(replication, step))
-        fusion = self.record._conduct.fusion
-        links = Links(fusion.links.layout.in_lanes(repeated), draws)
-        again = FusionCentre(links, fusion.plan.in_lanes(repeated), fusion.cover.in_lanes(repeated), [])
-        return Replayable(again, self.record.power_mw.T.take(repeated, axis=1))
-
-
-def held_plans(setup: Setup, plans: int, copies: int, horizon: int, seed: int) -> Iterator[HeldPlans]:
-    at_once = max(2 * lanes_that_fit(setup.network) // copies, 1)
-    for slot, lanes in sample_plans(setup, plans, horizon, seed):
-        for start in range(0, len(lanes), at_once):
-            yield HeldPlans(slot, lanes[start : start + at_once], copies, derived_seed(seed, "fading"))
-
-
-def hear_plans(
-    setup: Setup, strategy: WardenStrategy, plans: int, draws: int, horizon: int, seed: int
-) -> Iterator[tuple[Heard, Heard]]:
-    """Each hop silent and sending, with `draws` consecutive lanes a plan."""
-    for held in held_plans(setup, plans, draws, horizon, seed):
-        replayable = held.replayable()
-        for hop in replayable.hops:
-            yield replayable.heard(strategy, hop, False), replayable.heard(strategy, hop, True)
+def _each_array(function: Callable[..., Array], *nests: Any) -> Any:
+    """Apply a function to the arrays that stand at the same place in some nested tuples."""
+    if isinstance(nests[0], np.ndarray):
+        return function(*nests)
+    parts = (_each_array(function, *alike) for alike in zip(*nests, strict=True))
+    return getattr(nests[0], "_make", tuple)(parts)

@@ -39,12 +39,7 @@ class Adaptive(OwnZeroThreshold):
         for strategy in self.strategies:
             strategy.prepare(network)
         if not self.strategies:  # Left unprepared, these keep their own thresholds on every channel.
-            self.strategies = [
-                EqualGain(),
-                Vote("or"),
-                Vote("and"),
-                *([] if network.redraw.range_db else [HopDifference()]),
-            ]
+            self.strategies = [EqualGain(), Vote("or"), Vote("and"), *([] if network.redraw else [HopDifference()])]
         self.knows_fading = any(strategy.knows_fading for strategy in self.strategies)
         self._errors = np.zeros((network.hops, len(self.strategies), 1))  # Gains a column for each lane.
         # An error counts for more on the rarer hypothesis, as it does in P_FA + P_MD.

@@ -7,7 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from netsim.arrays import Array
+from netsim.errors import InputError
 from netsim.network.network import Network
+from netsim.scenario import Scenario
 from netsim.wardens.heard import Heard, Outlook
 
 
@@ -31,6 +33,20 @@ class WardenStrategy(ABC):
 
     judges_messages: bool = False
     """Set to True if only the decision in a message's last slot counts."""
+
+    adds_up: bool = False
+    """Set to True to have each hop's scores and thresholds added up over a message, which is then judged at its end."""
+
+    covered_by_budget: bool = False
+    """True if the calculated budget holds against it, so no probe is needed. Overriding how it decides resets this."""
+
+    def __init_subclass__(cls) -> None:
+        deciding = {"score", "choose_group", "observe", "load", "adds_up", "judges_messages", "knows_fading"}
+        parents = cls.__mro__[
+            : next(at for at, parent in enumerate(cls.__mro__) if "covered_by_budget" in vars(parent))
+        ]
+        if any(deciding & vars(parent).keys() for parent in parents):
+            cls.covered_by_budget = False
 
     @abstractmethod
     def score(self, heard: Heard) -> Array:
@@ -66,3 +82,20 @@ class OwnZeroThreshold(WardenStrategy):
 
     def threshold(self, heard: Heard) -> Array:
         return np.zeros(heard.lanes)
+
+
+def window_of(strategy: WardenStrategy, scenario: Scenario) -> int:
+    """Over how many slots the promise is held against a strategy. For a stated window, any has its scores added up."""
+    stated, name = scenario.covertness.window_slots, type(strategy).__name__
+    if stated is None:
+        return scenario.window_slots if strategy.adds_up or strategy.judges_messages else 1
+    if strategy.judges_messages and stated != scenario.source.message_slots:
+        raise InputError(
+            f"covertness.window_slots = {stated}: {name} judges whole messages of {scenario.source.message_slots}. "
+            "Make the two equal, or give it adds_up = True in place of judges_messages."
+        )
+    if strategy.covered_by_budget and stated > 1 and scenario.covertness.measure != "kl":
+        raise InputError(
+            f"covertness.window_slots = {stated}: egc judges single hops. Use accumulating, which adds them up."
+        )
+    return stated

@@ -14,7 +14,7 @@ class EqualGain(WardenStrategy):
         threshold: a fixed one, in units of noise power. The verdict stays that of the best.
     """
 
-    remembers = False
+    remembers, covered_by_budget = False, True
     _fixed: float | None = None
     _knows_channel = True  # If not, the threshold is fitted.
 

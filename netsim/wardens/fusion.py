@@ -7,6 +7,7 @@ import numpy as np
 from netsim.arrays import Array
 from netsim.channel.air import Air
 from netsim.channel.links import Links
+from netsim.channel.symbols import SharedSymbols
 from netsim.errors import PartError
 from netsim.network.cover import Cover
 from netsim.network.lane_view import LogEntry
@@ -24,6 +25,7 @@ class FusionCentre:
     def __init__(self, links: Links, plan: Plan, cover: Cover, log: list[LogEntry]) -> None:
         self.links, self.plan, self.cover, self._log = links, plan, cover, log
         self._network = cover.network
+        self._symbols = SharedSymbols(links) if cover.network.shares_symbols else None
         self._groups: dict[tuple[int, str], Group] = {}
         self._chosen: dict[int, Array] = {}
 
@@ -53,7 +55,7 @@ class FusionCentre:
         return self._groups[hop, "default"]
 
     def _group(self, warden: Array, engaged: Array) -> Group:
-        return Group(self.links, self.plan, self.cover, warden, engaged)
+        return Group(self.links, self.plan, self.cover, warden, engaged, self._symbols)
 
     def _engaged(self, hop: int, warden: Array) -> Array:
         binding = self._network.groups.T.take(self.cover.limits.group[hop - 1], axis=1)

@@ -3,8 +3,10 @@
 import numpy as np
 
 from netsim.arrays import Array
+from netsim.channel.air import ANY_TIME
 from netsim.channel.links import Links
 from netsim.channel.measuring import Radiometers
+from netsim.channel.symbols import SharedSymbols
 from netsim.network.cover import Cover
 from netsim.network.plan import Plan
 from netsim.numerics.picking import pick_columns
@@ -18,7 +20,10 @@ class Group:
         engaged: which of them bind the budget.
     """
 
-    def __init__(self, links: Links, plan: Plan, cover: Cover, warden: Array, engaged: Array) -> None:
+    def __init__(
+        self, links: Links, plan: Plan, cover: Cover, warden: Array, engaged: Array, symbols: SharedSymbols | None
+    ) -> None:
+        self.symbols = symbols
         self.links, self.plan, self.cover, present = links, plan, cover, warden >= 0
         self.present = None if present.all() else present
         self.warden: Array = warden if self.present is None else warden * present
@@ -29,7 +34,7 @@ class Group:
     def radiometers(self, hop: int) -> Radiometers:
         if hop not in self._radiometers:
             same_gains = next(iter(self._radiometers.values()), None)
-            self._radiometers[hop] = Radiometers(self.links, hop, self.warden, same_gains)
+            self._radiometers[hop] = Radiometers(self.links, hop, self.warden, self.symbols, same_gains)
         return self._radiometers[hop]
 
     def mean_jamming(self, hop: int) -> Array:
@@ -51,6 +56,18 @@ class Group:
     def faded_sender_gain(self, hop: int) -> Array:
         gain: Array = self.radiometers(hop).gain(self.plan.route.senders[hop - 1])[0]
         return gain
+
+    def amplitudes(self, hop: int, signal_mw: Array | None) -> Array:
+        """Complex, with a row for each who gives cover, at the mean of any redraw; and one for a signal of this power."""
+        assert self.symbols is not None
+        network, on_air = self.cover.network, self.plan.steady_cover(ANY_TIME)
+        on_air.append(self.plan.helpers_cover(hop, network, None, ANY_TIME))
+        if signal_mw is not None:
+            on_air.append(self.plan.signal(hop, signal_mw, None, ANY_TIME))
+        parts = np.concatenate(
+            [np.sqrt(each.power_mw)[:, None] * self.symbols.amplitude(each.node) for each in on_air], axis=1
+        )
+        return np.asarray(pick_columns(parts[0], self.warden) + 1j * pick_columns(parts[1], self.warden))
 
     def jamming_change(self, hop: int) -> Array:
         """With a row for each helper: by how much its mean jamming exceeds that of the hop before."""

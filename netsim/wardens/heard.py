@@ -126,6 +126,24 @@ class Outlook(LaneView):
         self._require_fading()
         return self._shown(self._group.faded_sender_gain(self.hop) * self.power_mw, 0)
 
+    def energy_correlation(self, sending: bool = False) -> Array:
+        """(lanes, wardens, wardens) of the energies, given the fading and the powers. Needs `knows_fading`.
+
+        Wardens hear the same Gaussian symbols, so theirs are correlated; those of constant envelopes are not.
+        """
+        self._require_fading()
+        unit = np.eye(len(self._group.warden))
+        if self._group.symbols is None:
+            return np.broadcast_to(unit, (self.lanes, *unit.shape))
+        amplitudes = self._group.amplitudes(self.hop, self._power_mw if sending else None)
+        amplitudes *= (1 if self._group.present is None else self._group.present) / np.sqrt(
+            1 + np.square(np.abs(amplitudes)).sum(axis=0)
+        )
+        shared = np.zeros((*unit.shape, self.lanes), complex)
+        for row in amplitudes:
+            shared += row[:, None] * row.conj()
+        return lanes_first(np.where(unit[..., None], 1.0, (shared.real**2 + shared.imag**2) * (1 - 1e-12)))
+
     def best_sum_threshold(self, members: Array) -> Array:
         """(lanes,) the best threshold on the summed energy of the columns where `members` is true."""
         chosen = np.ascontiguousarray(members.T, bool)

@@ -23,7 +23,10 @@ def scale_of(heard: Heard, scale: Scale) -> Array:
     """What a threshold is proportional to from plan to plan: nothing, or the best one on a sum of energies."""
     if scale == "none":
         return np.ones(heard.lanes)
-    return heard.best_sum_threshold(heard.engaged if scale == "engaged" else heard.warden >= 0)
+    members = heard.warden >= 0
+    if scale == "engaged":  # A strategy's own group may hold none of them.
+        members = np.where(heard.engaged.any(axis=1, keepdims=True), heard.engaged, members)
+    return heard.best_sum_threshold(members)
 
 
 def stratum_of(traits: Array, edges: tuple[tuple[float, ...], ...]) -> Array:

@@ -262,9 +262,8 @@ def test_relays_trained_against_hop_difference_keep_more_against_it(tmp_path):
     assert wary.covert and wary.covert_rate.ci95[0] > 10 * shipped.covert_rate.ci95[1]
 
 
-def test_the_learned_warden_takes_its_turns(paper, tmp_path, monkeypatch):
+def test_the_learned_warden_takes_its_turns(paper, tmp_path, monkeypatch, quick_probes):
     monkeypatch.setattr(Trainer, "evaluation_is_due", lambda trainer: trainer.manifest.updates % 25 == 0)
-    monkeypatch.setattr("netsim.verdict.by_plan.DRAWS", 400)
     turns = []
     for resume in (False, True):
         train(paper, tmp_path, warden={"kind": "learned", "updates": 30}, updates=25, resume=resume)

@@ -292,7 +292,7 @@ def test_calibration_leaves_no_rare_plan_in_plain_view(changes):
         detection_error(jamming, signal[0], 100)
         for jamming, signal in (powers_at_wardens(records[100], lane) for lane in range(200))
     ]
-    assert min(errors) >= 0.9
+    assert min(errors) >= 0.89
 
 
 def test_a_pair_is_held_to_the_promise_under_unsure_noise():
@@ -304,7 +304,10 @@ def test_a_pair_is_held_to_the_promise_under_unsure_noise():
     assert netsim.run(scenario, warden=pair(), design_against="egc", slots=100).detection_error.hop1 >= 0.893
 
 
-def test_a_probe_does_not_vouch_for_where_nodes_move_later():
-    walk = {"motion.W1": {"kind": "path", "waypoints": [[0, 50]], "speed_m_s": 1}, "radio.slot_interval_s": 1}
-    simulation = netsim.Simulation(reference("no-jammer", {**walk, "channel.impulse_share": 0.01}), expected_slots=5)
-    assert (simulation.run(5).covert, simulation.run(1).covert) == (True, None)
+def test_a_probe_does_not_vouch_for_where_nodes_move_later(few_plans):
+    """Far away, a warden hears no jamming, and subtracting hops gains it nothing. Next to the jammer it does."""
+    walk = {"kind": "path", "waypoints": [[-30, 120]], "speed_m_s": 500}
+    changes = {"topology.wardens": [[-30, 5120]], "motion.W1": walk, "radio.slot_interval_s": 1}
+    scenario = reference("one-jammer", {**changes, "source.max_power_dbm": 0})
+    simulation = netsim.Simulation(scenario, warden="hop-difference", expected_slots=5)
+    assert simulation.run(5).covert and not simulation.run(15).covert

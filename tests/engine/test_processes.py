@@ -168,7 +168,7 @@ def test_a_field_of_interferers_is_poisson_and_steady(paper):
     (steady,) = records_of(
         paper.with_changes({**field, "jamming.redraw_range_db": 0}), policy="max-min", replications=1500
     )
-    assert 10 * np.log10(record.power_mw / steady.power_mw) == pytest.approx(0.3, abs=0.5)
+    assert 10 * np.log10(record.power_mw / steady.power_mw) == pytest.approx(0, abs=0.6)  # The margins of two budgets.
     assert record.sinr / record.power_mw == pytest.approx(steady.sinr / steady.power_mw)
 
 

@@ -71,9 +71,10 @@ def test_one_worker_two_and_a_cluster_give_the_same(cli, cluster, monkeypatch):
         "policies": ["rlrs", Mine()],
         "wardens": ["egc", "mine.py:Ear"],
         "replications": 60,
+        "slots": 10,
         "design_against": "egc",
     }
-    first, *others = (netsim.sweep("paper", {"covertness.epsilon": [0.05, 0.2]}, **options, **way) for way in ways)
+    first, *others = (netsim.sweep("paper", {"covertness.epsilon": [0.1, 0.3]}, **options, **way) for way in ways)
     assert (first.error == "").all() and first.covert_rate.nunique() > 3
     for other in others:
         assert_frame_equal(other, first, check_exact=True)

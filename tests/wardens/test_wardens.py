@@ -3,6 +3,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from oracles import iq_energy, powers_at_wardens, records_of, reference, sampled_error
+from probes import FEW_PLANS, shrink_probes
 from scipy import stats
 
 import netsim
@@ -10,9 +11,9 @@ from netsim.channel.radiometer import Radiometer
 from netsim.detection.energy_sum import EnergyModel
 from netsim.detection.exact import detection_error
 from netsim.detection.likelihood import known_fading_llr, unknown_fading_llr
+from netsim.detection.many_slots import many_slots_gap
 from netsim.registry.entry_points import registered
 from netsim.testing import check_policy, check_warden
-from netsim.verdict.calibrator import smallest_passing
 
 FOUR = "four-jammers-pairs"
 
@@ -29,7 +30,9 @@ class Loudest(netsim.WardenStrategy):
 
 @pytest.fixture(scope="module")
 def audited():
-    results = netsim.audit(reference(FOUR), [*registered("wardens"), Loudest()], replications=2000, slots=100)
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        shrink_probes(monkeypatch, FEW_PLANS)
+        results = netsim.audit(reference(FOUR), [*registered("wardens"), Loudest()], replications=2000, slots=100)
     return {result.warden: result for result in results}
 
 
@@ -59,7 +62,20 @@ class TestAudit:
             after = result.backed_off
             assert after.covert, name
             assert all(error.mean >= 0.9 - np.ptp(error.ci95) for error in after.detection_error.hops), name
-            assert after.transmit_power_dbm.hop1 == pytest.approx(result.transmit_power_dbm.hop1 - after.backoff_db)
+            lowered_db = np.subtract(result.transmit_power_dbm.hops, after.transmit_power_dbm.hops).mean()
+            assert lowered_db == pytest.approx(after.backoff_db, abs=0.4), name
+
+    def test_it_ends_with_the_best_rate_against_all(self, audited):
+        final, least = audited["egc"].against_all, min(result.backed_off.rate.mean for result in audited.values())
+        assert final.covert and set(final.design.scope) == set(audited) - {"egc"}
+        assert 0.8 * least <= final.covert_rate.mean <= least
+
+    def test_learned_is_as_strong_as_hop_difference(self, audited):
+        for learned, taught in zip(
+            *(audited[name].detection_error.hops for name in ("learned", "hop-difference")), strict=True
+        ):
+            assert learned.mean <= taught.mean + np.ptp(taught.ci95) / 2
+        assert audited["learned"].backed_off.backoff_db >= audited["hop-difference"].backed_off.backoff_db - 0.5
 
 
 def test_hop_difference_under_gaussian_signals():
@@ -79,10 +95,10 @@ def test_one_warden_adds_up_a_message(message_slots, known):
     assert result.detection_error.hops[0].ci95[0] <= known + 0.01
 
 
-def test_the_square_root_law():
-    scenarios = (reference("no-jammer", {"source.message_slots": slots}) for slots in (1, 10, 100))
-    results = [netsim.run(scenario, warden="accumulating") for scenario in scenarios]
-    assert np.diff([result.transmit_power_dbm.hop1 for result in results]) == pytest.approx(-5, abs=0.7)
+def test_the_square_root_law(few_plans):
+    scenarios = (reference("no-jammer", {"source.message_slots": slots}) for slots in (1, 10, 100, 1000))
+    results = [netsim.run(scenario, warden="accumulating", replications=200) for scenario in scenarios]
+    assert np.diff([result.transmit_power_dbm.hop1 for result in results[1:]]) == pytest.approx(-5, abs=0.7)
     assert all(result.covert for result in results)
 
 
@@ -137,16 +153,12 @@ def test_memory_earns_no_milder_probe(paper):
     assert plain.detection_error < 0.5 and counting.detection_error <= plain.ci95[1]
 
 
-def test_noise_is_never_fitted_into_a_detector(monkeypatch):
-    monkeypatch.setattr("netsim.verdict.by_plan.DRAWS", 200)
-    monkeypatch.setattr("netsim.verdict.by_plan._THRESHOLD_PLANS", 20)
-    rng = np.random.default_rng(0)
-
+def test_noise_is_never_fitted_into_a_detector(quick_probes):
     class Noise(netsim.WardenStrategy):
         remembers = False
 
         def score(self, heard):
-            return rng.random(heard.lanes)
+            return (heard.energy[:, 0] * 1e6) % 1
 
     runs = [
         netsim.run(reference("no-jammer"), warden=Noise(), design_against="egc", replications=1, slots=40, seed=seed)
@@ -154,15 +166,6 @@ def test_noise_is_never_fitted_into_a_detector(monkeypatch):
     ]
     for errors in ([run.detection_error.hop1 for run in runs], [run.design.probe[0].detection_error for run in runs]):
         assert np.mean(errors) == pytest.approx(1, abs=3.5 * stats.sem(errors))
-
-
-def test_a_probe_too_near_the_promise_gives_no_verdict_and_no_rate():
-    result = netsim.run(reference("no-jammer", {"source.power_dbm": -24.17}), warden=PlainSum(), replications=5)
-    probe = result.design.probe[0]
-    near = result.design.model_copy(update={"probe": (probe.model_copy(update={"ci95": (0.89, 0.91)}),) * 2})
-    setup = netsim.engine.setup.Setup.of(result.scenario).with_design(near)
-    unknown = netsim.running.job.measure(setup, netsim.running.job.Extent(range(5), 50, 0))
-    assert (unknown.covert, unknown.covert_rate.mean, unknown.exposed_slots) == (None, None, 0)
 
 
 def test_a_measurement_overrules_the_calculation(monkeypatch):
@@ -178,12 +181,6 @@ def test_switching_relays_voids_a_probe(paper):
     assert simulation.run(2).covert is None
 
 
-@pytest.mark.parametrize("needed_db", [0, 0.1, 3.33, 41.0, 500])
-def test_the_search_finds_the_smallest_back_off(needed_db):
-    found = smallest_passing(lambda db: min(1, 0.1 * 10 ** ((needed_db - db) / 7)), 0.1)
-    assert found == pytest.approx(min(np.ceil(needed_db / 0.2 - 1e-9) * 0.2, 80))
-
-
 @pytest.mark.parametrize("samples", [1, 10, 1000])
 @pytest.mark.parametrize("jamming", [[], [300.0], [3.0, 1.0, 0.2]])
 def test_the_likelihood_ratio_is_a_ratio_of_densities(samples, jamming):
@@ -195,6 +192,23 @@ def test_the_likelihood_ratio_is_a_ratio_of_densities(samples, jamming):
     exact = 1 - detection_error(np.reshape(jamming, (-1, 1)), [signal], samples)
     # Under sending, this mean is the total variation distance.
     assert np.maximum(1 - np.exp(-llr), 0).mean() == pytest.approx(exact, rel=0.02)
+
+
+@pytest.mark.parametrize(
+    ("jamming", "signal", "slots"), [([], 0.005, 20), ([5000.0], 1.5, 300), ([300.0, 100.0], 8, 20)]
+)
+def test_the_gap_over_many_slots_is_that_of_summed_ratios(jamming, signal, slots):
+    rng, lanes, model = np.random.default_rng(0), 600_000, EnergyModel(Radiometer(100))
+    power = rng.exponential(size=(lanes, len(jamming))) @ jamming + rng.exponential(signal, lanes)
+    problem = np.array(jamming).reshape(-1, 1).repeat(lanes, axis=1), np.full(lanes, float(signal))
+    summed = (
+        unknown_fading_llr(model, *problem, rng.noncentral_chisquare(200, 200 * power) / 200)
+        .reshape(-1, slots)
+        .sum(axis=1)
+    )
+    sampled = np.maximum(1 - np.exp(-summed), 0)
+    (found,) = many_slots_gap(model, np.reshape(jamming, (-1, 1, 1)), np.array([[signal]], float), slots)
+    assert found == pytest.approx(sampled.mean(), abs=3 * stats.sem(sampled) + 0.015 * found)
 
 
 @pytest.mark.parametrize("samples", [10, 1000])
@@ -310,7 +324,7 @@ def test_the_policy_check_names_each_fault(methods, named):
         check_policy(type("Faulty", (Counting, netsim.Actor), methods)())
 
 
-def test_audit_and_back_off_on_the_command_line(cli):
+def test_audit_and_back_off_on_the_command_line(cli, few_plans):
     Path("mine.py").write_text(
         "import netsim\nclass Mine(netsim.WardenStrategy):\n def score(s, h): return h.energy.sum(1)"
     )
@@ -319,7 +333,10 @@ def test_audit_and_back_off_on_the_command_line(cli):
     assert (mine["warden"], informed["covert"], informed["backed_off"]["covert"]) == ("mine.py:Mine", False, True)
     assert "already exists" in cli("audit", "paper", *wardens, "--plot", "roc.png").err
     shown = cli("run", "paper", *wardens[2:]).out
-    assert "before the back-off" in shown and "netsim audit" in shown
+    assert "before the back-off" in shown and "Stronger wardens" not in shown
+    assert informed["against_all"]["covert"] and informed["against_all"]["designed_against"] == "informed+mine.py:Mine"
+    for command in ("run", "compare"):
+        assert "--design-against all" in cli(command, "paper", *wardens[4:]).out
 
 
 def test_a_third_partys_entry_point_is_found(tmp_path, monkeypatch):

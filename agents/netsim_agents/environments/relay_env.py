@@ -5,6 +5,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from netsim.arrays import Array
+from netsim.engine.design import Design
 from netsim.engine.engine import Engine
 from netsim.engine.lanes import Lanes
 from netsim.engine.record import SlotRecord
@@ -14,9 +15,9 @@ from netsim.numerics.units import from_db
 from netsim.registry.scenarios import ScenarioLike, load
 from netsim.running.job import whole_number
 from netsim.scenario import limits
-from netsim.verdict.calibration import channel_design
-from netsim.verdict.calibrator import Calibrator
+from netsim.verdict.designer import Designer
 from netsim.verdict.one_plan import plan_backoff_db
+from netsim.verdict.threats import threats_of
 from netsim_agents.actors.actions import relative_jam_dbm
 from netsim_agents.actors.features import BID_FEATURES, JAM_FEATURES, bid_features, jam_inputs
 from netsim_agents.actors.policy import require_one_elected_relay
@@ -54,10 +55,9 @@ class RelayEnv(ParallelEnv):  # type: ignore[misc]
             raise InputError("topology.wardens: with no warden there is nothing to learn. Add one.")
         # What a strategy learns, and what an odd channel hides, is found on the plans of a stand-in policy.
         stand_in = Setup.of(scenario.with_changes({"policy": "rrs"}))
-        design = channel_design(stand_in, self._slots, seed=0)
-        calibrator = Calibrator(stand_in, scenario.strategy, self._slots, 0, design)
-        self._setup = bare.with_design(design)
-        self._warden, self._held_slots = calibrator.unprobed().strategy, calibrator.held_slots()
+        designer = Designer(stand_in, self._slots, seed=0)
+        self._setup = bare.with_design(Design(backoffs=designer.channel_backoffs))
+        self._wardens = designer.beyond_the_budget(threats_of(scenario))
         self.possible_agents = network.names[: network.helpers]
         self.agents: list[str] = []
         self.observation_spaces = {name: Box(-12, 12, (len(OBSERVATION),)) for name in self.possible_agents}
@@ -132,8 +132,7 @@ class RelayEnv(ParallelEnv):  # type: ignore[misc]
         """The rate, and the back-off at which it is covert; None if the plan carries nothing anyway."""
         if record.exposed[0] or not record.offered_rate[0]:
             return 0.0, None
-        assert self._warden is not None
-        backoff_db = plan_backoff_db(record, self._warden, self._held_slots) if self._held_slots else 0.0
+        backoff_db = max((plan_backoff_db(record, warden) for warden in self._wardens), default=0.0)
         if backoff_db and record.network.scenario.source.power_dbm is not None:
             return 0.0, backoff_db  # A fixed power is never backed off.
         return float(record.network.rate(record.weakest_sinr * from_db(-backoff_db))[0]), backoff_db

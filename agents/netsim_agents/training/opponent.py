@@ -13,9 +13,10 @@ from netsim.copying import copy_of
 from netsim.engine.record import SlotRecord
 from netsim.numerics.keyed import derived_seed
 from netsim.numerics.units import from_db
-from netsim.verdict.calibrator import DB_A_LOGIT
-from netsim.verdict.pairs import gap_at, margin_of
-from netsim.verdict.plans import HeldPlans
+from netsim.verdict.gaps import gap_at
+from netsim.verdict.memory import margin_of
+from netsim.verdict.plans import HeldPlans, Plans
+from netsim.verdict.search import DB_A_LOGIT
 from netsim.wardens.base import WardenStrategy
 
 _DRAWS = 16
@@ -29,7 +30,8 @@ _BOOST = 300.0
 
 def reward_against(strategy: WardenStrategy, record: SlotRecord) -> Array:
     network, lanes = record.network, len(record.slot)
-    heard = HeldPlans(record, np.arange(lanes), _DRAWS, derived_seed(record._draws.seed, "opponent")).replayable()
+    held = HeldPlans(Plans.of(record, np.arange(lanes)), _DRAWS, derived_seed(record._draws.seed, "opponent"))
+    heard = held.replayable(record.power_mw.T)
     gaps = np.zeros((network.hops, lanes))
     for level_db in _LEVELS_DB:
         quieter = heard.backed_off(level_db)

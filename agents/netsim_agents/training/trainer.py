@@ -17,8 +17,7 @@ from netsim.registry.parts import build_strategy
 from netsim.results.tally import Sum, Tally
 from netsim.running.job import Extent, drive
 from netsim.scenario import Scenario
-from netsim.verdict.calibration import calibrate
-from netsim.wardens.egc import EqualGain
+from netsim.verdict.designer import Designer
 from netsim_agents.actors.deciding import mind_of
 from netsim_agents.actors.modules import Actors, Batch
 from netsim_agents.actors.networks import seeded
@@ -50,7 +49,8 @@ class Trainer:
         require_one_elected_relay(self.setup.network, "training")
         strategy.prepare(self.setup.network)
         # A warden that adds up a message costs all plans about the same back-off, so egc stands in for it.
-        self.opponent = None if type(strategy) is EqualGain or strategy.judges_messages else strategy
+        calculated = strategy.covered_by_budget or self.setup.network.bounds_relative_entropy
+        self.opponent = None if calculated or strategy.judges_messages or strategy.adds_up else strategy
         variants = variants_of(scenario, np.random.default_rng(self._key("variants"))) if manifest.varied else []
         self._variants = [Setup.bare(variant) for variant in variants]
         networks = [setup.network for setup in (self.setup, *self._variants)]
@@ -108,7 +108,8 @@ class Trainer:
         setup = dataclasses.replace(self.setup, policy=MindActor(mind_of(actors)))
         if self.opponent:
             opposed, seed = dataclasses.replace(setup, strategy=self.opponent), derived_seed(manifest.seed, "probe")
-            setup = setup.with_design(calibrate(opposed, None, _EVALUATION_LENGTH, seed))
+            part = setup.network.scenario.strategy
+            setup = setup.with_design(Designer(opposed, _EVALUATION_LENGTH, seed).design(part, [part]))
         replications = range(min(_EVALUATION_SLOTS, self.replay.capacity) // _EVALUATION_LENGTH)
         tally = Tally(setup.network, replications)
         drive(setup, Extent(replications, _EVALUATION_LENGTH, derived_seed(manifest.seed, "evaluation")), [tally])

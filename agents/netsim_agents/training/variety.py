@@ -94,7 +94,7 @@ def _traits(network: Network) -> dict[str, float | str]:
         "csi.delay_slots": scenario.csi.delay_slots,
         "channel.fading": scenario.channel.fading.kind.lower(),
         "radio.rate_model": scenario.radio.rate_model.kind.lower(),
-        "radio.waveform": scenario.radio.waveform,
+        "radio.waveform": scenario.waveform,
         "source power": "the budget" if scenario.source.power_dbm is None else "fixed",
         "jamming power": "chosen" if scenario.jamming.power_dbm is None else "fixed",
     }

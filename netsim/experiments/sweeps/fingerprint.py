@@ -57,7 +57,9 @@ def _insides(value: Any) -> list[Any] | None:
     """None for what is not plain data."""
     if isinstance(value, Section):
         # Keys at their default are left out, so that a later release may add keys.
-        given = [(name, item) for name, item in value if item != value.known_keys()[name].default]
+        given = [
+            (name, item) for name, item in value if item not in (value.known_keys()[name].default, "constant-envelope")
+        ]
         return [*given, *([_content(value.file)] if isinstance(value, Topology) and value.file else [])]
     if isinstance(value, Part):
         if value.instance is not None or is_third_party(value.kind):

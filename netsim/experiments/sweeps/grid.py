@@ -140,7 +140,8 @@ def how_to_rerun(scenario: Scenario, options: Mapping[str, Any]) -> str:
     for key, value in changes.items():
         words += ["--set", f"{key}={format_value(as_data(value))}"]
     for name, value in options.items():
-        words += [f"--{name.replace('_', '-')}", str(getattr(value, "kind", value))]
+        for each in value if isinstance(value, list) else [value]:
+            words += [f"--{name.replace('_', '-')}", str(getattr(each, "kind", each))]
     return shlex.join(words)
 
 

@@ -14,9 +14,11 @@ from netsim.experiments.sweeps.folder import SavedPoint, this_version
 from netsim.experiments.sweeps.grid import Point, describe
 from netsim.experiments.sweeps.sliver import sliver_digest
 from netsim.experiments.sweeps.table import result_cells
+from netsim.registry.scenarios import with_parts
 from netsim.running.job import Extent, measure
 from netsim.scenario import Part, limits
-from netsim.verdict.calibration import calibrate
+from netsim.verdict.designer import designed
+from netsim.verdict.memory import refuse_hidden_state
 
 Outcome = SavedPoint | str  # A point's result, or its error.
 
@@ -25,7 +27,7 @@ Outcome = SavedPoint | str  # A point's result, or its error.
 class PointWork:
     point: Point
     extent: Extent | None
-    against: Part | None
+    against: tuple[Part, ...]
     needs_sliver: bool
 
     def task(self, stored: SavedPoint | None = None) -> Callable[[], Outcome]:
@@ -33,18 +35,20 @@ class PointWork:
         try:
             if self.point.scenario is None or self.extent is None:
                 raise InputError(self.point.error)
-            return partial(_run, Setup.of(self.point.scenario), self.extent, self.against, self.needs_sliver, stored)
+            setup = Setup.of(with_parts(self.point.scenario, design_against=self.against or None))
+            return partial(_run, setup, self.extent, self.needs_sliver, stored)
         except (Exception, SystemExit) as error:
             interrupts.check()
             return partial(str, describe(error))
 
 
-def _run(setup: Setup, extent: Extent, against: Part | None, needs_sliver: bool, stored: SavedPoint | None) -> Outcome:
+def _run(setup: Setup, extent: Extent, needs_sliver: bool, stored: SavedPoint | None) -> Outcome:
     try:
-        sliver = sliver_digest(setup, extent, against) if needs_sliver else None
+        sliver = sliver_digest(setup, extent) if needs_sliver else None
         if stored is not None and stored.sliver == sliver and not netsim_was_edited(stored):
             return stored
-        result = measure(setup.with_design(calibrate(setup, against, extent.slots, extent.seed)), extent)
+        refuse_hidden_state(setup, extent.slots, extent.seed)
+        result = measure(designed(setup, extent.slots, extent.seed), extent)
         return SavedPoint(
             result=result.to_dict(), sliver=sliver, netsim_version=this_version(), source_digest=source_digest()
         )

@@ -14,14 +14,14 @@ from netsim.engine.lanes import Lanes, lanes_that_fit
 from netsim.engine.record import SlotRecord
 from netsim.engine.setup import Setup
 from netsim.running.job import Extent, drive
-from netsim.scenario import Part
-from netsim.verdict.calibrator import Calibrator
+from netsim.verdict.designer import Designer
+from netsim.verdict.threats import threats_of
 
 _FEWEST_SLOTS, _ONE_IN = 4096, 50
 _GOLDEN = (5**0.5 - 1) / 2
 
 
-def sliver_digest(setup: Setup, extent: Extent, against: Part | None) -> str:
+def sliver_digest(setup: Setup, extent: Extent) -> str:
     """A fiftieth of the point's slots, and at least 4,096, from all over its length."""
     digest = hashlib.sha256(repr(setup.policy and setup.policy.notes(setup.network)).encode())
 
@@ -31,8 +31,9 @@ def sliver_digest(setup: Setup, extent: Extent, against: Part | None) -> str:
         for values in (*plan, record.sinr, record.offered_rate, record.judged, *decisions):
             digest.update(values.tobytes())
 
-    for part in (setup.network.scenario.strategy, *([against] if against else [])):
-        facing = Calibrator(setup, part, extent.slots, extent.seed).unprobed()
+    scenario, designer = setup.network.scenario, Designer(setup, extent.slots, extent.seed)
+    for part in (scenario.strategy, *(threats_of(scenario) if scenario.covertness.design_against else ())):
+        facing = designer.unprobed(part)
         wanted = max(_FEWEST_SLOTS, extent.total // _ONE_IN)
         if facing.remembers or wanted >= extent.total:
             drive(facing, replace(extent, replications=extent.replications[: -(-wanted // extent.slots)]), [add])

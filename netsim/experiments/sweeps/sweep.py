@@ -19,11 +19,13 @@ from netsim.experiments.sweeps.folder import OTHER_CODE, SavedPoint, SweepFolder
 from netsim.experiments.sweeps.grid import Point, ScenarioMaker, grid_points, how_to_rerun
 from netsim.experiments.sweeps.points import Outcome, PointWork, netsim_was_edited, same_numbers
 from netsim.files import atomic
-from netsim.registry.parts import from_argument
+from netsim.registry.parts import parts_of
+from netsim.registry.scenarios import with_parts
 from netsim.running.job import Extent
 from netsim.running.workers import WorkerDied, Workers
 from netsim.scenario import Part
 from netsim.terminal import progress_bar
+from netsim.verdict.threats import threats_of
 
 
 def sweep(
@@ -58,7 +60,7 @@ def sweep(
     """
     if metric not in table.METRICS:
         raise InputError(f"metric = {metric!r}: unknown. {suggest(metric, table.metrics_of(2))}")
-    workers, against = Workers(jobs, dask), design_against and Part.of(from_argument(design_against))
+    workers, against = Workers(jobs, dask), parts_of(design_against or ())
     points = grid_points(scenario, vary, policies, wardens, changes or {})
     extents = [
         Extent.checked(point.scenario, replications, slots, seed) if point.scenario else None for point in points
@@ -67,15 +69,20 @@ def sweep(
     labels = [{key: table.cell_of(value) for key, value in point.labels.items()} for point in points]
     checked = next(extent for extent in extents if extent)
     options = {
-        "design_against": against,
+        "design_against": against[0] if len(against) == 1 else list(against) or None,
         "replications": replications if isinstance(replications, range) else len(checked.replications),
         "slots": None if slots is None else checked.slots,
         "seed": checked.seed,
     }
     folder, has_code = None, [False] * len(points)
     if out is not None:
-        fingerprints = [fingerprint([point.scenario, against]) for point in points]
-        folder = SweepFolder(Path(out), {**options, "design_against": against and against.kind}, labels, fingerprints)
+        fingerprints = [fingerprint([point.scenario, options["design_against"]]) for point in points]
+        folder = SweepFolder(
+            Path(out),
+            {**options, "design_against": "+".join(part.kind for part in against) or None},
+            labels,
+            fingerprints,
+        )
         has_code = [each.has_users_code for each in fingerprints]
     work = [
         PointWork(point, extent, against, code) for point, extent, code in zip(points, extents, has_code, strict=True)
@@ -107,7 +114,7 @@ def sweep(
     return frame
 
 
-def _refuse_if_none_can_run(points: Sequence[Point], against: Part | None) -> None:
+def _refuse_if_none_can_run(points: Sequence[Point], against: tuple[Part, ...]) -> None:
     """A mistyped name is bad input, not a failed point: it must not claim the folder."""
     by_parts: dict[tuple[str, str], list[Point]] = {}
     for point in points:
@@ -118,8 +125,8 @@ def _refuse_if_none_can_run(points: Sequence[Point], against: Part | None) -> No
         for scenario in (point.scenario for point in alike if point.scenario):
             try:
                 Setup.of(scenario)
-                if against is not None:
-                    Setup.of(scenario.with_changes({"wardens.strategy": against}))
+                for part in threats_of(with_parts(scenario, design_against=against or None)):
+                    Setup.of(scenario.with_changes({"wardens.strategy": part}))
                 break
             except InputError as error:
                 errors.append(error)

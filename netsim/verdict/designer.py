@@ -1,0 +1,228 @@
+"""Makes the design that a run is handed: its back-offs, the probe's findings, and the wardens' thresholds."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from netsim.arrays import Array
+from netsim.engine.design import Design, Finding, Probed
+from netsim.engine.setup import Setup, compile_network
+from netsim.network.backoff import Backoff
+from netsim.numerics.units import to_db
+from netsim.registry.parts import build_strategy
+from netsim.scenario import Part
+from netsim.terminal import progress_bar
+from netsim.verdict.opponent import Opponent
+from netsim.verdict.probe import Backoffs, Probe
+from netsim.verdict.threats import threats_of
+from netsim.verdict.thresholds import fit_thresholds
+from netsim.wardens.base import WardenStrategy
+from netsim.wardens.egc import EqualGain
+from netsim.wardens.heard import Heard
+from netsim.wardens.strata import AT_ZERO
+
+_MOST_RAISE_DB = 40.0
+_USUAL_STEPS = 5  # Fits and assessments for one back-off.
+_MOST_PASSES = 4
+
+
+def designed(setup: Setup, horizon: int, seed: int, progress: bool = False) -> Setup:
+    """The setup with the design that its scenario asks for. `horizon` is the number of slots in a replication."""
+    scenario = setup.network.scenario
+    against = threats_of(scenario)
+    steps = _USUAL_STEPS * (1 + (not setup.network.has_exact_budget)) + 2 * len(against)
+    wanted = progress and not (
+        setup.network.has_exact_budget and all(part.kind == "egc" for part in (scenario.strategy, *against))
+    )
+    with progress_bar("probing", steps, wanted) as advance:
+        return setup.with_design(Designer(setup, horizon, seed, lambda: advance(1)).design(scenario.strategy, against))
+
+
+def probed_for_longer(setup: Setup, slots: int, seed: int) -> Setup:
+    """For a run that has outlasted its design: the same back-offs, assessed on at least twice as many slots.
+
+    A back-off lies at the very edge of the rule, so a second look alone may well be too near to tell. While no node
+    moves, the first finding therefore stands unless the second refutes it.
+    """
+    design, scenario = setup.design, setup.network.scenario
+    horizon = max(slots, 2 * design.probed_slots)
+    again = Designer(setup, horizon, seed).findings([scenario.strategy, *threats_of(scenario)], design.backoffs)
+    findings = tuple(
+        old if old.passes is False or (new.passes is None and not setup.network.moves) else new
+        for old, new in zip(design.findings, again, strict=True)
+    )
+    changes = {"findings": findings, "probe": _worst_by_hop(findings), "probed_slots": horizon}
+    return replace(setup, design=design.model_copy(update=changes))
+
+
+class Designer:
+    """For one policy on one network. Designs for several strategies share their work."""
+
+    def __init__(self, setup: Setup, horizon: int, seed: int, advance: Callable[[], None] = lambda: None) -> None:
+        self._setup, self._network, self._horizon, self._seed, self._advance = (
+            setup,
+            setup.network,
+            horizon,
+            seed,
+            advance,
+        )
+        self._probe = Probe(setup, horizon, seed, advance)
+        self._opponents: list[tuple[Part, Opponent]] = []
+        self._backoffs: dict[Opponent, Backoff] = {}
+
+    def design(self, faced: Part, against: Sequence[Part]) -> Design:
+        names = "+".join(dict.fromkeys(part.kind for part in against))
+        if not self._network.wardens:
+            return Design(designed_against=names)
+        opponent, threats = self.opponent(faced), [self.opponent(part) for part in against]
+        backoffs = self._backoffs_against(threats)
+        probed = [each for each in dict.fromkeys(map(self.judged_as, [opponent, *threats])) if each]
+        findings = tuple(self._probe.assess(each, backoffs).finding for each in probed)
+        design = Design(
+            designed_against=names,
+            scope=tuple(dict.fromkeys([faced.kind, *(each.name for each in threats if self.judged_as(each))])),
+            window_slots=min(each.window_slots for each in (opponent, *filter(self.judged_as, threats))),
+            backoffs=backoffs,
+            backoff_db=self._mean_backoff_db(backoffs),
+            findings=findings,
+            probe=_worst_by_hop(findings),
+            probed_slots=self._horizon if findings else 0,
+        )
+        if backoffs != self.channel_backoffs:
+            first = self._probe.assess(
+                next(each for each in probed if each is not self._channel), self.channel_backoffs
+            )
+            design = design.model_copy(update={"probe_before": first.finding.hops})
+        return design.model_copy(update=self._deciding(opponent, backoffs))
+
+    def findings(self, parts: Sequence[Part], backoffs: Backoffs) -> tuple[Finding, ...]:
+        """On back-offs that were found elsewhere."""
+        probed = dict.fromkeys(self.judged_as(self.opponent(part)) for part in parts)
+        return tuple(self._probe.assess(each, backoffs).finding for each in probed if each)
+
+    def unprobed(self, part: Part) -> Setup:
+        """A setup in which the strategy scores, though nothing is backed off and its alarms mean nothing."""
+        if not self._network.wardens:
+            return self._setup
+        trained = self._probe.trained(Opponent.of(part.kind, [build_strategy(part)], self._setup), ())
+        design = Design(thresholds=(AT_ZERO,) * self._network.hops)
+        return replace(self._setup, strategy=trained.strategies[0], design=design)
+
+    def beyond_the_budget(self, parts: Sequence[Part]) -> list[Opponent]:
+        """Those of the strategies that must be probed, trained with no back-off."""
+        probed = filter(None, (self.judged_as(self.opponent(part)) for part in parts))
+        return [self._probe.trained(opponent, ()) for opponent in probed]
+
+    def opponent(self, part: Part) -> Opponent:
+        for known, opponent in self._opponents:
+            if known == part:
+                return opponent
+        fresh = Opponent.of(part.kind, [build_strategy(part, "design_against")], self._setup)
+        settled = self._probe.trained(fresh, ()).settled(self._setup, self._horizon, self._probe.seed_for("memory"))
+        self._opponents.append((part, replace(fresh, window_slots=settled.window_slots, run_slots=settled.run_slots)))
+        return self._opponents[-1][1]
+
+    def judged_as(self, opponent: Opponent) -> Opponent | None:
+        """What the probe must assess for it: nothing, where a calculation covers it."""
+        if self._network.bounds_relative_entropy:
+            return None
+        return self._channel if opponent.strategies[0].covered_by_budget else opponent
+
+    @cached_property
+    def channel_backoffs(self) -> Backoffs:
+        """Where the budget against egc is only a start, the correction to it, up or down.
+
+        Like that budget, it is for an honest network that sends at it. Position error has its own allowance.
+        """
+        if self._channel is None:
+            return ()
+        scenario, probe, opponent = self._network.scenario, self._probe, self._channel
+        honest = scenario.with_changes({"source.power_dbm": None, "insiders.silent": [], "wardens.position_error_m": 0})
+        if honest != scenario:
+            probe = Probe(
+                replace(self._setup, network=compile_network(honest)), self._horizon, self._seed, self._advance
+            )
+            opponent = replace(opponent, network=probe.setup.network)
+        return (probe.backoff(opponent, (), -_MOST_RAISE_DB, may_match=False),)
+
+    @cached_property
+    def _channel(self) -> Opponent | None:
+        if self._network.has_exact_budget:
+            return None
+        return Opponent.of("egc", [EqualGain(), _WholeGroup(), _BestAlone()], self._setup)
+
+    def _backoffs_against(self, threats: Sequence[Opponent]) -> Backoffs:
+        """Each plan takes the lowest power that any of them allows. A fixed power is never backed off."""
+        found: dict[Opponent, Backoff] = dict(zip(filter(None, [self._channel]), self.channel_backoffs, strict=True))
+        if self._network.scenario.source.power_dbm is not None:
+            return self.channel_backoffs
+        # The likely strongest goes first, since the others then seldom need a back-off of their own.
+        probed = sorted(
+            filter(None, map(self.judged_as, threats)), key=lambda each: not each.strategies[0].knows_fading
+        )
+        for _ in range(_MOST_PASSES):
+            before = dict(found)
+            for opponent in dict.fromkeys(probed):
+                if self._probe.assess(opponent, tuple(found.values())).finding.passes:
+                    continue
+                if opponent in found:  # Another's back-off has since changed which plans carry the bits.
+                    own = found.pop(opponent)
+                    found[opponent] = self._probe.shifted(
+                        opponent, tuple(found.values()), own, own.shift_db, own.shift_db + 0.1
+                    )
+                else:
+                    found[opponent] = self._own_backoff(opponent)
+            if found == before:
+                break
+        return tuple(found.values())
+
+    def _own_backoff(self, opponent: Opponent) -> Backoff:
+        if opponent not in self._backoffs:
+            least_db = 0.0 if self._network.has_exact_budget else -_MOST_RAISE_DB
+            self._backoffs[opponent] = self._probe.backoff(
+                opponent, self.channel_backoffs, least_db, self._network.hops > 1
+            )
+        return self._backoffs[opponent]
+
+    def _mean_backoff_db(self, backoffs: Backoffs) -> float:
+        if not backoffs:
+            return 0.0
+        plans = self._probe.pool(backoffs).plans
+        below_db = to_db(plans.facts.calculated_mw / plans.budget_mw(backoffs))[plans.used]
+        return round(float(below_db.mean()), 1) + 0.0 if below_db.size else 0.0
+
+    def _deciding(self, opponent: Opponent, backoffs: Backoffs) -> dict[str, Any]:
+        strategy = opponent.strategies[0]
+        if strategy.covered_by_budget and self._channel is None and type(strategy).threshold is EqualGain.threshold:
+            return {}
+        pool, trained = self._probe.pool(backoffs), self._probe.trained(opponent, backoffs)
+        sample = self._probe.typical(pool, pool.plans.sent_mw(backoffs))
+        thresholds, reversed_hops = fit_thresholds(trained, sample, self._probe.seed_for("thresholds"))
+        fitted = {name: (array.shape, tuple(array.ravel().tolist())) for name, array in trained.learnt.items()}
+        return {"thresholds": thresholds, "reversed_hops": reversed_hops, "fitted": fitted}
+
+
+def _worst_by_hop(findings: Sequence[Finding]) -> tuple[Probed, ...] | None:
+    by_hop = zip(*(finding.hops for finding in findings), strict=True)
+    return tuple(min(hop, key=lambda each: each.ci95[0]) for hop in by_hop) or None
+
+
+class _WholeGroup(WardenStrategy):
+    """Under unsure noise, a larger group can beat the one that binds the calculated budget."""
+
+    remembers = False
+
+    def score(self, heard: Heard) -> Array:
+        return np.asarray(heard.energy.sum(axis=1))
+
+
+class _BestAlone(WardenStrategy):
+    """Under impulsive noise, one warden can: it is more often spared than a group is."""
+
+    remembers = False
+
+    def score(self, heard: Heard) -> Array:
+        return np.asarray(heard.energy[np.arange(heard.lanes), heard.mean_signal.argmax(axis=1)])

@@ -1,0 +1,103 @@
+"""Probes one policy: it keeps the pool of plans and every assessment, so that no work is done twice."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from netsim.arrays import Array
+from netsim.engine.setup import Setup
+from netsim.network.backoff import Backoff
+from netsim.numerics.keyed import derived_seed
+from netsim.policies.base import Planner
+from netsim.verdict.assessment import Assessment, assess
+from netsim.verdict.fitting import fit_backoff, safe_level
+from netsim.verdict.memory import refuse_hidden_state
+from netsim.verdict.opponent import Opponent
+from netsim.verdict.pool import Pool, Sample, draw_by_share
+from netsim.verdict.search import smallest_passing
+
+Backoffs = tuple[Backoff, ...]
+TYPICAL_PLANS = 4096
+_FIRST_SHIFT_DB, _LEAST_SHIFT_DB = -1.0, -12.0
+
+
+class Probe:
+    """Every draw is on seeds that no run uses. `advance` is called after each fit and assessment."""
+
+    def __init__(self, setup: Setup, horizon: int, seed: int, advance: Callable[[], None] = lambda: None) -> None:
+        self.setup, self.horizon, self._seed, self._advance = setup, horizon, seed, advance
+        self._pools: dict[Backoffs, Pool] = {}
+        self._assessments: dict[tuple[Opponent, Backoffs], Assessment] = {}
+        self._trained: dict[tuple[Opponent, Backoffs], Opponent] = {}
+        # Only a planner sees the powers beforehand, and only a part that remembers can learn them afterwards.
+        self._may_adapt = isinstance(setup.policy, Planner) or replace(setup, strategy=None).remembers
+
+    def seed_for(self, purpose: str) -> int:
+        return derived_seed(self._seed, f"probe/{purpose}")
+
+    def pool(self, backoffs: Backoffs = ()) -> Pool:
+        """The plans that the policy makes under these back-offs."""
+        key = backoffs if self._may_adapt else ()
+        if not self._pools:
+            refuse_hidden_state(self.setup, self.horizon, self._seed)
+        if key not in self._pools:
+            latest = {kept: pool for kept, pool in self._pools.items() if not kept}
+            self._pools = {**latest, key: Pool.drawn(self.setup, key, self.horizon, self.seed_for("pool"))}
+        return self._pools[key]
+
+    def typical(self, pool: Pool, power_mw: Array) -> Sample:
+        chosen = draw_by_share(np.full(len(pool.plans), TYPICAL_PLANS / len(pool.plans)), self.seed_for("typical"))
+        return pool.sample(chosen, power_mw)
+
+    def trained(self, opponent: Opponent, backoffs: Backoffs) -> Opponent:
+        """Once it has learnt, if it does, from plans under these back-offs."""
+        if opponent.learns and (opponent, backoffs) not in self._trained:
+            pool = self.pool(backoffs)
+            self._trained[opponent, backoffs] = self._train(opponent, pool, pool.plans.sent_mw(backoffs))
+        return self._trained.get((opponent, backoffs), opponent)
+
+    def assess(self, opponent: Opponent, backoffs: Backoffs) -> Assessment:
+        if (opponent, backoffs) not in self._assessments:
+            trained, seed = self.trained(opponent, backoffs), self.seed_for("assessment")
+            self._assessments[opponent, backoffs] = assess(trained, self.pool(backoffs), backoffs, seed)
+            self._advance()
+        return self._assessments[opponent, backoffs]
+
+    def backoff(self, opponent: Opponent, others: Backoffs, least_db: float, may_match: bool) -> Backoff:
+        """One under which, together with the others, the rule holds against the opponent."""
+        pool = self.pool(others)
+        if not (opponent.can_be_probed and pool.plans.used[0].any()):
+            return safe_level(pool, opponent, least_db).model_copy(update={"matched": may_match})
+
+        def fitted(on: Pool) -> Backoff:
+            def train(pool: Pool, power_mw: Array) -> Opponent:
+                return self._train(opponent, pool, power_mw) if opponent.learns else opponent
+
+            backoff = fit_backoff(on, train, opponent, least_db, may_match, self.seed_for("fit"))
+            self._advance()
+            return backoff
+
+        backoff = fitted(pool)
+        if not (adapted := self.pool((*others, backoff))).same_plans(pool):
+            backoff = fitted(adapted)
+        # A sampled gap errs on the high side, and so does the fit to it.
+        return self.shifted(
+            opponent, others, backoff, _LEAST_SHIFT_DB, 0.0 if opponent.is_calculated else _FIRST_SHIFT_DB
+        )
+
+    def shifted(
+        self, opponent: Opponent, others: Backoffs, backoff: Backoff, least_db: float, start_db: float
+    ) -> Backoff:
+        """By as little as makes the rule hold."""
+
+        def at(shift_db: float) -> Backoff:
+            return backoff.model_copy(update={"shift_db": shift_db})
+
+        def gap_at(shift_db: float) -> float:
+            return self.assess(opponent, (*others, at(shift_db))).gap
+
+        return at(smallest_passing(gap_at, self.setup.network.scenario.covertness.epsilon, least_db, start_db))
+
+    def _train(self, opponent: Opponent, pool: Pool, power_mw: Array) -> Opponent:
+        return opponent.trained(self.typical(pool, power_mw), self.seed_for("training"))

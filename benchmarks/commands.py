@@ -85,7 +85,7 @@ def parts():
 
     timing.header("Part", "100 slots (s)", "100,000 slots (s)")
     cases = [{"policy": name} for name in registered("policies")]
-    cases += [{"policy": "rrs", "warden": name} for name in registered("wardens")]
+    cases += [{"policy": "rrs", "warden": name} for name in registered("wardens") if name != "coherent"]
     netsim.run("paper", warden="learned", design_against="egc", **SMALL)
     for case in cases:
         times = (

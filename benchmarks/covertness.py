@@ -1,11 +1,15 @@
 """What real covertness costs: in time, and with `threats` as the argument, in rate."""
 
 import sys
+from functools import partial
 
 import timing
 
 import netsim
+from netsim.engine.setup import Setup
 from netsim.results.tables import with_interval
+from netsim.running.job import Extent, measure
+from netsim.verdict.designer import designed
 
 PAPER = netsim.load("paper")
 CHANGES = {
@@ -45,6 +49,19 @@ def times():
         timing.row(
             f"`{policy}`", f"{replications * 1000:,}", *(f"{each:.1f}" for each in cost_ratio(long, short, 3)), 3
         )
+
+    timing.header("`coherent` on Gaussian signals, with its design made", "Share of `egc`'s speed", "Target")
+    for policy, replications in (("rrs", 10_000), ("rlrs", 4000)):
+        scenario = PAPER.with_changes({"policy": policy, "radio.waveform": "gaussian"})
+        coherent, egc = (
+            partial(
+                measure,
+                designed(Setup.of(scenario.with_changes({"wardens.strategy": name})), 50, 0),
+                Extent(range(replications), 50, 0),
+            )
+            for name in ("coherent", "egc")
+        )
+        timing.row(f"`{policy}`", f"{1 / cost_ratio(coherent, egc)[2]:.2f}", 0.2)
 
 
 def threats():

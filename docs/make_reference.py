@@ -26,7 +26,7 @@ from netsim_agents.export.export import export
 from netsim_agents.training.train import train
 
 FUNCTIONS = [netsim.load, netsim.run, netsim.compare, netsim.audit, netsim.sweep, netsim.replay, netsim.read_trace]
-FUNCTIONS += [testing.check_policy, testing.check_warden, train, export]
+FUNCTIONS += [netsim.iq, netsim.score, testing.check_policy, testing.check_warden, train, export]
 CLASSES = [
     netsim.Scenario,
     netsim.Result,
@@ -58,6 +58,7 @@ CLASSES += [
     netsim.Outlook,
     netsim.Heard,
     WardenFeedback,
+    netsim.PathLoss,
     netsim.Fading,
     netsim.RateModel,
     netsim.Motion,
@@ -75,6 +76,10 @@ LIMITS = {
     "Samples in a hop": limits.SAMPLES,
     "Slots in a message": limits.MESSAGE_SLOTS,
     "Slots in a window": limits.WINDOW_SLOTS,
+    "Entries in channel.links": limits.LINK_LAWS,
+    "Gains in a .npy file": limits.RECORDED_GAINS,
+    "Samples that a strategy reads in a hop": limits.SAMPLES_READ,
+    "Samples in the recordings of a slot, or in one that is scored": limits.SAMPLES_IN_RECORDINGS,
     "Slots in a run, over all replications": limits.SLOTS,
     "Points in a sweep": limits.SWEEP_POINTS,
     "Bytes in a scenario or topology file": files.MOST_BYTES,

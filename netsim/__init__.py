@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 _HOMES = {
     "netsim.channel.fading": ["Fading"],
     "netsim.channel.motion": ["Motion"],
+    "netsim.channel.path_loss": ["PathLoss"],
     "netsim.channel.rates": ["RateModel"],
     "netsim.engine.node": ["NodeHandle"],
     "netsim.engine.record": ["SlotRecord"],
@@ -21,6 +22,8 @@ _HOMES = {
     "netsim.policies.central_view": ["CentralView"],
     "netsim.policies.views": ["BidView", "HopView", "JamView"],
     "netsim.processes.base": ["Process"],
+    "netsim.radio.iq": ["iq"],
+    "netsim.radio.scoring": ["score"],
     "netsim.registry.scenarios": ["load"],
     "netsim.results.result": ["Result"],
     "netsim.routing.base": ["GraphRouting", "Routing"],
@@ -38,11 +41,12 @@ _HOMES = {
 }
 _HOME_OF = {name: module for module, names in _HOMES.items() for name in names}
 # `import *` leaves out what needs torch or an extra.
-__all__ = [name for name, module in _HOME_OF.items() if module.startswith("netsim.")]
+__all__ = [name for name, module in _HOME_OF.items() if module.startswith("netsim.") and ".radio." not in module]
 
 if TYPE_CHECKING:
     from netsim.channel.fading import Fading as Fading
     from netsim.channel.motion import Motion as Motion
+    from netsim.channel.path_loss import PathLoss as PathLoss
     from netsim.channel.rates import RateModel as RateModel
     from netsim.engine.node import NodeHandle as NodeHandle
     from netsim.engine.record import SlotRecord as SlotRecord
@@ -59,6 +63,8 @@ if TYPE_CHECKING:
     from netsim.policies.views import HopView as HopView
     from netsim.policies.views import JamView as JamView
     from netsim.processes.base import Process as Process
+    from netsim.radio.iq import iq as iq
+    from netsim.radio.scoring import score as score
     from netsim.registry.scenarios import load as load
     from netsim.results.result import Result as Result
     from netsim.routing.base import GraphRouting as GraphRouting

@@ -17,7 +17,7 @@ def suggest(word: str, known: Iterable[str]) -> str:
     names = list(known)
     nearest = get_close_matches(word, names, n=1)
     if "," in word:
-        return "Give one name at a time, and repeat the option for each."
+        return "Give one name at a time, and repeat the option for each; or in a list, put each in quotes."
     if nearest:
         return f"Did you mean {nearest[0]}?"
     if not names:

@@ -87,6 +87,16 @@ def atomic(path: Path) -> Iterator[Path]:
             shutil.rmtree(scratch)
 
 
+@contextmanager
+def atomic_folder(path: Path) -> Iterator[Path]:
+    """Yield a scratch folder to fill, which becomes the new or empty folder `path` only if the block finishes."""
+    with atomic(path.absolute()) as scratch:
+        scratch.mkdir()
+        yield scratch
+        if path.is_dir():
+            path.rmdir()
+
+
 def write_text(path: Path, text: str) -> None:
     with atomic(path) as scratch:
         scratch.write_text(text, encoding="utf-8")

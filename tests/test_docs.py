@@ -19,8 +19,8 @@ def shrunk(arguments):
     if arguments[0] == "train":
         arguments = shlex.split(re.sub(r"--(seconds|updates) \d+", "", shlex.join(arguments)))
         return [*arguments, "--updates", "3"]
-    if arguments[0] == "reproduce":
-        return [*arguments, "--quick", "--figure", "5"]
+    if arguments[0] == "reproduce":  # The field's results are run in full by a test of their own.
+        return [*arguments, "--help"] if "--field" in arguments else [*arguments, "--quick", "--figure", "5"]
     if "--replications" in arguments or "--trace" in arguments:
         return arguments
     return [*arguments, *SHRUNK.get(arguments[0], [])]

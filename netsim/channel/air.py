@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from enum import Enum
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -10,6 +10,9 @@ from netsim.arrays import Array, in_order_sum
 from netsim.channel.links import Links
 from netsim.channel.measuring import Radiometers
 from netsim.channel.nodes import Node
+from netsim.channel.symbols import SharedSymbols, samples_with, why_no_samples
+from netsim.errors import PartError
+from netsim.scenario import limits
 
 ANY_TIME = (0.0, 1.0)  # For a hop that is worked out away from the engine's clock.
 
@@ -45,6 +48,14 @@ class Reception(NamedTuple):
     sinr: Array
 
 
+class Audible(Protocol):
+    """A hop as wardens can measure it: what is on the air, or a recording."""
+
+    def energy(self, radiometers: Radiometers) -> Array: ...
+    def covariance(self, radiometers: Radiometers) -> Array: ...
+    def samples(self, radiometers: Radiometers) -> Array: ...
+
+
 class Air(NamedTuple):
     """All that is on the air during one hop."""
 
@@ -67,14 +78,39 @@ class Air(NamedTuple):
 
     def energy(self, radiometers: Radiometers) -> Array:
         """(listeners, lanes) what each radiometer reads at the power p = sum of share * P g, over its noise."""
-        if symbols := radiometers.symbols:
-            parts = [
-                np.sqrt(each.sent_mw * self._share(each))[:, None] * symbols.amplitude(each.node)
-                for each in self.transmissions
-            ]
-            return radiometers.energy_of_symbols(np.concatenate(parts, axis=1))
+        if radiometers.symbols:
+            return radiometers.energy_of_symbols(self._amplitudes(radiometers.symbols))
         power = self._total(self.transmissions, lambda each: each.sent_mw[:, None] * radiometers.gain(each.node))
         return radiometers.reading.energy(np.zeros(radiometers.warden.shape) if power is None else power)
+
+    def covariance(self, radiometers: Radiometers) -> Array:
+        """(lanes, listeners, listeners) of the samples, over the noise. Its diagonal is the energy."""
+        if reason := why_no_samples(radiometers.links.channel.scenario):
+            raise PartError(f"heard.covariance and heard.samples() {reason}.")
+        if radiometers.symbols is None:  # Each warden listens alone.
+            return self.energy(radiometers).T[..., None].astype(complex)
+        return radiometers.symbols.covariance(self.hop, self._amplitudes(radiometers.symbols), radiometers.warden)
+
+    def samples(self, radiometers: Radiometers) -> Array:
+        """(lanes, listeners, N) with that covariance."""
+        count, draws = radiometers.links.channel.radiometer.samples, radiometers.links.draws
+        if count * len(radiometers.warden) > limits.SAMPLES_READ:
+            raise PartError(
+                f"heard.samples() gives at most {limits.SAMPLES_READ:,} samples a hop, over all wardens that listen. "
+                "Use heard.covariance, which holds all that they tell."
+            )
+        return samples_with(
+            self.covariance(radiometers),
+            count,
+            lambda rows, lanes: draws.in_lanes(lanes).stream(f"samples/{self.hop}", rows),
+        )
+
+    def _amplitudes(self, symbols: SharedSymbols) -> Array:
+        parts = (
+            np.sqrt(each.sent_mw * self._share(each))[:, None] * symbols.amplitude(each.node)
+            for each in self.transmissions
+        )
+        return np.concatenate(list(parts), axis=1)
 
     def of_kind(self, kind: Kind) -> list[Transmission]:
         return [each for each in self.transmissions if each.kind is kind]

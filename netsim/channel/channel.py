@@ -1,27 +1,48 @@
 """The laws and linear constants of the air between a scenario's nodes."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 import networkx as nx
 import numpy as np
 
 from netsim.arrays import Array
-from netsim.channel.fading import Fading
 from netsim.channel.impulses import Impulses
+from netsim.channel.laws import ByLink, LinkLaws
 from netsim.channel.motion import Motion
 from netsim.channel.nodes import Node, Nodes
+from netsim.channel.path_loss import Ends
 from netsim.channel.radiometer import Radiometer
 from netsim.channel.redraw import Redraw
+from netsim.errors import InputError
+from netsim.numerics.picking import as_rows
 from netsim.numerics.units import from_db
 from netsim.scenario import Scenario
 
 
 class Channel(Nodes):
-    def __init__(self, scenario: Scenario, graph: nx.Graph, fading: Fading, motions: Mapping[str, Motion]) -> None:
+    def __init__(
+        self, scenario: Scenario, graph: nx.Graph, laws: Sequence[LinkLaws], motions: Mapping[str, Motion]
+    ) -> None:
         super().__init__(scenario, graph)
         radio, channel, jamming = scenario.radio, scenario.channel, scenario.jamming
-        self.fading, self.motions = fading, self.by_node(motions, "motion")
+        self.motions = self.by_node(motions, "motion")
+        self.path_loss = ByLink(self, [(each.between, each.path_loss) for each in laws])
+        self.gain_db = ByLink(self, [(each.between, each.gain_db) for each in laws])
+        self.fading = ByLink(self, [(each.between, each.fading) for each in laws])
+        heard = (
+            np.r_[: self.helpers, self.source, self.interferers][:, None],
+            np.arange(self.first_warden, len(self.names)),
+        )
+        self.wardens_fading = self.fading.among(*heard) or self.fading.laws[:1]
+        for law in self.path_loss.among(*heard) if scenario.wardens.position_error_m else ():
+            if not law.falls_with_distance:
+                raise InputError(
+                    f"wardens.position_error_m: under {type(law).__name__}, a warden's worst place is unknown. If the "
+                    "loss never falls with distance, make it a netsim.PathLoss with falls_with_distance = True."
+                )
+        if channel.correlation and any(law.spans_slots for law in self.fading.laws):
+            raise InputError("channel.correlation: recorded gains have their own course in time. Leave it at 0.")
         self.relay_noise_mw, self.destination_noise_mw, self.warden_noise_mw = map(
             scenario.noise_mw, ("relay", "destination", "warden")
         )
@@ -45,19 +66,9 @@ class Channel(Nodes):
             return self.relay_noise_mw
         return np.where(receiver == self.destination, self.destination_noise_mw, self.relay_noise_mw)
 
-    def distance_law(self, distance_squared_m2: Array) -> Array:
-        """The mean gain 10^(-reference_loss_db / 10) * max(distance, 1 m)^-path_loss_exponent, linear."""
-        channel = self.scenario.channel
-        gain: Array = np.maximum(distance_squared_m2, 1.0)
-        np.log(gain, out=gain)
-        gain *= -channel.path_loss_exponent / 2
-        np.exp(gain, out=gain)
-        gain *= float(from_db(-channel.reference_loss_db))
-        return gain
-
     @cached_property
     def measured_excess(self) -> Array | None:
-        """(nodes, nodes) each measured gain over the distance law's at the given positions; NaN for other links.
+        """(nodes, nodes) each measured gain over the path loss's at the given positions; NaN for other links.
 
         A link keeps this ratio, as a wall's loss, when its ends move or are misplaced. None if no link is measured.
         """
@@ -69,7 +80,8 @@ class Channel(Nodes):
         places = np.array([self.graph.nodes[name]["position"] for name in self.names])
         excess = np.full((len(places), len(places)), np.nan)
         measured = from_db(-np.array(list(losses_db.values())))
-        excess[a, b] = excess[b, a] = measured / self.distance_law(np.square(places[a] - places[b]).sum(axis=1))
+        ends = Ends(places[..., None].astype(float), *as_rows(a[:, None], b[:, None], 1)[:2])
+        excess[a, b] = excess[b, a] = measured / self.path_loss.each(a, b, lambda law: law.gain(ends)[:, 0])
         return excess
 
     @cached_property

@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 import numpy as np
 from pydantic import Field
@@ -20,11 +20,19 @@ _FACTORS = 8  # So many are multiplied before a logarithm is taken; more might o
 
 
 class Fading(ABC):
-    """The fading of every link. For your own, the budget and the wardens' threshold are calibrated."""
+    """The fading of a link. For your own on a link to a warden, the budget and the wardens' threshold are calibrated."""
+
+    spans_slots: ClassVar[bool] = False
+    """Whether a link's gains in one replication depend on each other, apart from `channel.correlation`."""
 
     @abstractmethod
     def sample(self, random: Stream) -> Array:
         """Power gains with mean 1, computed elementwise from `random`'s draws and in their shape."""
+
+    def even_moments(self) -> tuple[float, float]:
+        """At least E[gain^2] and E[gain^4]. By default the first is sampled with a margin, and the second is unbounded."""
+        squares = np.square(_sampled(self))
+        return max(float(squares.mean() + 4 * squares.std() / len(squares) ** 0.5), 1 + 1e-9), 1e100
 
 
 class TransformableFading(Fading):
@@ -34,6 +42,12 @@ class TransformableFading(Fading):
     def cumulants(self) -> tuple[float, float]:
         """The second and the third, of the power gain."""
         return self.cumulant(2), self.cumulant(3)
+
+    def even_moments(self) -> tuple[float, float]:
+        if type(self) not in _BUILT_IN:
+            return super().even_moments()
+        second, third, fourth = map(self.cumulant, (2, 3, 4))
+        return 1 + second, 1 + 6 * second + 4 * third + 3 * second**2 + fourth
 
     def cumulant(self, order: int) -> float:
         m, alpha, beta = self.shape
@@ -141,15 +155,6 @@ class Nakagami(TransformableFading):
 
 
 _BUILT_IN = (NoFading, Rayleigh, Rician, Nakagami)  # A subclass may sample another law.
-
-
-def even_moments(fading: Fading) -> tuple[float, float]:
-    """E[gain^2] and E[gain^4]. For a user's fading, the first is sampled with a margin, and the second is not trusted."""
-    if isinstance(fading, TransformableFading) and type(fading) in _BUILT_IN:
-        second, third, fourth = map(fading.cumulant, (2, 3, 4))
-        return 1 + second, 1 + 6 * second + 4 * third + 3 * second**2 + fourth
-    squares = np.square(_sampled(fading))
-    return max(float(squares.mean() + 4 * squares.std() / len(squares) ** 0.5), 1 + 1e-9), 1e100
 
 
 def _sampled(fading: Fading) -> Array:

@@ -8,7 +8,7 @@ import numpy as np
 from netsim.arrays import Array
 from netsim.channel.channel import Channel
 from netsim.channel.nodes import Node
-from netsim.numerics.kernel import kernel
+from netsim.channel.path_loss import Ends
 from netsim.numerics.keyed import Draws
 from netsim.numerics.picking import as_rows, pick, pick_pairs
 from netsim.numerics.units import from_db
@@ -71,10 +71,8 @@ class Layout:
     def _between(self, a: Node, b: Node, further_m: float = 0.0) -> Array:
         channel = self.channel
         first, second, shape = as_rows(a, b, self.lanes)
-        distance_squared = _distance_squared(self.positions, first, second).reshape(shape)
-        if further_m:
-            distance_squared = np.square(np.maximum(np.sqrt(distance_squared) + further_m, 0))
-        gain, shadowing_db = channel.distance_law(distance_squared), channel.scenario.channel.shadowing_db
+        ends, shadowing_db = Ends(self.positions, first, second, further_m), channel.scenario.channel.shadowing_db
+        gain = channel.path_loss.each(a, b, lambda law: law.gain(ends).reshape(shape))
         excess = None
         if shadowing_db:
             normal = self.draws.at_slot(0).stream("shadowing", channel.keys[a], channel.keys[b]).normal()
@@ -84,6 +82,8 @@ class Layout:
             excess = np.where(np.isnan(measured), 1.0 if excess is None else excess, measured)
         if excess is not None:
             gain *= excess
+        if len(channel.gain_db.laws) > 1:
+            gain *= channel.gain_db.each(a, b, from_db)
         if channel.self_gain is not None:
             np.copyto(gain, channel.self_gain, where=np.equal(a, b))
         return gain
@@ -101,24 +101,3 @@ class _Repeated(Layout):
     @cached_property
     def positions(self) -> Array:  # type: ignore[override]
         return self._original.positions.take(self._lanes, axis=-1)
-
-
-@kernel
-def _distance_squared(positions: Array, a: Array, b: Array) -> Array:
-    """(rows, lanes), from node numbers as `as_rows` gives them."""
-    lanes = positions.shape[-1]
-    out = np.zeros((len(a), lanes))
-    for row in range(len(a)):
-        total, first, second = out[row], a[row], b[row]
-        if len(first) == len(second) == 1:
-            for axis in range(3):
-                here, there = positions[first[0], axis], positions[second[0], axis]
-                for lane in range(lanes):
-                    total[lane] += (here[lane] - there[lane]) * (here[lane] - there[lane])
-            continue
-        for lane in range(lanes):
-            i, j = np.uint32(first[lane * (len(first) > 1)]), np.uint32(second[lane * (len(second) > 1)])
-            for axis in range(3):
-                step = positions[i, axis, lane] - positions[j, axis, lane]
-                total[lane] += step * step
-    return out

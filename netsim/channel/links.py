@@ -24,14 +24,14 @@ class Links:
 
     def phase(self, a: Node, b: Node) -> Array:
         """In radians: even, and independent of the gain and of other links."""
-        return self._stream("phase", a, b).uniform().astype(np.float32) * np.float32(2 * np.pi)
+        channel = self.channel
+        return link_phase(self.draws, channel.keys_of(a), channel.keys_of(b), channel.scenario.channel.correlation)
 
     def warden_noise(self, warden: Array) -> Array | float:
         """The noise power of these nodes in this slot, over the nominal one."""
-        doubt_db = self.channel.scenario.wardens.noise_uncertainty_db
-        if not doubt_db:
-            return 1.0
-        return from_db(doubt_db * (2 * self.draws.stream("noise level", self.channel.keys_of(warden)).uniform() - 1))
+        return noise_factor(
+            self.draws, self.channel.keys_of(warden), self.channel.scenario.wardens.noise_uncertainty_db
+        )
 
     def gain(self, a: Node, b: Node) -> Array:
         """The mean gain times the fading. It is kept for these very arrays, which must not change afterwards."""
@@ -45,12 +45,14 @@ class Links:
         return type(self)(self.layout, self.draws.earlier(slots))
 
     def _fade(self, a: Node, b: Node) -> Array:
-        return self.channel.fading.sample(self._stream("fading", a, b))
+        random = self._stream("fading", a, b)
+        return self.channel.fading.each(a, b, lambda law: law.sample(random))
 
     def _stream(self, name: str, a: Node, b: Node) -> Stream:
         channel = self.channel
-        keys, correlation = (channel.keys_of(a), channel.keys_of(b)), channel.scenario.channel.correlation
-        return CorrelatedStream(self.draws, name, *keys, correlation) if correlation else self.draws.stream(name, *keys)
+        return _link_stream(
+            self.draws, name, channel.keys_of(a), channel.keys_of(b), channel.scenario.channel.correlation
+        )
 
 
 class SensedLinks(Links):
@@ -62,6 +64,18 @@ class SensedLinks(Links):
         if csi.error_db:
             fade = fade * from_db(csi.error_db * self.draws.stream("csi", keys[a], keys[b]).normal())
         return fade
+
+
+def link_phase(draws: Draws, key_a: Array, key_b: Array, correlation: float) -> Array:
+    return _link_stream(draws, "phase", key_a, key_b, correlation).uniform().astype(np.float32) * np.float32(2 * np.pi)
+
+
+def noise_factor(draws: Draws, key: Array, doubt_db: float) -> Array | float:
+    return from_db(doubt_db * (2 * draws.stream("noise level", key).uniform() - 1)) if doubt_db else 1.0
+
+
+def _link_stream(draws: Draws, name: str, key_a: Array, key_b: Array, correlation: float) -> Stream:
+    return CorrelatedStream(draws, name, key_a, key_b, correlation) if correlation else draws.stream(name, key_a, key_b)
 
 
 def identity(node: Node) -> int:

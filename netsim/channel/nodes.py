@@ -31,7 +31,7 @@ class Nodes:
         order = sorted(KINDS, key=lambda kind: not helps.get(kind))
         self.names = [name for kind in order for name in by_kind[kind]]
         self.kinds = [kind for kind in order for _ in by_kind[kind]]
-        self.keys = _random_keys(self.names)
+        self.keys = random_keys(self.names)
         self.relays, self.wardens = len(by_kind["relay"]), len(by_kind["warden"])
         self.helpers = sum(bool(helps.get(kind)) for kind in self.kinds)
         self.source, self.destination = self.kinds.index("source"), self.kinds.index("destination")
@@ -65,7 +65,7 @@ class Nodes:
         return found | {self.number_of(key, table): entry for key, entry in entries.items() if key not in kinds}
 
 
-def _random_keys(names: list[str]) -> Array:
+def random_keys(names: list[str]) -> Array:
     """Keys that follow from names alone, so that adding a node changes no other's draws."""
     keys: dict[int, str] = {}
     for name in names:

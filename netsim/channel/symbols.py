@@ -6,6 +6,7 @@ triangular with gamma variates squared on its diagonal and normals below (Bartle
 wardens together, so that each has one reading whichever group it listens in.
 """
 
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
@@ -15,6 +16,38 @@ from netsim.channel.links import Links, identity
 from netsim.channel.nodes import Node
 from netsim.numerics.gamma import gamma_from_normal
 from netsim.numerics.kernel import kernel
+from netsim.numerics.keyed import Stream
+from netsim.scenario import Scenario
+
+_SAMPLES_AT_ONCE = 2**18
+
+
+def why_no_samples(scenario: Scenario) -> str:
+    """Empty if the wardens' samples are Gaussian, as their covariance is drawn here."""
+    if scenario.waveform != "gaussian":
+        return 'need Gaussian signals. Set radio.waveform = "gaussian"'
+    return "need Gaussian noise. Set channel.impulse_share = 0" * bool(scenario.channel.impulse_share)
+
+
+def samples_with(covariance: Array, count: int, random: Callable[[Array, slice], Stream]) -> Array:
+    """(lanes, listeners, count) Gaussian samples, given that they have this (lanes, listeners, listeners) covariance.
+
+    They are its root times orthonormal rows, all directions of which are equally likely.
+
+    Args:
+        random: the draws for some lanes, with a row for each of the given numbers.
+    """
+    lanes, listeners, _ = covariance.shape
+    samples, rank = np.empty((lanes, listeners, count), complex), min(listeners, count)
+    for start in range(0, lanes, step := max(_SAMPLES_AT_ONCE // (rank * count), 1)):
+        part = slice(start, start + step)
+        real, imaginary = random(np.arange(rank * count)[:, None], part).normal_pair()
+        basis, triangle = np.linalg.qr((real + 1j * imaginary).T.reshape(-1, count, rank))
+        basis *= np.sign(np.diagonal(triangle, axis1=1, axis2=2).real)[:, None]
+        power, direction = np.linalg.eigh(covariance[part])
+        root = direction[..., -rank:] * np.sqrt(count * np.maximum(power[:, None, -rank:], 0))
+        samples[part] = root @ basis.swapaxes(1, 2)
+    return samples
 
 
 class SharedSymbols:
@@ -40,7 +73,16 @@ class SharedSymbols:
     def energy(self, hop: int, amplitudes: Array) -> Array:
         """(wardens, lanes) from the (2, transmitters, wardens, lanes) amplitudes of all that is on the air."""
         samples = self._links.channel.radiometer.samples
-        return _energies(amplitudes, self._noise, *self._triangle(hop), samples)
+        return _energies(amplitudes, self._noise, *self._triangle(hop), samples, np.empty((0, 0, 0), complex))
+
+    def covariance(self, hop: int, amplitudes: Array, warden: Array) -> Array:
+        """(lanes, listeners, listeners) the sample covariance of the (listeners, lanes) wardens."""
+        root, samples = (
+            np.zeros((len(self._wardens), *self._wardens.shape), complex),
+            self._links.channel.radiometer.samples,
+        )
+        _energies(amplitudes, self._noise, *self._triangle(hop), samples, root)
+        return _gram(root, warden, samples)
 
     @cached_property
     def _noise(self) -> Array:
@@ -65,8 +107,9 @@ class SharedSymbols:
 
 @kernel
 def _energies(
-    amplitudes: Array, noise: Array, diagonal: Array, below_re: Array, below_im: Array, samples: int
+    amplitudes: Array, noise: Array, diagonal: Array, below_re: Array, below_im: Array, samples: int, root: Array
 ) -> Array:
+    """If `root` is not empty, it gets the (wardens, wardens, lanes) product L T."""
     _, transmitters, wardens, lanes = amplitudes.shape
     energy, block = np.zeros((wardens, lanes)), 64
     factor, new, turn = np.empty((2, wardens, wardens, block)), np.empty((2, wardens, block)), np.empty((3, block))
@@ -103,4 +146,21 @@ def _energies(
                         y[i] += (a[i] * q[i] + b[i] * p[i]) * 0.5**0.5
                 for i in range(width):
                     total[i] += (x[i] * x[i] + y[i] * y[i]) / samples
+                for i in range(width if len(root) else 0):
+                    root[w, column, start + i] = complex(x[i], y[i])
     return energy
+
+
+@kernel
+def _gram(root: Array, warden: Array, samples: int) -> Array:
+    listeners, lanes = warden.shape
+    covariance = np.empty((lanes, listeners, listeners), np.complex128)
+    for lane in range(lanes):
+        for a in range(listeners):
+            for b in range(a + 1):
+                first, second, total = warden[a, lane], warden[b, lane], 0j
+                for column in range(min(first, second) + 1):
+                    total += root[first, column, lane] * root[second, column, lane].conjugate()
+                covariance[lane, a, b], covariance[lane, b, a] = total / samples, total.conjugate() / samples
+            covariance[lane, a, a] = covariance[lane, a, a].real
+    return covariance

@@ -9,6 +9,7 @@ from typer import Exit, Option
 from netsim.cli import options
 from netsim.cli.output import say, show
 from netsim.defaults import REPLICATIONS
+from netsim.errors import InputError
 
 _MOST_ROWS_SHOWN = 40
 
@@ -72,16 +73,24 @@ def sweep(
 def reproduce(
     out: Annotated[Path, Option(help="The folder to write. The same command resumes in it.", show_default=False)],
     figure: Annotated[list[int] | None, Option(help="Only this figure, from 2 to 6. Repeat it for each.")] = None,
+    field: Annotated[bool, Option("--field", help="Seven well-known results, in place of the paper's.")] = False,
     quick: Annotated[bool, Option("--quick", help="1,000 runs a point in place of 10,000.")] = False,
     seed: options.Seed = 0,
     jobs: options.Jobs = 1,
     dask: options.Dask = None,
     settings: options.Settings = None,
 ) -> None:
-    """Redraw the paper's Figures 2 to 6, and test its claims."""
+    """Redraw the paper's Figures 2 to 6 or the results of the field, and test their claims."""
     from netsim.scenario.toml import parse_settings
-    from netsim_scenarios.reproduce import reproduce
+    from netsim_scenarios.reproduce import reproduce, reproduce_field
 
+    if field:
+        if figure or settings:
+            raise InputError(
+                "--field takes no --figure or --set: each closed form is for its own scenario. Sweep that instead."
+            )
+        say(reproduce_field(out, seed=seed, jobs=jobs, dask=dask, progress=True))
+        return say(f"Wrote the figures and field.md in {out}.", stderr=True)
     changes = parse_settings(settings or ())
     say(reproduce(out, figure, quick=quick, changes=changes, seed=seed, jobs=jobs, dask=dask, progress=True))
     say(f"Wrote the figures and report.md in {out}.", stderr=True)

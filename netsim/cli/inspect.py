@@ -1,4 +1,4 @@
-"""`inspect` and `replay`."""
+"""`inspect`, `replay` and `iq`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -69,6 +69,19 @@ def replay(
     for name, number, count in (("replication", replication, replications), ("slot", slot, slots)):
         if count is not None and number >= count:
             raise InputError(f"--{name} {number}: a run with --{name}s {count} has only 0 to {count - 1}.")
-    resolved = options.resolve(scenario, settings, policy, warden)
+    resolved = options.resolve(scenario, settings, policy, warden, design_against)
     view = replay(resolved, replication, slot, design_against=design_against or None, slots=slots, seed=seed)
     show_json(view.to_dict()) if as_json else show(slot_report(view))
+
+
+def iq(
+    folder: Annotated[Path, Argument(metavar="DIR", help="The folder that --trace wrote.", show_default=False)],
+    replication: Annotated[int, Option(help="The replication's number, from 0.", show_default=False)],
+    slot: Annotated[int, Option(help="The slot's number, from 0.", show_default=False)],
+    out: Annotated[Path, Option(help="The new folder to write.", show_default=False)],
+) -> None:
+    """Write a traced slot as SigMF recordings: what each node sends, and what each hears."""
+    from netsim.radio.iq import iq
+
+    names = [path.stem for path in iq(folder, replication, slot, out)]
+    say(f"Wrote {len(names):,} recordings in {out}: {', '.join(names[:20])}{', ...' * (len(names) > 20)}.")

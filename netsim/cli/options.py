@@ -32,14 +32,21 @@ Dask = Annotated[str | None, Option("--dask", metavar="ADDRESS", help="Use the D
 Json = Annotated[bool, Option("--json", help="Print JSON in place of tables.")]
 
 
-def resolve(name: str, settings: list[str] | None, policy: str | None = None, warden: str | None = None) -> "Scenario":
+def resolve(
+    name: str,
+    settings: list[str] | None,
+    policy: str | None = None,
+    warden: str | None = None,
+    against: list[str] | None = None,
+) -> "Scenario":
     """Parts are chosen before `--set` is applied, so that it can give them options."""
     from netsim.engine.setup import check_scenario
     from netsim.errors import InputError
-    from netsim.registry.scenarios import with_parts
+    from netsim.registry.scenarios import refuse_second_design, with_parts
     from netsim.scenario.toml import parse_settings
 
-    scenario = with_parts(name, policy, warden).with_changes(parse_settings(settings or ()))
+    refuse_second_design(against, changes := parse_settings(settings or ()))
+    scenario = with_parts(name, policy, warden).with_changes(changes)
     if name.lower().endswith(".toml"):
         # Some faults show only once the parts are built; the message should still name the file.
         try:

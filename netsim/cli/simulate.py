@@ -32,7 +32,7 @@ def run(
     from netsim.results.tables import run_report
     from netsim.running.run import run
 
-    resolved = options.resolve(scenario, settings, policy, warden)
+    resolved = options.resolve(scenario, settings, policy, warden, design_against)
     result = run(
         resolved,
         design_against=design_against or None,
@@ -66,7 +66,9 @@ def compare(
     from netsim.experiments.compare import DEFAULT_POLICIES, compare
     from netsim.results.tables import comparison_report
 
-    resolved = options.resolve(scenario, settings, policies[0] if policies and len(policies) == 1 else None, warden)
+    resolved = options.resolve(
+        scenario, settings, policies[0] if policies and len(policies) == 1 else None, warden, design_against
+    )
     results = compare(
         resolved,
         policies or DEFAULT_POLICIES,
@@ -97,7 +99,9 @@ def audit(
     from netsim.experiments.audit import audit
     from netsim.results.tables import audit_report
 
-    resolved = options.resolve(scenario, settings, policy, wardens[0] if wardens and len(wardens) == 1 else None)
+    resolved = options.resolve(
+        scenario, settings, policy, wardens[0] if wardens and len(wardens) == 1 else None, design_against
+    )
     results = audit(
         resolved,
         wardens,

@@ -135,7 +135,9 @@ class SaddlepointBudget(Budget):
     @property
     def margin_db(self) -> float:
         """Just above the worst overshoot that `benchmarks/budget_error.py` can find."""
-        return 0.22 + 0.18 * bool(self.model.redraw) + 0.26 * (not self.model.fading.log_concave)
+        fading, redraw = self.model.fading, self.model.redraw
+        redrawn_db = 0.18 + 0.1 * (redraw.range_db > 20) + 0.2 * (fading.cumulants[0] < 0.999)
+        return 0.22 + redrawn_db * bool(redraw) + 0.26 * (not fading.log_concave)
 
     def limits(self, jamming: Array, gains: Array) -> Limits:
         power_mw, _ = self._solve(jamming, gains, np.ones(gains.shape[1:], bool), self.groups, self.epsilon)

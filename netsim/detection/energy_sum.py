@@ -198,8 +198,8 @@ class GroupSum:
         # The mean over a redraw is slow, and problems that differ only in their signal share it.
         order = np.argsort(s[:, 0].real, kind="stable")
         (jamming, shared_z), spread = distinct_lanes(jamming[..., order], z[order].T)
-        jammed = self.model.log_laplace_jamming(np.ascontiguousarray(shared_z.T), jamming)[spread[np.argsort(order)]]
-        return silent + jammed, log_laplace(z, signal)
+        cover = self.model.log_laplace_jamming(np.ascontiguousarray(shared_z.T), jamming)[spread[np.argsort(order)]]
+        return silent + cover, log_laplace(z, signal)
 
 
 def _log_mean(logs: list[Array], weights: Array) -> Array:

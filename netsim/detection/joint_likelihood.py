@@ -24,7 +24,9 @@ def redrawn_llr(redraw: Redraw, excess: Array, signal: Array, jamming: Array, no
         noise: (lanes, wardens, wardens) the covariance of the energies, given the draws.
     """
     law = redraw.least, redraw.mean, redraw.relative_variance * redraw.mean**2
-    return _llr(np.array(excess), np.array(signal), np.array(jamming), np.array(noise), law)
+    llr = _llr(np.array(excess), np.array(signal), np.array(jamming), np.array(noise), law)
+    # Under a uniform redraw the ratio is often exactly 1, and rounding should not then decide.
+    return np.where(np.abs(llr) < 1e-6, 0.0, llr)
 
 
 def group_deflections(signal: Array, covariance: Array, groups: Array) -> Array:

@@ -54,7 +54,7 @@ class Engine:
         if network.redraw.steady_rows:
             self._processes.append(interferers(medium))
         if setup.strategy is not None:
-            self._processes.append(wardens(medium, copy_of(setup.strategy), setup.design, setup.judged_slots))
+            self._processes.append(wardens(medium, copy_of(setup.strategy), setup))
         if network.scenario.trust.enabled:
             self._processes.append(trust(medium))
         self._meter, self._nodes = None, []

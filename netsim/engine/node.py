@@ -1,8 +1,10 @@
 """A node, as a user's own process sees it and acts through it."""
 
 import math
-from collections.abc import Generator
+from collections.abc import Callable, Generator
+from contextlib import closing
 from numbers import Real
+from typing import Any
 
 import numpy as np
 import simpy
@@ -29,6 +31,7 @@ class NodeHandle(LaneView):
         self._medium, self._meter = medium, meter
         self._owner, self._number, self._key = "node", number, medium.network.keys[number]
         self._feedback: Feedback | None = None
+        self._awaited_step = 0
 
     @property
     def _draws(self) -> Draws:  # type: ignore[override]
@@ -84,7 +87,13 @@ class NodeHandle(LaneView):
 
     def next_slot(self) -> simpy.Event:
         """An event that fires as the next slot is about to begin, in time to switch for it."""
-        return self._medium.env.at(self._medium.env.boundary_s(self._medium.step + 1))
+        medium = self._medium
+        # A wait that ends on a boundary comes before that slot, which the process has then not yet had.
+        is_due = medium.step > self._awaited_step and medium.slot_start.latest.start_s < medium.env.boundary_s(
+            medium.step
+        )
+        self._awaited_step = medium.step + (not is_due)
+        return medium.env.at(medium.env.boundary_s(self._awaited_step))
 
     def transmit(self, power_dbm: ArrayLike, duration_s: float) -> simpy.Event:
         """Send from now on, at one power or one for each lane; -inf is silent. The event fires when it is over.
@@ -130,4 +139,23 @@ def start(process: Process, node: NodeHandle) -> Events:
     events = process.run(node)
     if not isinstance(events, Generator):
         raise PartError(f"{type(process).__name__}.run must yield events, as in: yield node.wait(0.01).")
-    return events
+    return _only_events(events, type(process).__name__)
+
+
+def _only_events(events: Events, who: str) -> Events:
+    resume: Callable[[Any], simpy.Event] = events.send
+    given: Any = None
+    with closing(events):
+        while True:
+            try:
+                event = resume(given)
+            except StopIteration:
+                return
+            if not isinstance(event, simpy.Event):
+                raise PartError(
+                    f"{who}.run yielded {event!r:.40}, which is no event. To wait, yield node.wait(seconds)."
+                )
+            try:
+                resume, given = events.send, (yield event)
+            except Exception as error:  # Such as SimPy's Interrupt, which is the process's to handle.
+                resume, given = events.throw, error

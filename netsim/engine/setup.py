@@ -1,16 +1,18 @@
 """A scenario with its parts built: all that the engine needs, besides lanes."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from netsim.channel.air import Audible
 from netsim.copying import copy_of
 from netsim.engine.design import Design
 from netsim.engine.insiders import Insiders
 from netsim.errors import InputError
 from netsim.network.network import Network
+from netsim.numerics.keyed import Draws
 from netsim.policies.base import Policy
 from netsim.processes.base import Process
 from netsim.registry import parts
@@ -33,6 +35,7 @@ class Setup:
     policy: Policy | None = None
     strategy: WardenStrategy | None = None
     design: Design = Design()  # noqa: RUF009
+    recorded: Callable[[Draws, int], Audible] | None = None  # What wardens measure on a hop, in place of the air.
 
     @classmethod
     def of(cls, scenario: Scenario) -> "Setup":
@@ -52,12 +55,9 @@ class Setup:
         )
         if type(routing.hops) is not int or not 1 <= routing.hops <= limits.HOPS:
             raise InputError(f"routing: it has {routing.hops!r} hops. Give a whole number from 1 to {limits.HOPS}.")
-        fading, rate_model = (
-            parts.build_fading(scenario.channel.fading),
-            parts.build_rate_model(scenario.radio.rate_model),
-        )
+        laws, rate_model = parts.build_link_laws(scenario.channel), parts.build_rate_model(scenario.radio.rate_model)
         motions = {key: parts.build_motion(part, key) for key, part in scenario.motion.items()}
-        network = Network(scenario, graph, fading, motions, rate_model, routing.hops, routing.uses_bids)
+        network = Network(scenario, graph, laws, motions, rate_model, routing.hops, routing.uses_bids)
         routing.prepare(network)
         Insiders(network)  # It refuses what the routing cannot serve.
         processes = {key: parts.build_process(part, key) for key, part in scenario.processes.items()}

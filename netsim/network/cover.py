@@ -8,6 +8,7 @@ import numpy as np
 
 from netsim.arrays import Array
 from netsim.detection.budget import Limits
+from netsim.detection.groups import group_sums
 from netsim.network.network import Network
 from netsim.network.plan import Plan, once_each
 from netsim.network.route import Route
@@ -43,7 +44,23 @@ class Cover:
 
     @cached_property
     def limits(self) -> Limits:
-        return self.known_limits or self.limits_by(self.network.budget.limits)
+        if self.known_limits:
+            return self.known_limits
+        limits = self.limits_by(self.network.budget.limits)
+        return self._under_extra_noise(limits) if self.network.extra_noise_variance and self.network.wardens else limits
+
+    def _under_extra_noise(self, limits: Limits) -> Limits:
+        """Where it outweighs the rest of the binding group's spread, the best group is found again with it."""
+        network, group, alone_mw = self.network, limits.group.copy(), limits.alone_mw.copy()
+        extra, lanes = network.extra_noise_variance, np.arange(limits.group.shape[1])
+        for hop, (plain, gain) in enumerate(
+            zip(once_each(network.energy_model.variance, self.jamming), self.sender_gain, strict=True)
+        ):
+            without, within = group_sums(network.groups, plain), group_sums(network.groups, plain + extra)
+            best = (group_sums(network.groups, gain) / np.sqrt(within)).argmax(axis=0)
+            group[hop] = np.where((within > 2 * without)[group[hop], lanes], best, group[hop])
+            alone_mw[hop] *= np.sqrt(1 + extra / plain)
+        return Limits(limits.power_mw, group, alone_mw)
 
     def limits_by(self, calculation: Callable[[Array, Array], Limits]) -> Limits:
         if not self.network.wardens:

@@ -1,6 +1,7 @@
 """A scenario compiled once: all that everyone knows before a run."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 import networkx as nx
@@ -8,7 +9,8 @@ import numpy as np
 
 from netsim.arrays import Array, checked
 from netsim.channel.channel import Channel
-from netsim.channel.fading import Fading, even_moments, nearest_transformable
+from netsim.channel.fading import nearest_transformable
+from netsim.channel.laws import LinkLaws
 from netsim.channel.motion import Motion
 from netsim.channel.rates import RateModel
 from netsim.detection.budget import choose_budget
@@ -27,13 +29,13 @@ class Network(Channel):
         self,
         scenario: Scenario,
         graph: nx.Graph,
-        fading: Fading,
+        laws: Sequence[LinkLaws],
         motions: Mapping[str, Motion],
         rate_model: RateModel,
         hops: int,
         holds_election: bool,
     ) -> None:
-        super().__init__(scenario, graph, fading, motions)
+        super().__init__(scenario, graph, laws, motions)
         radio = scenario.radio
         self.rate_model, self.hops, self.holds_election = rate_model, hops, holds_election
         self.slot_interval_s = radio.slot_interval_s or hops * radio.hop_duration_s
@@ -47,22 +49,41 @@ class Network(Channel):
 
         self.colluding = scenario.colluding_among(self.wardens)
         self.groups = list_groups(self.wardens, self.colluding, self._coalitions())
-        self.energy_model = EnergyModel(self.radiometer, nearest_transformable(fading), self.redraw)
+        nearest = [nearest_transformable(law) for law in self.fading.laws]  # This checks a user's law, too.
+        start = min(
+            (nearest[self.fading.laws.index(law)] for law in self.wardens_fading),
+            key=lambda law: law.cumulants[0] or np.inf,
+        )
+        self.energy_model, self._knows_fading_law = (
+            EnergyModel(self.radiometer, start, self.redraw),
+            self.wardens_fading == [start],
+        )
         most_jammers = self.helpers - holds_election + self.redraw.steady_rows
         self.budget = choose_budget(self.energy_model, self.groups, scenario.covertness.epsilon, most_jammers)
         self.bounds_relative_entropy = scenario.covertness.measure == "kl"
         plain_noise = not (scenario.channel.impulse_share or scenario.wardens.noise_uncertainty_db)
         # Otherwise the budget against egc is only a start, which a probe corrects.
-        self.has_exact_budget = (self.energy_model.fading is fading and plain_noise) or self.bounds_relative_entropy
+        self.has_exact_budget = (self._knows_fading_law and plain_noise) or self.bounds_relative_entropy
         self.shares_symbols = self.radiometer.gaussian and self.colluding > 1
 
     @cached_property
     def relative_entropy(self) -> RelativeEntropy:
         least_noise = float(from_db(-self.scenario.wardens.noise_uncertainty_db))
         model, epsilon = self.energy_model, self.scenario.covertness.epsilon
+        second, fourth = zip(*(law.even_moments() for law in self.wardens_fading), strict=True)
         return RelativeEntropy(
-            model, self.groups, epsilon, even_moments(self.fading), model.fading is self.fading, least_noise
+            model, self.groups, epsilon, (max(second), max(fourth)), self._knows_fading_law, least_noise
         )
+
+    @cached_property
+    def extra_noise_variance(self) -> float:
+        """What impulses and an unsure noise level add to the variance of a warden's energy. The budget leaves it out."""
+        doubt = self.scenario.wardens.noise_uncertainty_db * math.log(10) / 10
+        variance = math.sinh(2 * doubt) / (2 * doubt) - (math.sinh(doubt) / doubt) ** 2 if doubt else 0.0
+        if impulses := self.radiometer.impulses:
+            mean, square = (1 + impulses.share * (impulses.power**order - 1) for order in (1, 2))
+            variance += (2 * square - mean**2 - 1) / impulses.samples
+        return max(variance, 0.0)
 
     def rate(self, weakest_sinr: Array) -> Array:
         """bit/s/Hz at the weakest hop's SINR; 0 in outage."""

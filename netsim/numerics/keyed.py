@@ -96,7 +96,7 @@ class Draws:
         """Before slot 0 the counter wraps round, so the channel has a past from the start."""
         return self.at_slot(self.slot - np.uint32(slots)) if slots else self
 
-    def in_lanes(self, lanes: Array) -> "Draws":
+    def in_lanes(self, lanes: Array | slice) -> "Draws":
         return Draws(self.seed, self.replication[lanes], self.slot[lanes])
 
     def at_slot(self, slot: ArrayLike) -> "Draws":

@@ -7,17 +7,20 @@ from typing import Any, TypeVar, get_type_hints
 from pydantic import ConfigDict, ValidationError, create_model
 
 from netsim.channel.fading import Fading
+from netsim.channel.laws import LinkLaws
 from netsim.channel.motion import Motion
+from netsim.channel.path_loss import PathLoss, check_reciprocal, from_function
 from netsim.channel.rates import RateModel
 from netsim.copying import copy_of
 from netsim.errors import InputError, suggest
 from netsim.policies.base import Actor, Planner, Policy
 from netsim.processes.base import Process
-from netsim.registry.entry_points import load_registered, registered
+from netsim.registry.entry_points import is_ours, load_registered, registered
 from netsim.registry.user_code import load_object, names_code
 from netsim.routing.base import Routing
 from netsim.scenario import Part
 from netsim.scenario.explain import explain
+from netsim.scenario.sections import Channel
 from netsim.wardens.base import WardenStrategy
 
 Built = TypeVar("Built")
@@ -52,8 +55,32 @@ def build_strategy(part: Part, key: str = "wardens.strategy") -> WardenStrategy:
     return _build(part, "wardens", key, WardenStrategy)  # type: ignore[type-abstract]
 
 
-def build_fading(part: Part) -> Fading:
-    return _build(part, "fading", "channel.fading", Fading)  # type: ignore[type-abstract]
+def build_link_laws(channel: Channel) -> list[LinkLaws]:
+    """Those of every link, and then those of `[[channel.links]]`."""
+    every = LinkLaws((), _path_loss(channel.path_loss, channel, "channel"), 0.0, _fading(channel.fading, "channel"))
+    key = "channel.links"
+    return [
+        every,
+        *(
+            LinkLaws(each.between, _path_loss(each.path_loss, channel, key), each.gain_db, _fading(each.fading, key))
+            for each in channel.links
+        ),
+    ]
+
+
+def _fading(part: Part | None, table: str) -> Fading | None:
+    return None if part is None else _build(part, "fading", f"{table}.fading", Fading)  # type: ignore[type-abstract]
+
+
+def _path_loss(part: Part | None, channel: Channel, table: str) -> PathLoss | None:
+    if part is None:
+        return None
+    if callable(part.instance) and not isinstance(part.instance, type | PathLoss):
+        part = part.model_copy(update={"instance": from_function(part.instance)})
+    law = _build(part, "path_loss", f"{table}.path_loss", PathLoss).under(channel)  # type: ignore[type-abstract]
+    if not is_ours(law):
+        check_reciprocal(law)
+    return law
 
 
 def build_rate_model(part: Part) -> RateModel:
@@ -93,9 +120,12 @@ def _look_up(kind: str, family: str, key: str) -> Any:
         return load_registered(family, kind)
     if names_code(kind):
         raise InputError(
-            f"{key} = {kind!r}: a scenario never runs code. Pass it with --policy or --warden, or as an object."
+            f"{key} = {kind!r}: a scenario never runs code. "
+            "Pass it with --policy, --warden or --design-against, or as an object."
         )
     folder = " A folder that `netsim train` wrote also serves." if family == "policies" else ""
+    if family == "wardens" and kind.lower() == "kl":
+        raise InputError(f'{key} = "kl": that is no strategy. Set covertness.measure = "kl".')
     raise InputError(f"{key} = {kind!r}: unknown. {suggest(kind.lower(), registered(family))}{folder}")
 
 

@@ -1,6 +1,7 @@
 """Finds a scenario by name, TOML path or `file.py:name`."""
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +32,12 @@ def load(scenario: ScenarioLike) -> Scenario:
     if not isinstance(found, Scenario):
         raise InputError(f"{text} must be a netsim.Scenario, or a function that returns one.")
     return found
+
+
+def refuse_second_design(design_against: Any, keys: Iterable[str]) -> None:
+    """The argument would silently replace what these changes set."""
+    if design_against and any(key.strip().lower() == "covertness.design_against" for key in keys):
+        raise InputError("design_against is given twice: as an option, and as covertness.design_against. Keep one.")
 
 
 def with_parts(scenario: ScenarioLike, policy: Any = None, warden: Any = None, design_against: Any = None) -> Scenario:

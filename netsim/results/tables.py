@@ -48,7 +48,7 @@ def verdict_line(result: Result, who: str = "Verdict") -> Text:
 
 def _design_words(result: Result) -> str:
     if result.scenario.covertness.measure == "kl":
-        return "relative entropy is bounded"
+        return "by relative entropy"
     names = result.designed_against.split("+")
     against = ", ".join(names) if len(names) <= 3 else f"{len(names)} strategies"
     return f"designed against {against}, {'mean ' * bool(result.design.backoffs)}back-off {result.backoff_db:.1f} dB"
@@ -148,11 +148,11 @@ def audit_report(results: Sequence[Result]) -> RenderableType:
         (after.warden, verdict_cell(after.covert), number(after.backoff_db, 1), with_interval(after.covert_rate))
         for after in (result.backed_off or result for result in results)
     ]
-    scopes = dict.fromkeys(result.scope.partition(", ")[2] for result in results)
+    scopes = dict.fromkeys(result.scope.rpartition(", ")[2] for result in results)
     return Group(
         heading(first, f", policy {first.policy}"),
         "",
-        plain_text(f"The audited design ({_design_words(first)}) carries {with_interval(first.rate)} bit/s/Hz:"),
+        plain_text(f"The audited design carries {with_interval(first.rate)} bit/s/Hz ({_design_words(first)}):"),
         make_table(["warden", "covert", *_error_headers(first), "probed error,\nworst hop"], errors, 2),
         "",
         "Once the network backs off for that warden:",

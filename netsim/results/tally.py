@@ -58,6 +58,7 @@ class Tally:
         self._first = replications.start
         self._block = -(-len(replications) // _MOST_BLOCKS)
         alike = not (network.random_layout or network.scenario.trust.enabled or network.scenario.processes)
+        alike &= not any(law.spans_slots for law in network.fading.laws)
         self._batched = alike and len(replications) < _FEW_REPLICATIONS
         self._batch_slots = network.scenario.source.message_slots * memory_slots(network.scenario.channel.correlation)
         blocks = -(-len(replications) // self._block)

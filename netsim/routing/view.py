@@ -91,7 +91,11 @@ def _checked_route(given: Array, view: RouteView, name: str) -> Route:
     lowest, highest = relays.min(initial=0), relays.max(initial=-1)
     if lowest < NO_ROUTE or highest >= network.relays:
         known = network.relays <= highest < len(network.names)
-        what = f"the {network.kinds[highest]} {network.names[highest]}" if known else "no node"
+        what = (
+            f"the {network.kinds[highest]} {network.names[highest]}"
+            if known
+            else f"number {lowest if lowest < NO_ROUTE else highest}"
+        )
         raise PartError(
             f"{name} passes through {what}. Only relays forward, and they are numbered below {network.relays}."
         )

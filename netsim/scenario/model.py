@@ -17,6 +17,7 @@ from netsim.scenario.sections import (
     Insiders,
     Interference,
     Jamming,
+    Link,
     Radio,
     Source,
     Topology,
@@ -171,11 +172,11 @@ def _first(special: float | None, general: float) -> float:
 
 
 def as_data(value: Any) -> Any:
-    if isinstance(value, Section):
-        return {name: as_data(item) for name, item in value}
+    if isinstance(value, Section):  # An entry of a list has no place for a key that is not set.
+        return {name: as_data(item) for name, item in value if item is not None or not isinstance(value, Link)}
     if isinstance(value, Part):
         return value.to_table() if value.options else value.kind
-    if isinstance(value, tuple) and any(isinstance(item, Part) for item in value):
+    if isinstance(value, tuple) and any(isinstance(item, Part | Link) for item in value):
         return [as_data(item) for item in value]
     if isinstance(value, dict):
         return {name: as_data(item) for name, item in value.items()}
@@ -203,7 +204,14 @@ def _drop_replaced(radio: Any, changed: set[str]) -> None:
 def _assign(table: dict[str, Any], path: list[str], value: Any, key: str) -> None:
     name = next((known for known in table if str(known).lower() == path[0].lower()), path[0])
     old, rest = table.get(name), path[1:]
-    if rest and isinstance(old, str) and key.lower().startswith(("routing.", "motion.", "processes.")):
+    if rest and name == "links" and isinstance(old, tuple | list) and old:  # Such as channel.links.0.gain_db
+        entries = {str(number): dict(entry) for number, entry in enumerate(old)}
+        if rest[0] not in entries:
+            raise InputError(f"{key}: name an entry by its number, from {name}.0 to {name}.{len(old) - 1}.")
+        _assign(entries, rest, value, key)
+        table[name] = list(entries.values())
+        return
+    if rest and isinstance(old, str) and key.lower().startswith(("routing.", "motion.", "processes.", "channel.")):
         old = {"kind": old}  # A part that an earlier change has only named.
     if isinstance(old, Part) and (rest or value is not None):
         table[name] = _changed_part(old, rest, value, key)

@@ -87,18 +87,41 @@ class Radio(Section):
         return self
 
 
+class Link(Section):
+    """Laws for chosen links, in place of those of `[channel]`."""
+
+    between: Names = Field(description='Two names or kinds, such as ["S", "D"] or ["relays", "wardens"].')
+    path_loss: AnyPart | None = Field(None, description="As channel.path_loss.")
+    gain_db: Number | None = Field(None, ge=-200, le=100, description="Added to the mean gain, such as an antenna's.")
+    fading: AnyPart | None = Field(None, description="As channel.fading.")
+
+    @model_validator(mode="after")
+    def _says_something(self) -> Self:
+        if len(self.between) != 2:
+            raise ValueError('write between = ["S", "D"], with two names or kinds')
+        if self.path_loss is None and self.gain_db is None and self.fading is None:
+            raise ValueError("give these links a path_loss, a gain_db or a fading")
+        return self
+
+
 class Channel(Section):
     """Path loss, fading and impulsive noise."""
 
-    path_loss_exponent: Number = Field(3.0, ge=0, le=10, description="Mean gain falls as distance^-this.")
-    reference_loss_db: Number = Field(40.0, ge=0, le=200, description="Path loss at 1 m and nearer.")
-    fading: AnyPart = Field(Part(kind="rayleigh"), description="Of every link: rayleigh, rician, nakagami or none.")
+    path_loss: AnyPart = Field(Part(kind="log-distance"), description="log-distance or air-to-ground.")
+    path_loss_exponent: Number = Field(
+        3.0, ge=0, le=10, description="Under log-distance, the mean gain falls as distance^-this."
+    )
+    reference_loss_db: Number = Field(40.0, ge=0, le=200, description="Under log-distance, the loss at 1 m and nearer.")
+    fading: AnyPart = Field(Part(kind="rayleigh"), description="rayleigh, rician, nakagami, none or recorded.")
     correlation: Number = Field(
         0.0, ge=0, le=0.99999, description="Of a link's complex amplitude, from one slot to the next."
     )
     shadowing_db: Number = Field(0.0, ge=0, le=20, description="Spread of log-normal shadowing, which all know.")
     impulse_share: Share = Field(0.0, description="Share of noise samples that are impulsive.")
     impulse_power_db: Db = Field(20.0, description="An impulsive sample's noise power, over an ordinary one's.")
+    links: Annotated[tuple[Link, ...], Field(max_length=limits.LINK_LAWS)] = Field(
+        (), description="Tables of between, and path_loss, gain_db or fading, for chosen links. A later one goes first."
+    )
 
 
 class Topology(Section):

@@ -36,6 +36,12 @@ def _beside(scenario: Scenario, folder: Path) -> Scenario:
         changes["topology.file"] = str(folder / scenario.topology.file)
     if policy.kind.lower() == "rlrs" and isinstance(policy.options.get("path"), str):
         changes["policy.path"] = str(folder / policy.options["path"])
+    fadings = {"channel": scenario.channel.fading} | {
+        f"channel.links.{at}": link.fading for at, link in enumerate(scenario.channel.links)
+    }
+    for table, fading in fadings.items():
+        if fading is not None and isinstance(fading.options.get("file"), str):
+            changes[f"{table}.fading.file"] = str(folder / fading.options["file"])
     return scenario.with_changes(changes)
 
 

@@ -160,7 +160,7 @@ class Part(BaseModel):
             if not isinstance(kind, str):
                 raise ValueError('name the part with kind = "..."')
             return cls(kind=kind.strip(), options=options)
-        if type(value).__module__ in ("builtins", "datetime") and not isinstance(value, type):
+        if type(value).__module__ in ("builtins", "datetime") and not callable(value):
             raise ValueError('write a name, or a table with kind = "..." and its options')
         return cls(kind=getattr(value, "__name__", type(value).__name__), instance=value)
 

@@ -9,7 +9,7 @@ For the first, 600 plans are drawn in each way, and every one must be cleared. A
 by chance less than half of the time. So if 1% broke it, all would be cleared with a chance below (1 - 0.005)^600 = 5%.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -26,7 +26,7 @@ from netsim.verdict.pool import Pool, Sample, draw_by_share
 PLANS, FIRST_DRAWS, MEASURING_DRAWS = 600, 256, 2048
 _LIMIT, _UNSAFE_SHARE, _WORST_SHARE = 1.2, 0.01, 0.1
 _CLEARING_ERRORS, _BLATANT_ERRORS = 0.85, 4.0  # Standard errors by which a gap must lie below the limit, or above it.
-_MOST_DOUBTFUL = (1.0, 0.65, 0.08)  # The share of the plans that may be heard for 4 times as long, in each round.
+_MOST_DOUBTFUL = (1.0, 0.9, 0.1)  # The share of the plans that may be heard for 4 times as long, in each round.
 _NUMBERS_AT_ONCE = 2**21
 
 
@@ -68,16 +68,21 @@ def assess(opponent: Opponent, pool: Pool, backoffs: Sequence[Backoff], seed: in
     tenths = np.stack([_worst_tenth(gap.max(axis=0), weight) for weight in weights])
     worst = np.flatnonzero(tenths.any(axis=0))
     blatant = np.quantile(gap.max(axis=0)[worst], 0.1) > 3 * epsilon
-    measured, windows = _measure(opponent, sample[worst], MEASURING_DRAWS // (4 if blatant else 1), seed)
-    on_worst_hop = measured[gap[:, worst].argmax(axis=0), np.arange(len(worst))]
-    by_hop = measured.reshape(-1, hops, len(worst))
+    hardest, draws = (gap[:, worst].argmax(axis=0), np.arange(len(worst))), MEASURING_DRAWS // (4 if blatant else 1)
 
-    def lowest(rows: Sequence[Array]) -> Probed:
+    def lowest(rows: Iterable[Array]) -> Probed:
         return min(
             (_mean(row, tenth[worst], windows) for row in rows for tenth in tenths), key=lambda each: each.ci95[0]
         )
 
-    each_hop = [lowest(list(by_hop[:, hop])) for hop in range(hops)]
+    measured, windows = _measure(opponent, sample[worst], draws, derived_seed(seed, "measuring"))
+    first = lowest([measured[hardest]])
+    if first.ci95[0] < 1 - epsilon < first.detection_error and not (unsafe or opponent.is_calculated):
+        # A second look. Each is wrong at most 2.5% of the time.
+        more, _ = _measure(opponent, sample[worst], 3 * draws, derived_seed(seed, "measuring again"))
+        measured, windows = (measured + 3 * more) / 4, 4 * windows
+    on_worst_hop = measured[hardest]
+    each_hop = [lowest(measured[hop::hops]) for hop in range(hops)]
     overall = min(lowest([on_worst_hop]), *each_hop, key=lambda each: each.ci95[0])
     rule_gap = max(1 - overall.ci95[0], float(upper.max()) / _LIMIT if unsafe else 0.0)
     shown_unsafe = on_worst_hop - 3 * error[:, worst].max(axis=0) > _LIMIT * epsilon
@@ -107,7 +112,7 @@ def _gaps_of(opponent: Opponent, sample: Sample, margins: Margins, seed: int) ->
 
 def _in_parts(opponent: Opponent, sample: Sample, draws: int) -> list[Array]:
     """Numbers of plans whose margins fit into memory together."""
-    numbers = len(sample) * draws * opponent.network.hops * len(opponent.strategies)
+    numbers = len(sample) * draws * opponent.network.hops * opponent.tests
     return np.array_split(np.arange(len(sample)), min(-(-numbers // _NUMBERS_AT_ONCE), len(sample)))
 
 
@@ -145,13 +150,13 @@ def _measure(opponent: Opponent, sample: Sample, draws: int, seed: int) -> tuple
         return estimated_gaps(opponent, sample, 0, seed)[0], np.inf
     found, draws = [], draws * opponent.effort
     for number, part in enumerate(_in_parts(opponent, sample, draws)):
-        margins = opponent.margins(sample[part], draws, derived_seed(seed, f"measuring/{number}"))
+        margins = opponent.margins(sample[part], draws, derived_seed(seed, str(number)))
         found.append(measured_gap(*margins, opponent.summed_slots, seed))
     return np.concatenate(found, axis=-1) * _used(opponent, sample), draws / opponent.summed_slots
 
 
 def _used(opponent: Opponent, sample: Sample) -> Array:
-    return np.tile(sample.plans.used, (len(opponent.strategies), 1))
+    return np.tile(sample.plans.used, (opponent.tests, 1))
 
 
 def _worst_tenth(gap: Array, weight: Array) -> Array:

@@ -5,9 +5,6 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-
-from netsim.arrays import Array
 from netsim.engine.design import Design, Finding, Probed
 from netsim.engine.setup import Setup, compile_network
 from netsim.network.backoff import Backoff
@@ -15,13 +12,12 @@ from netsim.numerics.units import to_db
 from netsim.registry.parts import build_strategy
 from netsim.scenario import Part
 from netsim.terminal import progress_bar
+from netsim.verdict.best_group import BestGroup
 from netsim.verdict.opponent import Opponent
 from netsim.verdict.probe import Backoffs, Probe
 from netsim.verdict.threats import threats_of
 from netsim.verdict.thresholds import fit_thresholds
-from netsim.wardens.base import WardenStrategy
 from netsim.wardens.egc import EqualGain
-from netsim.wardens.heard import Heard
 from netsim.wardens.strata import AT_ZERO
 
 _MOST_RAISE_DB = 40.0
@@ -107,9 +103,9 @@ class Designer:
         """A setup in which the strategy scores, though nothing is backed off and its alarms mean nothing."""
         if not self._network.wardens:
             return self._setup
-        trained = self._probe.trained(Opponent.of(part.kind, [build_strategy(part)], self._setup), ())
+        trained = self._probe.trained(Opponent.of(part.kind, build_strategy(part), self._network), ())
         design = Design(thresholds=(AT_ZERO,) * self._network.hops)
-        return replace(self._setup, strategy=trained.strategies[0], design=design)
+        return replace(self._setup, strategy=trained.strategy, design=design)
 
     def beyond_the_budget(self, parts: Sequence[Part]) -> list[Opponent]:
         """Those of the strategies that must be probed, trained with no back-off."""
@@ -120,7 +116,7 @@ class Designer:
         for known, opponent in self._opponents:
             if known == part:
                 return opponent
-        fresh = Opponent.of(part.kind, [build_strategy(part, "design_against")], self._setup)
+        fresh = Opponent.of(part.kind, build_strategy(part, "design_against"), self._network)
         settled = self._probe.trained(fresh, ()).settled(self._setup, self._horizon, self._probe.seed_for("memory"))
         self._opponents.append((part, replace(fresh, window_slots=settled.window_slots, run_slots=settled.run_slots)))
         return self._opponents[-1][1]
@@ -129,7 +125,7 @@ class Designer:
         """What the probe must assess for it: nothing, where a calculation covers it."""
         if self._network.bounds_relative_entropy:
             return None
-        return self._channel if opponent.strategies[0].covered_by_budget else opponent
+        return self._channel if opponent.strategy.covered_by_budget else opponent
 
     @cached_property
     def channel_backoffs(self) -> Backoffs:
@@ -152,7 +148,7 @@ class Designer:
     def _channel(self) -> Opponent | None:
         if self._network.has_exact_budget:
             return None
-        return Opponent.of("egc", [EqualGain(), _WholeGroup(), _BestAlone()], self._setup)
+        return BestGroup.of("egc", EqualGain(), self._network)
 
     def _backoffs_against(self, threats: Sequence[Opponent]) -> Backoffs:
         """Each plan takes the lowest power that any of them allows. A fixed power is never backed off."""
@@ -160,9 +156,7 @@ class Designer:
         if self._network.scenario.source.power_dbm is not None:
             return self.channel_backoffs
         # The likely strongest goes first, since the others then seldom need a back-off of their own.
-        probed = sorted(
-            filter(None, map(self.judged_as, threats)), key=lambda each: not each.strategies[0].knows_fading
-        )
+        probed = sorted(filter(None, map(self.judged_as, threats)), key=lambda each: not each.strategy.knows_fading)
         for _ in range(_MOST_PASSES):
             before = dict(found)
             for opponent in dict.fromkeys(probed):
@@ -195,7 +189,7 @@ class Designer:
         return round(float(below_db.mean()), 1) + 0.0 if below_db.size else 0.0
 
     def _deciding(self, opponent: Opponent, backoffs: Backoffs) -> dict[str, Any]:
-        strategy = opponent.strategies[0]
+        strategy = opponent.strategy
         if strategy.covered_by_budget and self._channel is None and type(strategy).threshold is EqualGain.threshold:
             return {}
         pool, trained = self._probe.pool(backoffs), self._probe.trained(opponent, backoffs)
@@ -208,21 +202,3 @@ class Designer:
 def _worst_by_hop(findings: Sequence[Finding]) -> tuple[Probed, ...] | None:
     by_hop = zip(*(finding.hops for finding in findings), strict=True)
     return tuple(min(hop, key=lambda each: each.ci95[0]) for hop in by_hop) or None
-
-
-class _WholeGroup(WardenStrategy):
-    """Under unsure noise, a larger group can beat the one that binds the calculated budget."""
-
-    remembers = False
-
-    def score(self, heard: Heard) -> Array:
-        return np.asarray(heard.energy.sum(axis=1))
-
-
-class _BestAlone(WardenStrategy):
-    """Under impulsive noise, one warden can: it is more often spared than a group is."""
-
-    remembers = False
-
-    def score(self, heard: Heard) -> Array:
-        return np.asarray(heard.energy[np.arange(heard.lanes), heard.mean_signal.argmax(axis=1)])

@@ -26,13 +26,11 @@ def gap_at(silent: Array, sending: Array, threshold: Array | float) -> Array:
     return (sending > threshold).astype(np.int8) - (silent > threshold)
 
 
-def best_cut(silent: Array, sending: Array, own: Array | bool = False, either_way: bool = True) -> Cut:
-    """A strategy's own threshold, at 0, stands unless it is clearly beaten."""
+def best_cut(silent: Array, sending: Array, either_way: bool = True) -> Cut:
     shape, draws = silent.shape[:-1], silent.shape[-1]
     low, high = (np.sort(margins.reshape(-1, draws), axis=1) for margins in (silent, sending))
     threshold, sign, best = (values.reshape(shape) for values in _peaks(low, high, either_way))
-    stands = own & (gap_at(silent, sending, 0.0).sum(axis=-1) >= best - 2 * np.sqrt(best * (1 - best / draws)))
-    return Cut(np.where(stands, 0.0, threshold), np.where(stands, 1, sign).astype(np.int8), best / draws)
+    return Cut(threshold, sign.astype(np.int8), best / draws)
 
 
 def highest_gap(silent: Array, sending: Array, summed_slots: int, in_runs: bool, seed: int) -> tuple[Array, Array]:
@@ -54,10 +52,18 @@ def highest_gap(silent: Array, sending: Array, summed_slots: int, in_runs: bool,
 
 
 def measured_gap(silent: Array, sending: Array, own: Array, summed_slots: int, seed: int) -> Array:
-    """Each half of the draws is tested at the threshold that the other half chose, so chance earns the wardens nothing."""
-    halves = [each.reshape(*each.shape[:-1], 2, -1) for each in window_sums(silent, sending, summed_slots, seed)]
-    cut = best_cut(halves[0], halves[1], own[:, None, None] & (summed_slots == 1))
-    return np.asarray(cut.told_apart(halves[0][..., ::-1, :], halves[1][..., ::-1, :]).mean(axis=(-2, -1)))
+    """(rows, plans) at the strategy's own threshold, unless fitted ones beat it: over all these plans, or clearly on one.
+
+    A fitted threshold does too well on the draws that chose it, and too badly on others, since the wardens would know a
+    better one. The mean of the two errs a little on the wardens' side.
+    """
+    low, high = window_sums(silent, sending, summed_slots, seed)
+    quiet, loud = (each.reshape(*each.shape[:-1], 2, -1) for each in (low, high))
+    crossed = best_cut(quiet, loud).told_apart(quiet[..., ::-1, :], loud[..., ::-1, :]).mean(axis=(-2, -1))
+    at_own = gap_at(low, high, 0.0).mean(axis=-1)
+    gain, error = crossed - at_own, np.sqrt((np.abs(crossed) + 1 / low.shape[-1]) / low.shape[-1])
+    stands = (own & (summed_slots == 1) & (gain.mean(axis=1) <= 0))[:, None] & (gain <= 3 * error)
+    return np.asarray(np.where(stands, at_own, (best_cut(low, high).best_gap + crossed) / 2))
 
 
 def window_sums(silent: Array, sending: Array, slots: int, seed: int) -> tuple[Array, Array]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from netsim.arrays import Array
 from netsim.engine.design import Finding
 from netsim.engine.setup import Setup
+from netsim.registry.entry_points import is_ours
 from netsim.verdict.contradiction import contradicts
 
 
@@ -41,6 +42,8 @@ def judge(setup: Setup, decisions: Array, exposed: int, slots: int, uncovered: s
     doubt = f"the probe does not cover this run: {uncovered}" if findings and uncovered else _said(open_, epsilon)
     exposure = f"{exposed:,} of {slots:,} slots were exposed, with a power above the covert budget; they count as 0"
     exposure += ". Jammers that stay silent break the budget" * bool(scenario.insiders.silent)
+    takes_its_word = setup.strategy and not is_ours(setup.strategy) and not setup.network.bounds_relative_entropy
+    claim = f", and {scenario.strategy.kind} declares that the budget covers it" if takes_its_word else ""
 
     table = (
         (not setup.network.wardens, Verdict(True, "there is no warden")),
@@ -53,7 +56,7 @@ def judge(setup: Setup, decisions: Array, exposed: int, slots: int, uncovered: s
         (failed, Verdict(False, _said(failed, epsilon), False)),
         (exposed, Verdict(False, exposure + f". So do the others, since {doubt}" * bool(doubt), not doubt)),
         (doubt, Verdict(None, doubt)),
-        (True, Verdict(True, _said(list(findings), epsilon) or "no slot was exposed")),
+        (True, Verdict(True, _said(list(findings), epsilon) or f"no slot was exposed{claim}")),
     )
     return next(verdict for applies, verdict in table if applies)
 
@@ -77,8 +80,8 @@ def _said(findings: list[Finding], epsilon: float) -> str:
             if finding.passes
             else f"{who} judges too long a window to probe"
         )
-    text = f"on the worst tenth of the plans, the probe found a detection error of {finding.worst.detection_error:.3f}"
-    text += f" ({low:.3f} to {high:.3f}) for {who}"
+    text = "on the worst tenth of the plans, each on its worst hop, the probe found a detection error of"
+    text += f" {finding.worst.detection_error:.3f} ({low:.3f} to {high:.3f}) for {who}"
     if low < 1 - epsilon:
         return f"{text}, below {1 - epsilon:g}" if high < 1 - epsilon else f"{text}, too near {1 - epsilon:g} to tell"
     share = f"{finding.unsafe_share:.1%} of the bits or slots"

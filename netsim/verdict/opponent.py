@@ -4,9 +4,9 @@ Pairing leaves P_FA + P_MD unbiased, and makes its estimate several times tighte
 """
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -25,7 +25,6 @@ from netsim.verdict.plans import HeldPlans
 from netsim.verdict.pool import Sample
 from netsim.wardens.base import WardenStrategy, window_of
 from netsim.wardens.heard import Heard
-from netsim.wardens.likelihood import Likelihood
 
 _LONGEST_JUDGED_MESSAGE = 32  # Slots, for a strategy that keeps its own sums: each draw then costs a whole message.
 _TRAINING_DRAWS, _CALCULATION_MARGIN = 12, 1.02
@@ -41,7 +40,7 @@ class Pair(NamedTuple):
 
 
 class Margins(NamedTuple):
-    """(rows, plans, draws), with a row for each hop and strategy."""
+    """(rows, plans, draws), with a row for each test and hop."""
 
     silent: Array
     sending: Array
@@ -50,7 +49,7 @@ class Margins(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Opponent:
-    """One strategy; or several, of which the best on each plan counts.
+    """A strategy, and how it must be heard.
 
     Attributes:
         run_slots: 1; or for a strategy that keeps state, the length of the runs that it follows.
@@ -59,33 +58,37 @@ class Opponent:
 
     name: str
     network: Network
-    strategies: tuple[WardenStrategy, ...]
+    strategy: WardenStrategy
     window_slots: int
     run_slots: int
     learnt: Mapping[str, Array]
 
     @classmethod
-    def of(cls, name: str, strategies: Sequence[WardenStrategy], setup: Setup) -> "Opponent":
-        for strategy in strategies:
-            strategy.prepare(setup.network)
-        return cls(name, setup.network, tuple(strategies), 1, 1, {})
+    def of(cls, name: str, strategy: WardenStrategy, network: Network) -> Self:
+        strategy.prepare(network)
+        return cls(name, network, strategy, 1, 1, {})
 
     def settled(self, setup: Setup, horizon: int, seed: int) -> "Opponent":
         """With its window, and with runs to follow if it turns out to keep state. Train it first."""
-        scenario, strategy = self.network.scenario, self.strategies[0]
+        scenario, strategy = self.network.scenario, self.strategy
         message_slots = scenario.source.message_slots
         run_slots = max(min(horizon, LONGEST_PROBED_RUN), 2, message_slots) // message_slots * message_slots
         stateful = keeps_state(setup, strategy, min(run_slots, LONGEST_PROBED_RUN), seed)
         return replace(self, window_slots=window_of(strategy, scenario), run_slots=run_slots if stateful else 1)
 
     @property
+    def tests(self) -> int:
+        """How many it applies to each hop. On each plan, the best counts."""
+        return 1
+
+    @property
     def learns(self) -> bool:
-        return type(self.strategies[0]).fit is not WardenStrategy.fit
+        return type(self.strategy).fit is not WardenStrategy.fit
 
     @property
     def summed_slots(self) -> int:
         """Over how many slots its margins are added up for it."""
-        return 1 if self.strategies[0].judges_messages else self.window_slots
+        return 1 if self.strategy.judges_messages else self.window_slots
 
     @property
     def known_slots(self) -> int:
@@ -95,9 +98,7 @@ class Opponent:
     @property
     def is_calculated(self) -> bool:
         """Whether it adds up exact likelihood ratios, whose gap on a plan needs no sampling."""
-        strategy = self.strategies[0]
-        exact = type(strategy).score is Likelihood.score and not strategy.knows_fading and self.network.has_exact_budget
-        return exact and self.summed_slots > 1
+        return self.strategy.is_likelihood_ratio and self.network.has_exact_budget and self.summed_slots > 1
 
     @property
     def can_be_probed(self) -> bool:
@@ -108,11 +109,11 @@ class Opponent:
     @property
     def effort(self) -> int:
         """A factor on the number of draws. A small epsilon and a long window both rest on rarer events."""
-        return math.ceil(min(max(0.07 / self.network.scenario.covertness.epsilon, (self.summed_slots / 64) ** 0.5), 4))
+        return math.ceil(min(max(0.095 / self.network.scenario.covertness.epsilon, (self.summed_slots / 64) ** 0.5), 4))
 
     def trained(self, sample: Sample, seed: int) -> "Opponent":
         """Once its `fit` has seen these plans."""
-        strategy = copy_of(self.strategies[0])
+        strategy = copy_of(self.strategy)
         slots = (
             HeldPlans(part.plans, _TRAINING_DRAWS, seed, first).replayable(part.power_mw)
             for first, part in self._batches(sample, _TRAINING_DRAWS)
@@ -122,20 +123,17 @@ class Opponent:
         )
         if not isinstance(learnt, Mapping):
             raise PartError(f"{type(strategy).__name__}.fit must return a dict of arrays, which `load` then gets.")
-        arrays, fresh = (
-            {name: np.asarray(values, float) for name, values in learnt.items()},
-            copy_of(self.strategies[0]),
-        )
+        arrays, fresh = ({name: np.asarray(values, float) for name, values in learnt.items()}, copy_of(self.strategy))
         if arrays:
             fresh.load(arrays)
-        return replace(self, strategies=(fresh,), learnt=arrays)
+        return replace(self, strategy=fresh, learnt=arrays)
 
     def calculated_gaps(self, sample: Sample) -> Array:
         """(hops, plans)"""
         model, gaps = self.network.energy_model, []
         for _, part in self._batches(sample, 1):
             slot = HeldPlans(part.plans, 1, seed=0).replayable(part.power_mw)
-            hops = (slot.heard(self.strategies[0], hop, False) for hop in slot.hops)
+            hops = (slot.heard(self.strategy, hop, False) for hop in slot.hops)
             gaps.append(
                 [
                     many_slots_gap(model, each._group.mean_jamming(each.hop), each.mean_signal.T, self.summed_slots)
@@ -169,7 +167,7 @@ class Opponent:
         """A strategy that keeps state hears each plan in turn with the one that came before it."""
         if self.run_slots == 1:
             return 1
-        return max(self.network.scenario.source.message_slots if self.strategies[0].judges_messages else 1, 2)
+        return max(self.network.scenario.source.message_slots if self.strategy.judges_messages else 1, 2)
 
     @property
     def _decisions_a_run(self) -> int:
@@ -184,14 +182,11 @@ class Opponent:
         held = HeldPlans(sample.plans, copies, seed, first)
         if self.run_slots == 1:
             slot = held.replayable(sample.power_mw)
-            both = (
-                zip(*(Follower(each).hear(slot, sent) for sent in (False, True)), strict=True)
-                for each in self.strategies
-            )
-            yield [Pair(silent[0], *sending) for hops in both for silent, sending in hops]
+            hops = zip(*(Follower(self.strategy).hear(slot, sent) for sent in (False, True)), strict=True)
+            yield [Pair(silent[0], *sending) for silent, sending in hops]
             return
         # Two copies follow each run, one through the messages that were drawn and one through their opposite.
-        before, twins = HeldPlans(sample.before, copies, seed, first), [Follower(self.strategies[0]) for _ in range(2)]
+        before, twins = HeldPlans(sample.before, copies, seed, first), [Follower(self.strategy) for _ in range(2)]
         for step in range(self.run_slots):
             to_go = -(step + 1) % self._decides_every
             slot = (

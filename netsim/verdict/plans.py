@@ -158,11 +158,15 @@ class Replayable:
         return Replayable(self.fusion, self.power_mw * from_db(-backoff_db))
 
     def heard(self, strategy: WardenStrategy, hop: int, active: Array | bool) -> Heard:
+        return self.fusion.heard(strategy, hop, self.power_mw, self.airs(hop, active))
+
+    def airs(self, hop: int, active: Array | bool) -> list[Air]:
+        """Of the hops up to this one."""
         plan, airs = self.fusion.plan, []
         for number, cover in enumerate(self._cover[:hop], start=1):
             signal = plan.signal(number, self.power_mw, plan.route.used[number - 1] & active, ANY_TIME)
             airs.append(Air(number, *ANY_TIME, [*cover, signal] if np.any(active) else cover))
-        return self.fusion.heard(strategy, hop, self.power_mw, airs)
+        return airs
 
     @cached_property
     def _cover(self) -> list[list[Transmission]]:

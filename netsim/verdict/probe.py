@@ -19,7 +19,7 @@ from netsim.verdict.search import smallest_passing
 
 Backoffs = tuple[Backoff, ...]
 TYPICAL_PLANS = 4096
-_FIRST_SHIFT_DB, _LEAST_SHIFT_DB = -1.0, -12.0
+_FIRST_SHIFT_DB, _LEAST_SHIFT_DB = -1.0, -40.0
 
 
 class Probe:

@@ -9,7 +9,7 @@ from scipy import special
 from netsim.arrays import Array
 
 DB_A_LOGIT = 4.3  # About so much back-off lowers the logit of the wardens' gap by 1.
-_STEP_DB, _NEAR_ENOUGH_DB, _MOST_DB, _PATIENCE = 0.05, 0.15, 400.0, 5
+_STEP_DB, _NEAR_ENOUGH_DB, _MOST_DB, _PATIENCE = 0.05, 0.1, 400.0, 5
 
 
 def excess_db(gap: Array | float, epsilon: float) -> Array:
@@ -18,7 +18,7 @@ def excess_db(gap: Array | float, epsilon: float) -> Array:
 
 
 def smallest_passing(gap_at: Callable[[float], float], epsilon: float, least_db: float, start_db: float = 0.0) -> float:
-    """A back-off at which a falling gap is at most epsilon, within about 0.15 dB of the smallest.
+    """A back-off at which a falling gap is at most epsilon, within about 0.1 dB of the smallest.
 
     The gap's logit is nearly a line in dB, so secant steps need few tries.
     """

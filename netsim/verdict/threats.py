@@ -1,6 +1,6 @@
 """The strategies that a scenario is designed against."""
 
-from netsim.registry.entry_points import registered
+from netsim.registry.entry_points import load_registered, registered
 from netsim.scenario import Part, Scenario
 
 # From the mildest to the strongest, roughly.
@@ -14,15 +14,15 @@ _BUILT_IN = (
     "adaptive",
     "learned",
     "hop-difference",
+    "coherent",
     "informed",
 )
 
 
 def every_strategy(scenario: Scenario) -> list[Part]:
-    """All that are registered; but egc judges single hops, and has no part in a longer window."""
-    windowed = (scenario.covertness.window_slots or 1) > 1 and scenario.covertness.measure != "kl"
+    """All that are registered, and apply to the scenario."""
     names = dict.fromkeys([*_BUILT_IN, *sorted(registered("wardens"))])
-    return [Part(kind=name) for name in names if not (windowed and name == "egc")]
+    return [Part(kind=name) for name in names if load_registered("wardens", name).applies_to(scenario)]
 
 
 def threats_of(scenario: Scenario) -> list[Part]:

@@ -40,13 +40,20 @@ class WardenStrategy(ABC):
     covered_by_budget: bool = False
     """True if the calculated budget holds against it, so no probe is needed. Overriding how it decides resets this."""
 
+    is_likelihood_ratio: bool = False
+    """True if the score is that of `likelihood`, whose sum over a window can be calculated. Overriding resets this too."""
+
     def __init_subclass__(cls) -> None:
         deciding = {"score", "choose_group", "observe", "load", "adds_up", "judges_messages", "knows_fading"}
-        parents = cls.__mro__[
-            : next(at for at, parent in enumerate(cls.__mro__) if "covered_by_budget" in vars(parent))
-        ]
-        if any(deciding & vars(parent).keys() for parent in parents):
-            cls.covered_by_budget = False
+        for claim in ("covered_by_budget", "is_likelihood_ratio"):
+            parents = cls.__mro__[: next(at for at, parent in enumerate(cls.__mro__) if claim in vars(parent))]
+            if any(deciding & vars(parent).keys() for parent in parents):
+                setattr(cls, claim, False)
+
+    @classmethod
+    def applies_to(cls, scenario: Scenario) -> bool:
+        """Whether `audit` and `design_against = "all"` include it."""
+        return True
 
     @abstractmethod
     def score(self, heard: Heard) -> Array:

@@ -3,6 +3,7 @@ from pydantic import FiniteFloat
 
 from netsim.arrays import Array
 from netsim.network.network import Network
+from netsim.scenario import Scenario
 from netsim.wardens.base import WardenStrategy
 from netsim.wardens.heard import Heard
 
@@ -20,6 +21,15 @@ class EqualGain(WardenStrategy):
 
     def __init__(self, threshold: FiniteFloat | None = None) -> None:
         self._fixed = threshold
+
+    @classmethod
+    def applies_to(cls, scenario: Scenario) -> bool:
+        """It judges single hops, and has no part in a longer window."""
+        return (
+            not cls.covered_by_budget
+            or (scenario.covertness.window_slots or 1) == 1
+            or scenario.covertness.measure == "kl"
+        )
 
     def prepare(self, network: Network) -> None:
         self._knows_channel = network.has_exact_budget

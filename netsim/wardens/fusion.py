@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from netsim.arrays import Array
-from netsim.channel.air import Air
+from netsim.channel.air import Audible
 from netsim.channel.links import Links
 from netsim.channel.symbols import SharedSymbols
 from netsim.errors import PartError
@@ -29,7 +29,7 @@ class FusionCentre:
         self._groups: dict[tuple[int, str], Group] = {}
         self._chosen: dict[int, Array] = {}
 
-    def heard(self, strategy: WardenStrategy, hop: int, power_mw: Array, airs: Sequence[Air]) -> Heard:
+    def heard(self, strategy: WardenStrategy, hop: int, power_mw: Array, airs: Sequence[Audible]) -> Heard:
         """What a strategy gets on a hop, given each hop's power and what has been on the air up to this one."""
         told, chosen = (hop, power_mw, airs, strategy.knows_fading, self._log), None
         if type(strategy).choose_group is not WardenStrategy.choose_group:

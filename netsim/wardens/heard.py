@@ -1,13 +1,13 @@
 """What wardens may know. Powers and energies are in units of a warden's noise power."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from netsim.arrays import Array, frozen, lanes_first
-from netsim.channel.air import Air
+from netsim.channel.air import Audible
 from netsim.detection.groups import group_sums
 from netsim.detection.likelihood import unknown_fading_llr
 from netsim.errors import PartError
@@ -21,7 +21,7 @@ class Outlook(LaneView):
     """What wardens know of a hop before they listen. Arrays are (lanes, wardens) unless they say otherwise."""
 
     def __init__(
-        self, group: Group, hop: int, power_mw: Array, airs: Sequence[Air], knows_fading: bool, log: list[LogEntry]
+        self, group: Group, hop: int, power_mw: Array, airs: Sequence[Audible], knows_fading: bool, log: list[LogEntry]
     ) -> None:
         super().__init__(group.links.draws, log, "hop", hop, hop)
         self._group, self._power_mw, self._airs, self._knows_fading = group, power_mw, airs, knows_fading
@@ -166,6 +166,15 @@ class Outlook(LaneView):
         return lanes_first(values if present is None else np.where(present, values, when_absent))
 
 
+class Samples(int):
+    """The number N, which when called gives the samples themselves."""
+
+    draw: Callable[[], Array]
+
+    def __call__(self) -> Array:
+        return self.draw()
+
+
 class Heard(Outlook):
     """The outlook of the wardens that listen, and their measurements."""
 
@@ -173,6 +182,29 @@ class Heard(Outlook):
     def energy(self) -> Array:
         """The mean energy of each warden's N samples."""
         return self._shown(self._airs[self.hop - 1].energy(self._group.radiometers(self.hop)), 1)
+
+    @cached_property
+    def covariance(self) -> Array:
+        """(lanes, wardens, wardens) the mean of x x* over the samples, with `energy` on its diagonal. Gaussian only."""
+        covariance, present = (
+            self._airs[self.hop - 1].covariance(self._group.radiometers(self.hop)),
+            self._group.present,
+        )
+        if present is not None:
+            covariance = np.where(present.T[:, None] & present.T[..., None], covariance, np.eye(len(present)))
+        return frozen(covariance)
+
+    @property
+    def samples(self) -> Samples:
+        """N. Called, as `heard.samples()`: the (lanes, wardens, N) complex samples, with that covariance; 0 if empty."""
+        count = Samples(self.network.radiometer.samples)
+        count.draw = lambda: self._samples
+        return count
+
+    @cached_property
+    def _samples(self) -> Array:
+        samples, present = self._airs[self.hop - 1].samples(self._group.radiometers(self.hop)), self._group.present
+        return frozen(samples if present is None else samples * present.T[..., None])
 
     def log_likelihood_ratio(self) -> Array:
         """Each warden's exact evidence for "sent", knowing only the fading's statistics."""

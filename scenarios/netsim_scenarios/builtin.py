@@ -47,3 +47,23 @@ def large() -> Scenario:
     angles = [2 * math.pi * number / 40 for number in range(40)]
     ring = [[round(50 + 145 * math.cos(angle), 1), round(145 * math.sin(angle), 1)] for angle in angles]
     return paper().with_changes({"name": "large", "topology.relays": 80, "topology.wardens": ring})
+
+
+def flying_relay() -> Scenario:
+    """A drone at 100 m flies to and fro over a town, and relays between ends that cannot see each other."""
+    return paper().with_changes(
+        {
+            "name": "flying-relay",
+            "channel.path_loss": {"kind": "air-to-ground", "environment": "urban"},
+            "channel.links": [
+                {"between": ["R1", end], "fading": {"kind": "rician", "k_factor_db": 10}}
+                for end in ("source", "destination")
+            ],
+            "radio.slot_interval_s": 0.2,
+            "topology.destination": [200, 0],
+            "topology.relays": [[50, 0, 100]],
+            "topology.wardens": [[100, 400]],
+            "motion.R1": {"kind": "path", "waypoints": [[150, 0, 100]], "speed_m_s": 10, "loop": True},
+            "policy": "fixed",
+        }
+    )

@@ -1,4 +1,4 @@
-"""Runs the paper's figures, and writes them with a report on its claims."""
+"""Runs the paper's figures or the results of the field, and writes them with a report on their claims."""
 
 import os
 from collections.abc import Iterable, Mapping
@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from matplotlib.axes import Axes
 
 import netsim
 from netsim.errors import InputError
@@ -14,6 +15,7 @@ from netsim.experiments.sweeps.table import write_csv
 from netsim.files import refuse_used_folder, write_text
 from netsim.results.plots import save_figure
 from netsim_scenarios.builtin import paper
+from netsim_scenarios.field_results import RESULTS
 from netsim_scenarios.figures import FIGURES
 
 _SLOTS = 10
@@ -44,10 +46,7 @@ def reproduce(
         # A folder that holds another sweep is refused, so a figure is only ever replaced by itself.
         sweep = partial(_whole_sweep, replications=replications, slots=_SLOTS, out=sweeps / f"fig{number}", **options)
         figure = FIGURES[number](base, sweep)
-        figure.axes.set_title(f"Fig. {number}: {figure.title}", fontsize=11)
-        for suffix in ("png", "pdf"):
-            save_figure(figure.axes, folder / f"fig{number}.{suffix}")
-        write_csv(figure.rows, folder / f"fig{number}.csv")
+        _save(figure.axes, f"Fig. {number}: {figure.title}", figure.rows, folder / f"fig{number}")
         lines = [
             f"## Fig. {number}: {figure.title}",
             "",
@@ -61,6 +60,31 @@ def reproduce(
     )
     write_text(folder / "report.md", report)
     return report
+
+
+def reproduce_field(out: str | os.PathLike[str], **options: Any) -> str:
+    """Write NAME.png, .pdf and .csv for each result of the field, and field.md, whose text is returned.
+
+    Options are those of `netsim.sweep`.
+    """
+    folder, lines = Path(out), ["# Results of the field", ""]
+    if not (folder / "sweeps").is_dir():
+        refuse_used_folder(folder)
+    for name, (scenario, simulate) in RESULTS.items():
+        result = simulate(scenario(), partial(_whole_sweep, slots=_SLOTS, out=folder / "sweeps" / name, **options))
+        _save(result.axes, f"{result.title} (points: simulated)", result.rows, folder / name)
+        lines.append(
+            f"- **{result.title}** (`{name}`): {'holds' if result.holds else 'DOES NOT HOLD'}. {result.evidence}"
+        )
+    write_text(folder / "field.md", report := "\n".join([*lines, ""]))
+    return report
+
+
+def _save(axes: Axes, title: str, rows: pd.DataFrame, stem: Path) -> None:
+    axes.set_title(title, fontsize=11)
+    for suffix in (".png", ".pdf"):
+        save_figure(axes, stem.with_suffix(suffix))
+    write_csv(rows, stem.with_suffix(".csv"))
 
 
 def _whole_sweep(*arguments: Any, **options: Any) -> pd.DataFrame:

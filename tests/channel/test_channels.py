@@ -12,6 +12,7 @@ from oracles import (
     random_lanes,
     records_of,
     reference,
+    sampled_error,
 )
 from scipy import stats
 
@@ -133,7 +134,7 @@ CHANNELS = {
 
 @pytest.mark.parametrize("policy", ["rrs", "rlrs"])
 @pytest.mark.parametrize("channel", CHANNELS)
-def test_the_promise_holds_on_iq_samples(paper, channel, policy):
+def test_the_promise_holds_on_iq_samples(paper, channel, policy, few_plans):
     """The best group and threshold are found on one half of the samples, and measured on the other."""
     (changes, law), samples, trials, plans = CHANNELS[channel], 20, 12_000, 6
     scenario, rng = (paper.with_changes({"radio.hop_duration_s": samples * 1e-6, **changes}), np.random.default_rng(0))
@@ -302,6 +303,28 @@ def test_a_pair_is_held_to_the_promise_under_unsure_noise():
     )
     pair = type("Pair", (netsim.WardenStrategy,), {"score": lambda self, heard: heard.energy.sum(axis=1)})
     assert netsim.run(scenario, warden=pair(), design_against="egc", slots=100).detection_error.hop1 >= 0.893
+
+
+def test_unsure_noise_changes_which_group_is_best(few_plans):
+    """The far pair binds the calculated budget. Unsure noise blinds it, but not the near pair, which is jammed."""
+    wardens, jammers = [[-250, 0], [-250, 10], [0, 30], [0, -30]], [[0, 35], [0, -35]]
+    changes = {"topology": {"relays": 0, "wardens": wardens, "jammers": jammers}, "wardens.noise_uncertainty_db": 3}
+    scenario = netsim.load("paper").with_changes(
+        {**changes, "policy": {"kind": "fixed", "jammers": {"J1": -30, "J2": -30}}}
+    )
+    result, rng, near = netsim.run(scenario), np.random.default_rng(0), np.array(wardens[2:])
+    jamming = (1e-3 * gain_over_noise(np.array(jammers)[:, None], near) * rng.exponential(size=(100_000, 2, 2))).sum(
+        axis=1
+    )
+    signal = (
+        10 ** (result.transmit_power_dbm.hop1 / 10) * gain_over_noise([0, 0], near) * rng.exponential(size=(100_000, 2))
+    )
+    noise = 10 ** rng.uniform(-0.3, 0.3, (100_000, 2))
+    error, slack = sampled_error(
+        *((noise * rng.noncentral_chisquare(200, 200 * p / noise)).sum(axis=1) for p in (jamming, jamming + signal))
+    )
+    assert result.covert and 0.9 - 3 * slack <= error <= 0.92
+    assert result.detection_error.hop1 == pytest.approx(error, abs=0.015)
 
 
 def test_a_probe_does_not_vouch_for_where_nodes_move_later(few_plans):

@@ -19,7 +19,8 @@ def test_decibels_away_from_zero():
 
 
 def test_path_loss_is_flat_within_a_metre():
-    assert compile_network(Scenario()).distance_law(np.array([0.0, 1, 100])) == pytest.approx([1e-4, 1e-4, 1e-7])
+    (law,) = compile_network(Scenario()).path_loss.laws
+    assert law.loss_db(np.zeros((3, 3)), np.diag([0.0, 1, 10])) == pytest.approx([40, 40, 70])
 
 
 @pytest.mark.parametrize("gaussian", [False, True])

@@ -209,3 +209,26 @@ def test_samples_and_noise_stand_in_for_other_keys(paper):
     ):
         with pytest.raises(netsim.InputError, match="not both"):
             paper.with_changes(both)
+
+
+def test_a_transmission_that_ends_with_its_slot_misses_no_slot(paper, tmp_path):
+    class SecondHop(netsim.Process):
+        def run(self, node):
+            while True:
+                yield node.next_slot()
+                yield node.wait(1e-4)
+                yield node.transmit(0, 1e-4)
+
+    scenario = paper.with_changes({"policy": "rrs", "processes.S": SecondHop()})
+    netsim.run(scenario, replications=1, slots=5, trace=tmp_path)
+    sent = netsim.read_trace(tmp_path)["transmissions"].query("kind == 'other'")
+    assert sent.slot.tolist() == [1, 2, 3, 4] and set(sent.hop) == {2}
+
+
+def test_a_process_that_yields_a_number_is_told_to_wait(paper):
+    class Slip(netsim.Process):
+        def run(self, node):
+            yield 1e-4
+
+    with pytest.raises(netsim.PartError, match=r"node\.wait"):
+        netsim.run(paper.with_changes({"policy": "rrs", "processes.S": Slip()}), replications=1)

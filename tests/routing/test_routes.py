@@ -206,6 +206,7 @@ def test_every_policy_serves_every_routing(paper, routing, tmp_path):
 @pytest.mark.parametrize("name", ["full duplex", "four hops"])
 def test_every_warden_judges_every_hop(paper, name, warden, quick_probes):
     loud = case(paper, name, **{"source.power_dbm": 15, "radio.sinr_threshold_db": -60})
+    loud = loud.with_changes({"radio.waveform": "gaussian"} if warden == "coherent" else {})
     result = netsim.run(loud, warden=warden, replications=100, slots=10)
     assert result.covert is False and all(hop.ci95[1] < 0.8 for hop in result.detection_error.hops)
     assert len(result.detection_error.hops) == result.hops == len(CASES[name][1]["D" if result.hops == 1 else "R4"])

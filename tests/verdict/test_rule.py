@@ -252,3 +252,9 @@ def test_window_sums_have_the_mean_and_variance_of_sums(slots):
     silent = np.random.default_rng(0).normal(size=(50, 4000))
     low, high = window_sums(silent, silent + 0.01, slots, seed=1)
     assert high - low == pytest.approx(0.01 * slots) and low.var(axis=1).mean() == pytest.approx(slots, rel=0.03)
+
+
+def test_a_design_that_is_given_twice_is_refused(cli):
+    twice = "paper", "--design-against", "egc"
+    assert "given twice" in cli("run", *twice, "--set", "covertness.design_against=informed").err
+    assert "given twice" in cli("sweep", *twice, "--vary", "covertness.design_against=egc,informed", "--out", "out").err

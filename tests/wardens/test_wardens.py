@@ -32,7 +32,12 @@ class Loudest(netsim.WardenStrategy):
 def audited():
     with pytest.MonkeyPatch.context() as monkeypatch:
         shrink_probes(monkeypatch, FEW_PLANS)
-        results = netsim.audit(reference(FOUR), [*registered("wardens"), Loudest()], replications=2000, slots=100)
+        results = netsim.audit(
+            reference(FOUR),
+            [*(name for name in registered("wardens") if name != "coherent"), Loudest()],
+            replications=2000,
+            slots=100,
+        )
     return {result.warden: result for result in results}
 
 
@@ -164,8 +169,9 @@ def test_noise_is_never_fitted_into_a_detector(quick_probes):
         netsim.run(reference("no-jammer"), warden=Noise(), design_against="egc", replications=1, slots=40, seed=seed)
         for seed in range(100)
     ]
-    for errors in ([run.detection_error.hop1 for run in runs], [run.design.probe[0].detection_error for run in runs]):
-        assert np.mean(errors) == pytest.approx(1, abs=3.5 * stats.sem(errors))
+    errors = [run.detection_error.hop1 for run in runs]
+    assert np.mean(errors) == pytest.approx(1, abs=3.5 * stats.sem(errors))
+    assert 0.95 < np.mean([run.design.probe[0].detection_error for run in runs]) <= 1  # It errs on the wardens' side.
 
 
 def test_a_measurement_overrules_the_calculation(monkeypatch):
@@ -280,7 +286,8 @@ def test_a_strategy_hears_only_wardens_that_may_collude(paper):
 
 @pytest.mark.parametrize("warden", registered("wardens"))
 def test_built_in_wardens_pass_the_check(warden):
-    assert check_warden(warden) is None
+    gaussian = {"radio.waveform": "gaussian"} if warden == "coherent" else {}
+    assert check_warden(warden, netsim.load("paper").with_changes(gaussian)) is None
 
 
 @pytest.mark.parametrize("policy", registered("policies"))

@@ -1,4 +1,4 @@
-"""Identifies the data of a point: its scenario, topology file and weights. Code is judged by `sliver`."""
+"""Identifies the data of a point: its scenario, its files and its weights. Code is judged by `sliver`."""
 
 import hashlib
 from collections.abc import Iterator, Mapping
@@ -64,7 +64,12 @@ def _insides(value: Any) -> list[Any] | None:
     if isinstance(value, Part):
         if value.instance is not None or is_third_party(value.kind):
             return [value.kind, value.options, object()]
-        return [value.kind, value.options, None, _content(value.options.get("path", value.kind))]
+        return [
+            value.kind,
+            value.options,
+            None,
+            _content(value.options.get("path") or value.options.get("file", value.kind)),
+        ]
     if isinstance(value, Mapping):
         return sorted(value.items(), key=lambda item: str(item[0]))
     if isinstance(value, list | tuple):

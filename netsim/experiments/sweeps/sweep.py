@@ -20,7 +20,7 @@ from netsim.experiments.sweeps.grid import Point, ScenarioMaker, grid_points, ho
 from netsim.experiments.sweeps.points import Outcome, PointWork, netsim_was_edited, same_numbers
 from netsim.files import atomic
 from netsim.registry.parts import parts_of
-from netsim.registry.scenarios import with_parts
+from netsim.registry.scenarios import refuse_second_design, with_parts
 from netsim.running.job import Extent
 from netsim.running.workers import WorkerDied, Workers
 from netsim.scenario import Part
@@ -61,6 +61,7 @@ def sweep(
     if metric not in table.METRICS:
         raise InputError(f"metric = {metric!r}: unknown. {suggest(metric, table.metrics_of(2))}")
     workers, against = Workers(jobs, dask), parts_of(design_against or ())
+    refuse_second_design(against, [*vary, *(changes or ())])
     points = grid_points(scenario, vary, policies, wardens, changes or {})
     extents = [
         Extent.checked(point.scenario, replications, slots, seed) if point.scenario else None for point in points

@@ -1,0 +1,167 @@
+"""Path loss: a link's mean gain, from where its ends are."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, Literal, NamedTuple
+
+import numpy as np
+from pydantic import BeforeValidator, Field
+
+from netsim.arrays import Array, checked
+from netsim.errors import PartError
+from netsim.numerics.kernel import kernel
+from netsim.numerics.units import from_db
+from netsim.scenario.sections import Channel
+from netsim.scenario.values import lower_case
+
+_LIGHT_M_S = 299_792_458.0
+# a and b of the chance of a line of sight, and the mean excess loss in dB with one and without.
+_ENVIRONMENTS = {
+    "suburban": (4.88, 0.43, 0.1, 21.0),
+    "urban": (9.61, 0.16, 1.0, 20.0),
+    "dense-urban": (12.08, 0.11, 1.6, 23.0),
+    "high-rise": (27.23, 0.08, 2.3, 34.0),
+}
+
+
+class Ends(NamedTuple):
+    """Links among (nodes, 3, lanes) positions. `a` and `b` are node numbers as `as_rows` gives them."""
+
+    positions: Array
+    a: Array
+    b: Array
+    further_m: float = 0.0  # By how much b is taken to be further from a, or nearer.
+
+
+class PathLoss(ABC):
+    """The mean loss of a link, the same both ways. A plain function of the two positions serves as well."""
+
+    falls_with_distance: bool = False
+    """Set to True if the loss never falls as the ends move apart on the level. `wardens.position_error_m` needs that."""
+
+    @abstractmethod
+    def loss_db(self, a_m: Array, b_m: Array) -> Array:
+        """(links,) from the (links, 3) positions of the two ends."""
+
+    def under(self, channel: Channel) -> "PathLoss":
+        """With any constants that it takes from the scenario's `[channel]`."""
+        return self
+
+    def gain(self, ends: Ends) -> Array:
+        """(rows, lanes), linear."""
+        lanes = np.arange(ends.positions.shape[-1])
+        a_m, b_m = (ends.positions[node, :, lanes] for node in np.broadcast_arrays(ends.a, ends.b, lanes)[:2])
+        if ends.further_m:
+            level_m = b_m[..., :2] - a_m[..., :2]
+            level_m[..., 0] += 1e-9 * ~level_m.any(axis=-1)
+            b_m[..., :2] = a_m[..., :2] + level_m * np.maximum(
+                1 + ends.further_m / np.linalg.norm(level_m, axis=-1, keepdims=True), 0
+            )
+        shape, apart = a_m.shape[:-1], (a_m != b_m).any(axis=-1)
+        b_m[..., 2] += ~apart  # A node's link to itself is never used, but its loss must be a number.
+        loss_db = checked(self.loss_db(a_m.reshape(-1, 3), b_m.reshape(-1, 3)), (apart.size,), self, "loss_db")
+        if loss_db.min(initial=0) < -100:
+            raise PartError(
+                f"{type(self).__name__}.loss_db returned {loss_db.min():.3g}. Return a loss in dB, which is positive."
+            )
+        return from_db(-np.minimum(loss_db, 400).reshape(shape))
+
+
+@dataclass(frozen=True)
+class LogDistance(PathLoss):
+    """reference_loss_db + 10 exponent log10(max(distance, 1 m)).
+
+    Args:
+        exponent, reference_loss_db: Default: channel.path_loss_exponent and channel.reference_loss_db.
+    """
+
+    exponent: Annotated[float, Field(ge=0, le=10, strict=True)] | None = None
+    reference_loss_db: Annotated[float, Field(ge=0, le=200, strict=True)] | None = None
+    falls_with_distance = True
+
+    def under(self, channel: Channel) -> "LogDistance":
+        exponent = channel.path_loss_exponent if self.exponent is None else self.exponent
+        return LogDistance(
+            exponent, channel.reference_loss_db if self.reference_loss_db is None else self.reference_loss_db
+        )
+
+    def loss_db(self, a_m: Array, b_m: Array) -> Array:
+        return np.asarray(-10 * np.log10(self._at(np.square(a_m - b_m).sum(axis=1))))
+
+    def gain(self, ends: Ends) -> Array:
+        squared_m2 = _distance_squared(ends.positions, ends.a, ends.b)
+        if ends.further_m:
+            squared_m2 = np.square(np.maximum(np.sqrt(squared_m2) + ends.further_m, 0))
+        return self._at(squared_m2)
+
+    def _at(self, distance_squared_m2: Array) -> Array:
+        assert self.exponent is not None and self.reference_loss_db is not None
+        gain: Array = np.maximum(distance_squared_m2, 1.0)
+        np.log(gain, out=gain)
+        gain *= -self.exponent / 2
+        np.exp(gain, out=gain)
+        gain *= float(from_db(-self.reference_loss_db))
+        return gain
+
+
+@dataclass(frozen=True)
+class AirToGround(PathLoss):
+    """Free space, plus an excess loss that falls as a line of sight becomes likelier with the elevation angle.
+
+    With the angle t in degrees, that chance is p = 1 / (1 + a exp(-b (t - a))), and the excess is p times that of a line
+    of sight plus 1 - p times that of none, in dB (Al-Hourani, Kandeepan and Lardner, 2014).
+    """
+
+    environment: Annotated[Literal["suburban", "urban", "dense-urban", "high-rise"], BeforeValidator(lower_case)] = (
+        "urban"
+    )
+    frequency_hz: Annotated[float, Field(ge=1e7, le=1e12, strict=True)] = 2e9
+    falls_with_distance = True
+
+    def loss_db(self, a_m: Array, b_m: Array) -> Array:
+        a, b, in_sight_db, out_of_sight_db = _ENVIRONMENTS[self.environment]
+        step_m = np.abs(a_m - b_m)
+        level_m = np.hypot(step_m[:, 0], step_m[:, 1])
+        in_sight = 1 / (1 + a * np.exp(-b * (np.degrees(np.arctan2(step_m[:, 2], level_m)) - a)))
+        free_db = 20 * np.log10(
+            4 * np.pi * self.frequency_hz / _LIGHT_M_S * np.maximum(np.hypot(level_m, step_m[:, 2]), 1)
+        )
+        return np.asarray(free_db + out_of_sight_db + in_sight * (in_sight_db - out_of_sight_db))
+
+
+def from_function(function: Callable[[Array, Array], Array]) -> PathLoss:
+    """Under the function's own name, which errors then give."""
+    name = getattr(function, "__name__", type(function).__name__)
+    law: PathLoss = type(name, (PathLoss,), {"loss_db": staticmethod(function), "__module__": "__main__"})()
+    return law
+
+
+def check_reciprocal(law: PathLoss) -> None:
+    positions = np.random.default_rng(0).uniform([[-200], [-200], [0]], 200, (2, 3, 64))
+    first, second = np.zeros((1, 1), np.uint32), np.ones((1, 1), np.uint32)
+    if not np.allclose(law.gain(Ends(positions, first, second)), law.gain(Ends(positions, second, first)), 1e-6, 0):
+        raise PartError(
+            f"{type(law).__name__} gives another loss when the two ends are swapped. A link is the same both ways."
+        )
+
+
+@kernel
+def _distance_squared(positions: Array, a: Array, b: Array) -> Array:
+    """(rows, lanes), from node numbers as `as_rows` gives them."""
+    lanes = positions.shape[-1]
+    out = np.zeros((len(a), lanes))
+    for row in range(len(a)):
+        total, first, second = out[row], a[row], b[row]
+        if len(first) == len(second) == 1:
+            for axis in range(3):
+                here, there = positions[first[0], axis], positions[second[0], axis]
+                for lane in range(lanes):
+                    total[lane] += (here[lane] - there[lane]) * (here[lane] - there[lane])
+            continue
+        for lane in range(lanes):
+            i, j = np.uint32(first[lane * (len(first) > 1)]), np.uint32(second[lane * (len(second) > 1)])
+            for axis in range(3):
+                step = positions[i, axis, lane] - positions[j, axis, lane]
+                total[lane] += step * step
+    return out

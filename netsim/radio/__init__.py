@@ -1,0 +1,1 @@
+"""To and from real radios, as SigMF recordings."""

@@ -27,6 +27,7 @@ PLANS, FIRST_DRAWS, MEASURING_DRAWS = 600, 256, 2048
 _LIMIT, _UNSAFE_SHARE, _WORST_SHARE = 1.2, 0.01, 0.1
 _CLEARING_ERRORS, _BLATANT_ERRORS = 0.85, 4.0  # Standard errors by which a gap must lie below the limit, or above it.
 _MOST_DOUBTFUL = (1.0, 0.9, 0.1)  # The share of the plans that may be heard for 4 times as long, in each round.
+_FOR_MANY_LOOKS = 1.25  # Widens an interval to 0.7% on each side, since a search looks up to 7 times near the edge.
 _NUMBERS_AT_ONCE = 2**21
 
 
@@ -78,7 +79,6 @@ def assess(opponent: Opponent, pool: Pool, backoffs: Sequence[Backoff], seed: in
     measured, windows = _measure(opponent, sample[worst], draws, derived_seed(seed, "measuring"))
     first = lowest([measured[hardest]])
     if first.ci95[0] < 1 - epsilon < first.detection_error and not (unsafe or opponent.is_calculated):
-        # A second look. Each is wrong at most 2.5% of the time.
         more, _ = _measure(opponent, sample[worst], 3 * draws, derived_seed(seed, "measuring again"))
         measured, windows = (measured + 3 * more) / 4, 4 * windows
     on_worst_hop = measured[hardest]
@@ -169,7 +169,7 @@ def _worst_tenth(gap: Array, weight: Array) -> Array:
 def _mean(gaps: Array, weights: Array, windows_a_plan: float) -> Probed:
     estimate = ratio_sum((gaps * weights, weights))
     assert estimate.mean is not None
-    low, high = estimate.ci95 or (-1.0, 1.0)
+    low, high = (estimate.mean + _FOR_MANY_LOOKS * (end - estimate.mean) for end in estimate.ci95 or (-1.0, 1.0))
     # With next to no pair told apart the plans show no spread, but the gap can still be this large.
     high = max(high, 3.7 / (windows_a_plan * weights.sum()))
     return Probed(detection_error=1 - estimate.mean, ci95=(max(1 - high, 0), 1 - low))

@@ -13,11 +13,13 @@ from netsim.network.public import PublicView
 from netsim.numerics.keyed import Stream
 from netsim.policies.central_view import Candidate
 from netsim.registry.entry_points import FAMILIES, load_registered, registered, summaries
+from netsim.results.messages import Messages
 from netsim.results.result import DetectionError
 from netsim.scenario import limits
 from netsim.scenario.toml import format_value
 from netsim.scenario.values import Section
 from netsim.trace.columns import TABLES
+from netsim.trace.message_story import MessageView
 from netsim.trace.reader import Trace
 from netsim.trace.slot_view import SlotView
 from netsim.wardens.base import WardenFeedback
@@ -32,10 +34,12 @@ CLASSES = [
     netsim.Result,
     netsim.Estimate,
     DetectionError,
+    Messages,
     netsim.Simulation,
     netsim.SlotRecord,
     Trace,
     SlotView,
+    MessageView,
 ]
 CLASSES += [
     netsim.Actor,
@@ -52,6 +56,7 @@ CLASSES += [
     netsim.RouteView,
     netsim.Process,
     netsim.NodeHandle,
+    netsim.Traffic,
 ]
 CLASSES += [
     netsim.WardenStrategy,
@@ -80,6 +85,10 @@ LIMITS = {
     "Gains in a .npy file": limits.RECORDED_GAINS,
     "Samples that a strategy reads in a hop": limits.SAMPLES_READ,
     "Samples in the recordings of a slot, or in one that is scored": limits.SAMPLES_IN_RECORDINGS,
+    "Messages in a queue": limits.QUEUE_MESSAGES,
+    "Messages that arrive in one slot": limits.MESSAGES_A_SLOT,
+    "Bits in a message": limits.MESSAGE_BITS,
+    "Replications with queued traffic": limits.QUEUED_REPLICATIONS,
     "Slots in a run, over all replications": limits.SLOTS,
     "Points in a sweep": limits.SWEEP_POINTS,
     "Bytes in a scenario or topology file": files.MOST_BYTES,

@@ -33,6 +33,7 @@ _HOMES = {
     "netsim.running.simulation": ["Simulation"],
     "netsim.scenario": ["Scenario"],
     "netsim.trace.reader": ["read_trace"],
+    "netsim.traffic.base": ["Traffic"],
     "netsim.wardens.base": ["WardenStrategy"],
     "netsim.wardens.heard": ["Heard", "Outlook"],
     "netsim_agents.environments.relay_env": ["RelayEnv"],
@@ -75,6 +76,7 @@ if TYPE_CHECKING:
     from netsim.running.simulation import Simulation as Simulation
     from netsim.scenario import Scenario as Scenario
     from netsim.trace.reader import read_trace as read_trace
+    from netsim.traffic.base import Traffic as Traffic
     from netsim.wardens.base import WardenStrategy as WardenStrategy
     from netsim.wardens.heard import Heard as Heard
     from netsim.wardens.heard import Outlook as Outlook

@@ -11,7 +11,7 @@ from netsim.channel.impulses import Impulses
 from netsim.channel.laws import ByLink, LinkLaws
 from netsim.channel.motion import Motion
 from netsim.channel.nodes import Node, Nodes
-from netsim.channel.path_loss import Ends
+from netsim.channel.path_loss import Ends, LogDistance
 from netsim.channel.radiometer import Radiometer
 from netsim.channel.redraw import Redraw
 from netsim.errors import InputError
@@ -36,11 +36,20 @@ class Channel(Nodes):
         )
         self.wardens_fading = self.fading.among(*heard) or self.fading.laws[:1]
         for law in self.path_loss.among(*heard) if scenario.wardens.position_error_m else ():
-            if not law.falls_with_distance:
+            if not law.is_radial:
                 raise InputError(
                     f"wardens.position_error_m: under {type(law).__name__}, a warden's worst place is unknown. If the "
-                    "loss never falls with distance, make it a netsim.PathLoss with falls_with_distance = True."
+                    "loss depends on the distance alone, make it a netsim.PathLoss with is_radial = True."
                 )
+        usual = type(channel)()
+        changed = (channel.path_loss_exponent, channel.reference_loss_db) != (
+            usual.path_loss_exponent,
+            usual.reference_loss_db,
+        )
+        if changed and not any(isinstance(law, LogDistance) for law in self.path_loss.laws):
+            raise InputError(
+                "channel.path_loss_exponent and reference_loss_db are for log-distance, which no link has. Remove them."
+            )
         if channel.correlation and any(law.spans_slots for law in self.fading.laws):
             raise InputError("channel.correlation: recorded gains have their own course in time. Leave it at 0.")
         self.relay_noise_mw, self.destination_noise_mw, self.warden_noise_mw = map(

@@ -19,7 +19,12 @@ Unit = Literal["power", "amplitude", "db"]
 _PARTS = r"re|real|i|in.?phase", r"im|imag|imaginary|q|quadrature"
 _COUNTING = r"|t|n|no|nr|#|id|idx|index|row|slot|sample|time|timestamp|date|datetime|unnamed.*"
 _NO_VALUE = re.compile(r"#[A-Z/0]+[!?]|#?N/A", re.IGNORECASE)
-_UNITS: dict[Unit, str] = {"db": r"(\b|_)db[mw]?(\b|_)|rssi", "amplitude": r"(\b|_)(amp|mag|abs|env)|\|h\|$"}
+_LOSS = r"loss|atten|(\b|_)pl(\b|_)"
+_UNITS: dict[Unit, str] = {
+    "db": r"(\b|_)db[mw]?(\b|_)|rssi",
+    "power": r"squar|\^2|\*\*2|\|2|power|(mag|abs)_?(2|sq)",
+    "amplitude": r"(\b|_)(amp|mag|abs|env)|\|h\|$",
+}
 
 
 def read_power_gains(path: Path, column: int | str | None, unit: Unit | None) -> Array:
@@ -32,7 +37,14 @@ def read_power_gains(path: Path, column: int | str | None, unit: Unit | None) ->
         if unit not in (None, "amplitude"):
             raise InputError(f'unit = "{unit}": complex values are amplitudes. Leave the unit out.')
         values, unit = np.abs(values), "amplitude"
-    unit = unit or next((name for name, words in _UNITS.items() if re.search(words, label.lower())), "power")
+    unit = unit or next((name for name, words in _UNITS.items() if re.search(words, label.lower())), None)
+    if unit is None and re.search(r"si?nr|rss", label.lower()):
+        raise InputError(f'{label.strip()!r} could be linear or in dB. Say which: unit = "power" or "db".')
+    unit = unit or "power"
+    if re.search(_LOSS, label.lower()):
+        if unit != "db" and values.min() <= 0:
+            raise InputError(f'a linear loss cannot be {values.min():g}. If the values are in dB, give unit = "db".')
+        values = -values if unit == "db" else values.min() / values
     if unit == "db":
         return np.asarray(10 ** ((values - values.max()) / 10))
     if values.min() < 0 and unit == "power":

@@ -9,6 +9,7 @@ from netsim.arrays import Array
 from netsim.channel.fading import Fading
 from netsim.channel.nodes import Node, Nodes
 from netsim.channel.path_loss import PathLoss
+from netsim.errors import InputError
 
 Law = TypeVar("Law")
 
@@ -37,6 +38,8 @@ class ByLink(Generic[Law]):
                 if self._which is None:
                     self._which = np.zeros((len(nodes.names),) * 2, np.uint16)
                 a, b = (list(nodes.by_node({end: None}, "channel.links.between")) for end in between)
+                if a == b and len(a) == 1 and between[0].lower() == nodes.names[a[0]].lower():
+                    raise InputError(f"channel.links.between: both ends are {between[0]}. Name two nodes.")
                 self._which[np.ix_(a, b)] = self._which[np.ix_(b, a)] = self.laws.index(law)
 
     def among(self, a: Node, b: Node) -> list[Law]:

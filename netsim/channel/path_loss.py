@@ -1,5 +1,6 @@
 """Path loss: a link's mean gain, from where its ends are."""
 
+import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -37,8 +38,8 @@ class Ends(NamedTuple):
 class PathLoss(ABC):
     """The mean loss of a link, the same both ways. A plain function of the two positions serves as well."""
 
-    falls_with_distance: bool = False
-    """Set to True if the loss never falls as the ends move apart on the level. `wardens.position_error_m` needs that."""
+    is_radial: bool = False
+    """Set to True if, at given heights, the loss depends on the distance alone and rises with it: no wall, no beam."""
 
     @abstractmethod
     def loss_db(self, a_m: Array, b_m: Array) -> Array:
@@ -78,7 +79,7 @@ class LogDistance(PathLoss):
 
     exponent: Annotated[float, Field(ge=0, le=10, strict=True)] | None = None
     reference_loss_db: Annotated[float, Field(ge=0, le=200, strict=True)] | None = None
-    falls_with_distance = True
+    is_radial = True
 
     def under(self, channel: Channel) -> "LogDistance":
         exponent = channel.path_loss_exponent if self.exponent is None else self.exponent
@@ -117,7 +118,7 @@ class AirToGround(PathLoss):
         "urban"
     )
     frequency_hz: Annotated[float, Field(ge=1e7, le=1e12, strict=True)] = 2e9
-    falls_with_distance = True
+    is_radial = True
 
     def loss_db(self, a_m: Array, b_m: Array) -> Array:
         a, b, in_sight_db, out_of_sight_db = _ENVIRONMENTS[self.environment]
@@ -137,12 +138,24 @@ def from_function(function: Callable[[Array, Array], Array]) -> PathLoss:
     return law
 
 
-def check_reciprocal(law: PathLoss) -> None:
-    positions = np.random.default_rng(0).uniform([[-200], [-200], [0]], 200, (2, 3, 64))
+def check_path_loss(law: PathLoss) -> None:
+    """On links from metres to kilometres long: that it is the same both ways, and radial if it says so."""
+    rng, name = np.random.default_rng(0), type(law).__name__
+    positions = rng.uniform([[-1], [-1], [0]], [[1.0], [1.0], [0.3]], (2, 3, 4096)) * np.geomspace(3, 1e4, 4096)
     first, second = np.zeros((1, 1), np.uint32), np.ones((1, 1), np.uint32)
-    if not np.allclose(law.gain(Ends(positions, first, second)), law.gain(Ends(positions, second, first)), 1e-6, 0):
+    if len(inspect.signature(law.loss_db).parameters) < 2:
+        raise PartError(f"{name} must take two arrays: the positions of the links' two ends.")
+    gain = law.gain(Ends(positions, first, second))
+    if not np.allclose(gain, law.gain(Ends(positions, second, first)), 1e-6, 0):
+        raise PartError(f"{name} gives another loss when the two ends are swapped. A link is the same both ways.")
+    if np.ptp(gain) and 0.7 < gain.min() <= gain.max() <= 1:
+        raise PartError(f"{name} gives next to no loss at any distance. Return a loss in dB, not a linear gain.")
+    moved = positions.copy()
+    moved[0, :2], moved[1, 0], moved[1, 1] = 0, np.hypot(*(positions[1, :2] - positions[0, :2])), 0
+    rises = (law.gain(Ends(positions, first, second, 1.0)) <= gain * (1 + 1e-9)).all()
+    if law.is_radial and not (rises and np.allclose(gain, law.gain(Ends(moved, first, second)), 1e-6, 0)):
         raise PartError(
-            f"{type(law).__name__} gives another loss when the two ends are swapped. A link is the same both ways."
+            f"{name} says is_radial = True, but its loss does not simply rise with the distance. Remove that line."
         )
 
 

@@ -14,6 +14,7 @@ def inspect(
     folder: Annotated[Path, Argument(metavar="DIR", help="The folder that --trace wrote.", show_default=False)],
     replication: Annotated[int | None, Option(help="Look only at this replication.")] = None,
     slot: Annotated[int | None, Option(help="Tell this slot, phase by phase.")] = None,
+    message: Annotated[int | None, Option(help="Tell this queued message, slot by slot.")] = None,
     where: Annotated[
         str | None, Option(help='List slots: outage, detected, false alarm, or "sent and sinr_db < 0".')
     ] = None,
@@ -21,7 +22,7 @@ def inspect(
     limit: Annotated[int, Option(min=0, help="How many slots to list.")] = 20,
     as_json: options.Json = False,
 ) -> None:
-    """Look into a trace: a summary, a list of slots, or one slot."""
+    """Look into a trace: a summary, a list of slots, one slot, or one message."""
     from netsim.trace import report
     from netsim.trace.html import write_html
     from netsim.trace.reader import read_trace
@@ -29,11 +30,18 @@ def inspect(
     trace = read_trace(folder)
     if not trace.complete:
         say(report.INCOMPLETE, "yellow", stderr=True)
-    if html is not None:
+    numbers = {number for part in trace.manifest.parts for number in part.replications}
+    if message is not None:
+        if (slot, where, html) != (None, None, None) or (replication is None and len(numbers) > 1):
+            raise InputError(
+                f"--message needs --replication, and no --slot, --where or --html. {folder} holds {trace.span()}."
+            )
+        told = trace.message(min(numbers, default=0) if replication is None else replication, message)
+        show_json(told.to_dict()) if as_json else show(report.message_report(told))
+    elif html is not None:
         selection = write_html(trace, html, where, replication, slot)
         show_json({"file": html, "selection": selection}) if as_json else say(f"Wrote {html}. {selection}")
     elif slot is not None:
-        numbers = {number for part in trace.manifest.parts for number in part.replications}
         if where is not None or (replication is None and len(numbers) > 1):
             raise InputError(f"--slot needs --replication, and no --where. {folder} holds {trace.span()}.")
         view = trace.slot(min(numbers, default=0) if replication is None else replication, slot)

@@ -17,7 +17,8 @@ from netsim.engine.medium import Broadcast, Medium
 from netsim.engine.meter import EnergyMeter
 from netsim.engine.node import NodeHandle, start
 from netsim.engine.orders import ActorsOrders, CallersOrders, Orders, PlannersOrders
-from netsim.engine.record import Observer, SlotRecord
+from netsim.engine.queue import Queue
+from netsim.engine.record import Observer, Queued, SlotRecord
 from netsim.engine.relays import relays
 from netsim.engine.setup import Setup
 from netsim.engine.source import source
@@ -37,6 +38,8 @@ class Engine:
         self.medium = medium = Medium(network, lanes, seed)
         self.env, self.observers, self.steps_done = medium.env, list(observers), 0
         self.record: SlotRecord
+        if setup.traffic:
+            medium.queue = Queue(copy_of(setup.traffic), network, medium.draws, setup.judged_slots)
         self._setup, self._caller = setup, CallersOrders()
         self._orders: Orders = self._caller
         if isinstance(policy, Planner):
@@ -121,7 +124,10 @@ class Engine:
                 medium.others,
                 medium.switches.present,
                 energy_j,
+                Queued(medium.queue, medium.queue.events, medium.queue.steady) if medium.queue else None,
             )
+            if medium.queue:
+                medium.queue.close_slot(hops[-1].air.end_s, record.offered_rate, record.delivered, record.radiated_mw)
             for observer in self.observers:
                 observer(record)
             self.steps_done += 1

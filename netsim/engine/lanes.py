@@ -34,8 +34,9 @@ class Lanes:
         return Draws(seed, self.replication, self.first_slot + np.uint32(step * self.stride))
 
 
-def lanes_that_fit(network: Network) -> int:
+def lanes_that_fit(network: Network, queue_messages: int = 0) -> int:
     bytes_a_lane = 8 * len(network.names) * (40 + 6 * network.wardens) * max(network.hops // 4, 1)
+    bytes_a_lane += 32 * queue_messages
     most = _MOST_SLOW_LANES if isinstance(network.budget, ExactBudget) else _MOST_LANES
     return max(1, min(most, _MEMORY_BYTES // bytes_a_lane))
 

@@ -12,6 +12,7 @@ from netsim.channel.positions import Positions
 from netsim.engine.clock import AFTER_USERS, BEFORE_USERS, Clock
 from netsim.engine.lanes import Lanes
 from netsim.engine.messages import Bids, Conduct, HopEnd, HopStart, Judgement, Slot
+from netsim.engine.queue import Queue
 from netsim.engine.switches import Switches
 from netsim.network.lane_view import LogEntry
 from netsim.network.network import Network
@@ -75,6 +76,7 @@ class Medium:
         self.log: list[LogEntry] = []
         self.others: list[Transmission] = []  # Those of users' processes that reach into this slot or its gap.
         self.positions, self.switches = Positions(network, self.draws), Switches(network, self.draws)
+        self.queue: Queue | None = None
         self._in_this_hop: list[Transmission] = []
 
     def transmit(self, transmission: Transmission) -> None:

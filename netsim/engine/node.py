@@ -31,7 +31,7 @@ class NodeHandle(LaneView):
         self._medium, self._meter = medium, meter
         self._owner, self._number, self._key = "node", number, medium.network.keys[number]
         self._feedback: Feedback | None = None
-        self._awaited_step = 0
+        self._awaited_step, self._has_called = 0, set[str]()
 
     @property
     def _draws(self) -> Draws:  # type: ignore[override]
@@ -100,6 +100,7 @@ class NodeHandle(LaneView):
 
         Receivers and wardens hear it, but it raises no budget. A node that is switched off sends nothing.
         """
+        self._calls("transmit")
         medium, powers = self._medium, self._for_each_lane(power_dbm, "iuf", "transmit", "a power in dBm")
         if not (powers <= 100).all():
             raise PartError(f"{self.name}.transmit: a power is {powers.max()} dBm. Give at most 100, or -inf.")
@@ -116,9 +117,33 @@ class NodeHandle(LaneView):
 
     def switch(self, on: ArrayLike) -> None:
         """Switch the node on or off, in all lanes or in each, from the next slot that begins."""
+        self._calls("switch")
         if self._number >= self.network.first_warden:
             raise PartError(f"{self.name}.switch: a warden always listens, since the verdict is against it.")
         self._medium.switches.switch(self._number, self._for_each_lane(on, "b", "switch", "true or false"))
+
+    def send(self, bits: ArrayLike) -> None:
+        """As the source: queue a message of so many bits, or one length for each lane; 0 is no message."""
+        self._calls("send")
+        lengths = self._for_each_lane(bits, "iuf", "send", "a length in bits").astype(float)
+        if self._number != self.network.source:
+            raise PartError(f"{self.name}.send: only the source has messages. To put power on the air, use transmit.")
+        if self.network.scenario.source.traffic is None:
+            raise PartError(
+                f'{self.name}.send needs a queue. Set source.traffic = "process", and covertness.window_slots.'
+            )
+        if not ((lengths >= 0) & (lengths <= limits.MESSAGE_BITS)).all():
+            raise PartError(f"{self.name}.send: give lengths from 0 to {limits.MESSAGE_BITS:,} bits.")
+        if self._medium.queue:  # A probe, which only needs plans, keeps none.
+            self._medium.queue.send(self.env.now, lengths)
+
+    def _calls(self, method: str) -> None:
+        self._has_called.add(method)
+        if "send" in self._has_called and len(self._has_called) > 1:
+            raise PartError(
+                f"{self.name}'s process calls {' and '.join(sorted(self._has_called))}. One that knows of the messages "
+                "cannot also transmit or switch, since that could give them away."
+            )
 
     def _for_each_lane(self, value: ArrayLike, kinds: str, method: str, wanted: str) -> Array:
         array = np.asarray(value)

@@ -3,12 +3,14 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from netsim.arrays import Array, frozen, in_order_sum, lanes_first
 from netsim.channel.air import Transmission
 from netsim.engine.messages import Bids, Conduct, HopEnd, Judgement
+from netsim.engine.queue import Queue
 from netsim.engine.setup import Setup
 from netsim.errors import PartError
 from netsim.network.feedback import Feedback
@@ -18,6 +20,12 @@ from netsim.network.plan import once_each
 from netsim.network.route import Route
 from netsim.numerics.keyed import Draws
 from netsim.numerics.units import to_db
+
+
+class Queued(NamedTuple):
+    queue: Queue  # It goes on after the slot.
+    events: Sequence[Array]
+    steady: Array
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -35,6 +43,7 @@ class SlotRecord:
     _others: Sequence[Transmission]
     _present: Array
     _energy_j: Array | None  # Of the nodes that have a process.
+    _queued: Queued | None
 
     @property
     def network(self) -> Network:
@@ -66,7 +75,9 @@ class SlotRecord:
     def judged(self) -> Array:
         """Whether the wardens' decisions in this slot count towards the detection error."""
         slots = self._setup.judged_slots
-        return frozen(self.slot % slots == slots - 1 if slots > 1 else np.ones(len(self.slot), bool))
+        if slots == 1:
+            return frozen(np.ones(len(self.slot), bool))
+        return frozen((self.slot % slots == slots - 1) & (self._queued.steady if self._queued else True))
 
     @property
     def positions_m(self) -> Array:
@@ -120,7 +131,7 @@ class SlotRecord:
             raise PartError("record.jam_mw: the jamming differed between this slot's hops. Use record.jam_mw_by_hop.")
         return by_hop[:, 0]
 
-    @property
+    @cached_property
     def total_jam_mw(self) -> Array:
         """The helpers' total, averaged over the hops."""
         by_hop = zip(self._hops, self._conduct.plan.jamming, strict=True)
@@ -128,6 +139,12 @@ class SlotRecord:
         if all(power_mw is sent[0] for power_mw in sent):
             return frozen(in_order_sum(sent[0]))
         return frozen(in_order_sum(np.stack([in_order_sum(power_mw) for power_mw in sent])) / len(sent))
+
+    @property
+    def radiated_mw(self) -> Array:
+        """The signals that were sent and the helpers' jamming, summed over the hops."""
+        signals = (hop.signal.power_mw[0] * hop.sent for hop in self._hops)
+        return frozen(sum(signals, self.total_jam_mw * len(self._hops)))
 
     @property
     def budget_mw(self) -> Array:

@@ -19,6 +19,7 @@ from netsim.registry import parts
 from netsim.routing.base import Routing
 from netsim.scenario import Part, Scenario, limits
 from netsim.topology import build_graph, nodes_of_kind
+from netsim.traffic.base import Traffic
 from netsim.wardens.base import WardenStrategy, window_of
 
 
@@ -32,6 +33,7 @@ class Setup:
     network: Network
     routing: Routing
     processes: Mapping[int, Process]  # By node number.
+    traffic: Traffic | None = None  # With none, a coin decides the activity.
     policy: Policy | None = None
     strategy: WardenStrategy | None = None
     design: Design = Design()  # noqa: RUF009
@@ -44,7 +46,13 @@ class Setup:
         policy.prepare(bare.network)
         strategy.prepare(bare.network)
         window_of(strategy, scenario)
-        return replace(bare, policy=policy, strategy=strategy if bare.network.wardens else None)
+        traffic = parts.build_traffic(scenario.source.traffic) if scenario.source.traffic else None
+        if traffic and bare.network.wardens and scenario.covertness.window_slots is None:
+            raise InputError(
+                "source.traffic needs covertness.window_slots. A queue sends in bursts, which give a warden more to "
+                "add up, so say how many consecutive slots the promise covers: 1, or as many as a burst may last."
+            )
+        return replace(bare, traffic=traffic, policy=policy, strategy=strategy if bare.network.wardens else None)
 
     @classmethod
     def bare(cls, scenario: Scenario) -> "Setup":
@@ -73,15 +81,23 @@ class Setup:
     def judged_slots(self) -> int:
         """The wardens decide once in so many slots of a run. It may be less than the window, if messages are shorter."""
         scenario = self.network.scenario
-        return (
-            1 if self.strategy is None else math.gcd(window_of(self.strategy, scenario), scenario.source.message_slots)
-        )
+        window = 1 if self.strategy is None else window_of(self.strategy, scenario)
+        return window if self.traffic else math.gcd(window, scenario.source.message_slots)
+
+    def for_plans(self) -> "Setup":
+        """With only what plans can depend on: no warden, and no queue unless trust rests on its acknowledgements."""
+        return replace(self, strategy=None, traffic=self.traffic if self.network.scenario.trust.enabled else None)
 
     @property
     def remembers(self) -> bool:
         """Whether a slot depends on earlier ones, so that a replication must run in order."""
         stateful = any(part is not None and part.remembers for part in (self.routing, self.policy, self.strategy))
-        return stateful or self.judged_slots > 1 or bool(self.processes) or self.network.scenario.trust.enabled
+        return (
+            stateful
+            or self.judged_slots > 1
+            or bool(self.processes or self.traffic)
+            or self.network.scenario.trust.enabled
+        )
 
 
 def compile_network(scenario: Scenario) -> Network:

@@ -11,7 +11,11 @@ def source(medium: Medium) -> Events:
     while True:
         agreement = yield from medium.agreement
         plan, power_mw = agreement.plan, agreement.sent_mw
-        active = draw_activity(medium.network, medium.draws)
+        active = (
+            medium.queue.open_slot(medium.step, medium.env.now)
+            if medium.queue
+            else draw_activity(medium.network, medium.draws)
+        )
         medium.activity.send(active)
         hop = yield from medium.hop_start
         medium.transmit(plan.signal(1, power_mw, active & plan.route.used[0], hop.span_s))

@@ -5,6 +5,7 @@ import os
 from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -62,6 +63,8 @@ def score(
     heard = _Heard(setup.network, noise_power)
     for each in recordings if isinstance(recordings, list | tuple) else [recordings]:
         first = heard.add(each, *first)  # type: ignore[arg-type]
+    if heard.seeds and (replication or slot or seed not in (None, *heard.seeds)):
+        raise InputError("These recordings give their own replication, slot and seed. Leave those arguments out.")
     seeds = heard.seeds if seed is None else heard.seeds | {seed}
     if len(seeds) > 1 or not heard.samples:
         raise InputError(f"recordings: give some from one run. These have the seeds {sorted(seeds)}.")
@@ -101,6 +104,11 @@ class _Heard:
 
     def __init__(self, network: Network, noise_power: float | Mapping[str, float] | None) -> None:
         self._network, self._names = network, network.names[network.first_warden :]
+        powers = noise_power.values() if isinstance(noise_power, Mapping) else [noise_power] * (noise_power is not None)
+        if not all(isinstance(power, Real) and 0 < float(power) < math.inf for power in powers):
+            raise InputError(
+                f"noise_power = {noise_power!r}: give a linear power above 0, in the units of the file's |x|^2."
+            )
         self._noise = dict(noise_power) if isinstance(noise_power, Mapping) else dict.fromkeys(self._names, noise_power)
         self.samples: dict[tuple[int, int], Array] = {}
         self.seeds: set[Any] = set()
@@ -111,6 +119,9 @@ class _Heard:
         found = self._by_warden(given)
         whole = [self._slots(name, found[name]) for name in self._names]
         first = found[self._names[0]]
+        for name, each in found.items():
+            if each.ours.get("node", name) != name:
+                raise InputError(f"{each.path} says that it is of {each.ours['node']}, but it is given for {name}.")
         for name, own in zip(self._names, whole, strict=True):
             if len(own) != len(whole[0]) or found[name].ours.get("slot") != first.ours.get("slot"):
                 raise InputError(f"{found[name].path} and {first.path} do not hold the same slots. Cut them alike.")
@@ -157,6 +168,10 @@ class _Heard:
         return rows
 
     def _by_warden(self, given: Recordings) -> dict[str, Recording]:
+        if not all(
+            isinstance(path, str | os.PathLike) for path in (given.values() if isinstance(given, Mapping) else [given])
+        ):
+            raise InputError("recordings: give the paths of SigMF files. The `sigmf` package writes an array to one.")
         if isinstance(given, Mapping):
             numbered = ((self._network.number_of(name, "recordings", "warden"), path) for name, path in given.items())
             found = {self._network.names[number]: read_recording(Path(path)) for number, path in numbered}

@@ -4,7 +4,18 @@ from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 from typing import Any
 
-FAMILIES = ("scenarios", "policies", "wardens", "routing", "processes", "path_loss", "fading", "rates", "motion")
+FAMILIES = (
+    "scenarios",
+    "policies",
+    "wardens",
+    "routing",
+    "processes",
+    "traffic",
+    "path_loss",
+    "fading",
+    "rates",
+    "motion",
+)
 OUR_PACKAGES = ("netsim", "netsim_agents", "netsim_scenarios")
 
 

@@ -9,7 +9,7 @@ from pydantic import ConfigDict, ValidationError, create_model
 from netsim.channel.fading import Fading
 from netsim.channel.laws import LinkLaws
 from netsim.channel.motion import Motion
-from netsim.channel.path_loss import PathLoss, check_reciprocal, from_function
+from netsim.channel.path_loss import PathLoss, check_path_loss, from_function
 from netsim.channel.rates import RateModel
 from netsim.copying import copy_of
 from netsim.errors import InputError, suggest
@@ -18,9 +18,10 @@ from netsim.processes.base import Process
 from netsim.registry.entry_points import is_ours, load_registered, registered
 from netsim.registry.user_code import load_object, names_code
 from netsim.routing.base import Routing
-from netsim.scenario import Part
+from netsim.scenario import Part, limits
 from netsim.scenario.explain import explain
 from netsim.scenario.sections import Channel
+from netsim.traffic.base import Traffic
 from netsim.wardens.base import WardenStrategy
 
 Built = TypeVar("Built")
@@ -79,7 +80,7 @@ def _path_loss(part: Part | None, channel: Channel, table: str) -> PathLoss | No
         part = part.model_copy(update={"instance": from_function(part.instance)})
     law = _build(part, "path_loss", f"{table}.path_loss", PathLoss).under(channel)  # type: ignore[type-abstract]
     if not is_ours(law):
-        check_reciprocal(law)
+        check_path_loss(law)
     return law
 
 
@@ -93,6 +94,13 @@ def build_motion(part: Part, key: str) -> Motion:
 
 def build_routing(part: Part) -> Routing:
     return _build(part, "routing", "routing", Routing)  # type: ignore[type-abstract]
+
+
+def build_traffic(part: Part) -> Traffic:
+    traffic = _build(part, "traffic", "source.traffic", Traffic)  # type: ignore[type-abstract]
+    if type(traffic.queue_messages) is not int or not 1 <= traffic.queue_messages <= limits.QUEUE_MESSAGES:
+        raise InputError(f"source.traffic: queue_messages must be a whole number from 1 to {limits.QUEUE_MESSAGES:,}.")
+    return traffic
 
 
 def build_process(part: Part, key: str) -> Process:
@@ -121,7 +129,7 @@ def _look_up(kind: str, family: str, key: str) -> Any:
     if names_code(kind):
         raise InputError(
             f"{key} = {kind!r}: a scenario never runs code. "
-            "Pass it with --policy, --warden or --design-against, or as an object."
+            "Pass it as an object, or a policy or strategy with --policy, --warden or --design-against."
         )
     folder = " A folder that `netsim train` wrote also serves." if family == "policies" else ""
     if family == "wardens" and kind.lower() == "kl":

@@ -9,6 +9,7 @@ from typing import Any
 from netsim.arrays import Array
 from netsim.engine.design import Design
 from netsim.numerics.intervals import Estimate
+from netsim.results.messages import Messages
 from netsim.scenario import Scenario
 
 FORMAT_VERSION = 1
@@ -77,6 +78,8 @@ class Result:
         throughput_bps: covert_rate * bandwidth / hops.
         jamming_power_mw: mean of the jammers' total.
         exposed_slots: slots in which a power was above the budget for the jamming really sent.
+        latency_s, latency_median_s, latency_p95_s: with queued traffic, from a message's arrival to its last bit's.
+        delivered_share, energy_j_per_bit, messages: with it too. The energy is all that signals and jamming radiated.
         covert_rate_difference: in a comparison, the paired difference from the first policy.
         backed_off: in an audit, the run once the network designs against this strategy.
         against_all: in an audit, the run once it designs against every strategy that was tried.
@@ -105,6 +108,12 @@ class Result:
     notes: tuple[str, ...]
     design: Design = field(repr=False)
     unit_sums: Array = field(repr=False, compare=False)
+    latency_s: Estimate | None = None
+    latency_median_s: Estimate | None = None
+    latency_p95_s: Estimate | None = None
+    delivered_share: Estimate | None = None
+    energy_j_per_bit: Estimate | None = None
+    messages: Messages | None = None
     covert_rate_difference: Estimate | None = None
     backed_off: "Result | None" = field(default=None, repr=False)
     against_all: "Result | None" = field(default=None, repr=False)

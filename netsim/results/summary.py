@@ -2,9 +2,13 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from netsim.arrays import Array
+from netsim.engine.queue import Account
 from netsim.engine.setup import Setup
 from netsim.numerics.intervals import Estimate, ratio_sum, share_sum
+from netsim.results.messages import message_results
 from netsim.results.result import DetectionError, Result, TransmitPower
 from netsim.results.tally import HopSum, Sum, by_hop
 from netsim.verdict.judging import judge, scope_of
@@ -13,11 +17,27 @@ _AT_LEAST_ZERO = (0.0, float("inf"))
 
 
 def summarise(
-    setup: Setup, sums: Array, replications: int, seed: int, notes: Sequence[str], uncovered: str = ""
+    setup: Setup,
+    sums: Array,
+    replications: int,
+    seed: int,
+    notes: Sequence[str],
+    uncovered: str,
+    accounts: Sequence[Account],
 ) -> Result:
     scenario, design, slots, active = setup.network.scenario, setup.design, sums[Sum.SLOTS], sums[Sum.ACTIVE]
     hops, totals = by_hop(sums), sums.sum(axis=1)
-    decisions = by_hop(totals)[:, [HopSum.FALSE_ALARMS, HopSum.JUDGED_IDLE, HopSum.MISSES, HopSum.JUDGED_ACTIVE]]
+    judged, queued = hops, {}
+    if setup.traffic and accounts:
+        mean_bps = None if setup.processes.get(setup.network.source) else setup.traffic.mean_bps
+        judged, queued = (
+            _alike_in_each_unit(hops),
+            message_results(accounts, mean_bps and mean_bps * setup.network.slot_interval_s),
+        )
+        notes = [*notes, *queued["messages"].notes()]
+    decisions = np.rint(
+        judged.sum(axis=2)[:, [HopSum.FALSE_ALARMS, HopSum.JUDGED_IDLE, HopSum.MISSES, HopSum.JUDGED_ACTIVE]]
+    )
     verdict = judge(setup, decisions, int(totals[Sum.EXPOSED]), int(totals[Sum.SLOTS]), uncovered)
     covert_rate = Estimate()
     if verdict.covert is not None:
@@ -35,7 +55,7 @@ def summarise(
         rate=ratio_sum((sums[Sum.RATE], active), within=_AT_LEAST_ZERO),
         outage=share_sum((sums[Sum.OUTAGES], active)),
         throughput_bps=covert_rate.scaled(scenario.radio.bandwidth_hz / len(hops)),
-        detection_error=_detection_error(hops * bool(setup.network.wardens)),
+        detection_error=_detection_error(judged * bool(setup.network.wardens)),
         transmit_power_dbm=TransmitPower(
             tuple(ratio_sum((hop[HopSum.POWER_DBM], hop[HopSum.USED])).mean for hop in hops)
         ),
@@ -48,6 +68,7 @@ def summarise(
         notes=tuple(notes),
         design=design,
         unit_sums=sums,
+        **queued,
     )
 
 
@@ -57,6 +78,18 @@ def paired_difference(result: Result, baseline: Result) -> Estimate:
         return Estimate()
     own, other = (run.unit_sums[Sum.COVERT_RATE] * bool(run.covert_rate.mean) for run in (result, baseline))
     return ratio_sum((own - other, result.unit_sums[Sum.ACTIVE]))
+
+
+def _alike_in_each_unit(hops: Array) -> Array:
+    """The decisions, reweighed so that a replication counts as much when idle as when active.
+
+    A queue is busiest in poor layouts. Pooled as they are, P_FA and P_MD would be those of different layouts.
+    """
+    weighed, idle, active = hops.copy(), hops[:, HopSum.JUDGED_IDLE], hops[:, HopSum.JUDGED_ACTIVE]
+    weighed[:, HopSum.JUDGED_IDLE] = weighed[:, HopSum.JUDGED_ACTIVE] = weight = np.minimum(idle, active)
+    weighed[:, HopSum.FALSE_ALARMS] *= weight / np.maximum(idle, 1)
+    weighed[:, HopSum.MISSES] *= weight / np.maximum(active, 1)
+    return weighed
 
 
 def _detection_error(hops: Array) -> DetectionError:

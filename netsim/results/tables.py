@@ -75,6 +75,28 @@ def _error_cells(result: Result) -> list[str]:
     return [with_interval(hop) for hop in (hops if result.hops <= 2 else [worst])]
 
 
+def _queue_figures(result: Result) -> dict[str, Estimate]:
+    figures = {
+        "mean latency (ms)": (result.latency_s, 1e3),
+        "median latency (ms)": (result.latency_median_s, 1e3),
+        "95% latency (ms)": (result.latency_p95_s, 1e3),
+        "share delivered": (result.delivered_share, 1),
+        "energy (nJ/bit)": (result.energy_j_per_bit, 1e9),
+    }
+    return {name: estimate.scaled(factor) for name, (estimate, factor) in figures.items() if estimate}
+
+
+def _message_counts(result: Result) -> list[Text]:
+    if (counts := result.messages) is None:
+        return []
+    fates = f"{counts.delivered:,} delivered, {counts.dropped:,} dropped, {counts.queued:,} still queued"
+    return [
+        Text(
+            f"Of {counts.offered:,} messages, {fates}. Load {number(counts.load, 2)}{', overloaded' * counts.overloaded}."
+        )
+    ]
+
+
 def run_report(result: Result) -> RenderableType:
     error, power = result.detection_error, result.transmit_power_dbm
     totals = [
@@ -83,6 +105,7 @@ def run_report(result: Result) -> RenderableType:
         ("throughput (bit/s)", result.throughput_bps),
         ("outage", result.outage),
         ("jamming power (mW)", result.jamming_power_mw),
+        *_queue_figures(result).items(),
     ]
     hops = [
         ("detection error", *map(with_interval, error.hops)),
@@ -102,6 +125,7 @@ def run_report(result: Result) -> RenderableType:
         "",
         *(make_table([names[at] for at in page], [[row[at] for at in page] for row in hops]) for page in pages),
         "",
+        *_message_counts(result),
         verdict_line(result),
         *_stronger_wardens([result]),
         *footer([result]),
@@ -121,6 +145,7 @@ def comparison_report(results: Sequence[Result]) -> RenderableType:
         for result in results
     ]
     costs = [(result.policy, *_error_cells(result), with_interval(result.jamming_power_mw)) for result in results]
+    queues = [(result.policy, *map(with_interval, _queue_figures(result).values())) for result in results]
     by_verdict: dict[str, list[Result]] = {}
     for result in results:
         by_verdict.setdefault(verdict_line(result).plain, []).append(result)
@@ -133,6 +158,7 @@ def comparison_report(results: Sequence[Result]) -> RenderableType:
         "",
         make_table(["policy", *_error_headers(first), "jamming power\n(mW)"], costs),
         "",
+        *([Group(make_table(["policy", *_queue_figures(first)], queues), "")] if first.messages else []),
         *(verdict_line(same[0], ", ".join(result.policy for result in same)) for same in by_verdict.values()),
         *_stronger_wardens(results),
         *footer(results),

@@ -11,6 +11,7 @@ import numpy as np
 
 from netsim.arrays import Array
 from netsim.channel.correlated import memory_slots
+from netsim.engine.queue import Account, Queue
 from netsim.engine.record import SlotRecord
 from netsim.network.network import Network
 from netsim.numerics.kernel import kernel
@@ -56,9 +57,12 @@ class Tally:
 
     def __init__(self, network: Network, replications: range) -> None:
         self._first = replications.start
-        self._block = -(-len(replications) // _MOST_BLOCKS)
+        queued = network.scenario.source.traffic is not None
+        self._block = 1 if queued else -(-len(replications) // _MOST_BLOCKS)
+        self._accounts: dict[int, Account] = {}  # By the first replication of each batch.
+        self._queue: Queue | None = None
         alike = not (network.random_layout or network.scenario.trust.enabled or network.scenario.processes)
-        alike &= not any(law.spans_slots for law in network.fading.laws)
+        alike &= not queued and not any(law.spans_slots for law in network.fading.laws)
         self._batched = alike and len(replications) < _FEW_REPLICATIONS
         self._batch_slots = network.scenario.source.message_slots * memory_slots(network.scenario.channel.correlation)
         blocks = -(-len(replications) // self._block)
@@ -70,6 +74,9 @@ class Tally:
         self._sums = np.zeros((blocks, _MOST_BATCHES if self._batched else 1, len(self._steps)), np.int64)
 
     def __call__(self, record: SlotRecord) -> None:
+        if record._queued and record._queued.queue is not self._queue:
+            self.release_queue()
+            self._queue = record._queued.queue
         unit = record.replication - np.uint32(self._first)
         if self._block > 1:
             unit //= np.uint32(self._block)
@@ -96,6 +103,17 @@ class Tally:
         while self._batch_slots < other._batch_slots:
             self._double_batches()
         self._sums += other._sums
+        self._accounts |= other._accounts
+
+    def accounts(self) -> list[Account]:
+        """Of the queues so far, in the order of their replications."""
+        latest = {self._queue.first_replication: self._queue.account()} if self._queue else {}
+        return [account for _, account in sorted((self._accounts | latest).items())]
+
+    def release_queue(self) -> None:
+        """Once its batch is over."""
+        if self._queue:
+            self._accounts[self._queue.first_replication], self._queue = self._queue.account(), None
 
     def by_unit(self) -> Array:
         """(sums, units): those of `Sum`, and then each hop's."""

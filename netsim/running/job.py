@@ -55,6 +55,8 @@ class Extent:
         )
         if extent.total > limits.SLOTS:
             raise InputError(f"replications x slots = {extent.total:,}: the limit is {limits.SLOTS:,}. Lower either.")
+        if scenario.source.traffic and len(extent.replications) > limits.QUEUED_REPLICATIONS:
+            raise InputError(f"replications: with queued traffic the limit is {limits.QUEUED_REPLICATIONS:,}.")
         return extent
 
     @property
@@ -64,7 +66,7 @@ class Extent:
 
 def drive(setup: Setup, extent: Extent, observers: Iterable[Observer]) -> None:
     """Run every slot of the extent past the observers."""
-    most_lanes = extent.lanes or lanes_that_fit(setup.network)
+    most_lanes = extent.lanes or lanes_that_fit(setup.network, setup.traffic.queue_messages if setup.traffic else 0)
     for lanes, steps in batches(extent.replications, extent.slots, most_lanes, fold=not setup.remembers):
         with closing(Engine(setup, lanes, extent.seed, observers)) as engine:
             engine.run(steps)
@@ -80,8 +82,10 @@ def measure(setup: Setup, extent: Extent, observers: Iterable[Observer] = (), pr
 def result_of(setup: Setup, tally: Tally, extent: Extent, uncovered: str = "") -> Result:
     network, replications, sums = setup.network, extent.replications, tally.by_unit()
     notes = [*network.graph.graph["notes"], *(setup.policy.notes(network) if setup.policy else ())]
-    if network.random_layout and len(replications) == 1:
+    if setup.traffic and len(replications) == 1:
+        notes = [*notes, "a queue ties a replication's slots together, so one has no intervals. Run more."]
+    elif network.random_layout and len(replications) == 1:
         notes = [*notes, "one replication is one random layout, so there are no intervals. Run more."]
     if network.moves and network.scenario.radio.slot_interval_s is None:
         notes = [*notes, "slots follow each other without a gap, so nodes barely move. See radio.slot_interval_s."]
-    return summarise(setup, sums, len(replications), extent.seed, notes, uncovered)
+    return summarise(setup, sums, len(replications), extent.seed, notes, uncovered, tally.accounts())

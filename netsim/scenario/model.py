@@ -142,6 +142,10 @@ class Scenario(Section):
     @model_validator(mode="after")
     def _check_across_tables(self) -> Self:
         _ = self.colluding
+        if self.source.traffic and (self.source.activity, self.source.message_slots) != (Source().activity, 1):
+            raise ValueError(
+                "source.traffic decides when the source is active; remove source.activity and source.message_slots"
+            )
         if self.covertness.measure == "kl" and self.waveform != "gaussian":
             raise ValueError(
                 'covertness.measure = "kl" needs Gaussian signals, since a warden could subtract a constant envelope; '
@@ -211,7 +215,11 @@ def _assign(table: dict[str, Any], path: list[str], value: Any, key: str) -> Non
         _assign(entries, rest, value, key)
         table[name] = list(entries.values())
         return
-    if rest and isinstance(old, str) and key.lower().startswith(("routing.", "motion.", "processes.", "channel.")):
+    if (
+        rest
+        and isinstance(old, str)
+        and key.lower().startswith(("routing.", "motion.", "processes.", "channel.", "source.traffic."))
+    ):
         old = {"kind": old}  # A part that an earlier change has only named.
     if isinstance(old, Part) and (rest or value is not None):
         table[name] = _changed_part(old, rest, value, key)

@@ -120,7 +120,7 @@ class Channel(Section):
     impulse_share: Share = Field(0.0, description="Share of noise samples that are impulsive.")
     impulse_power_db: Db = Field(20.0, description="An impulsive sample's noise power, over an ordinary one's.")
     links: Annotated[tuple[Link, ...], Field(max_length=limits.LINK_LAWS)] = Field(
-        (), description="Tables of between, and path_loss, gain_db or fading, for chosen links. A later one goes first."
+        (), description="Tables of between, and path_loss, gain_db or fading, for chosen links. The later one stands."
     )
 
 
@@ -209,6 +209,9 @@ class Source(Section):
     activity: Share = Field(0.5, description="Chance that the source has a message to send.")
     message_slots: Count = Field(
         1, ge=1, le=limits.MESSAGE_SLOTS, description="Activity is drawn once for so many slots."
+    )
+    traffic: AnyPart | None = Field(
+        None, description="Queued messages, in place of those two: poisson, periodic or process."
     )
     power_dbm: Dbm | None = Field(None, description="A fixed power for every hop, in place of the budget.")
     max_power_dbm: Dbm | None = Field(None, description="Replaces radio.max_power_dbm on every hop.")

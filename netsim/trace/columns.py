@@ -17,7 +17,7 @@ TABLES: dict[str, tuple[str, dict[str, str]]] = {
             "dropped": "A relay decoded the message, and kept it.",
             "exposed": "A power was above the budget for the jamming really sent.",
             "jamming_power_mw": "The jammers' total, averaged over the hops.",
-            "judged": "The wardens' decisions count; false inside a message that they judge whole.",
+            "judged": "The wardens' decisions count; false inside a message or window that they judge whole.",
             "detected": "The slot was active and judged, and the wardens said so on any hop.",
             "false_alarm": "The slot was idle and judged, and the wardens said sent on any hop.",
         },
@@ -96,6 +96,18 @@ TABLES: dict[str, tuple[str, dict[str, str]]] = {
         "One row for each node: at slot 0 if no node moves, and else in every slot. A warden's is its true position.",
         {"node": "Its name.", "x_m": "Metres.", "y_m": "Metres.", "z_m": "Metres."},
     ),
+    "messages": (
+        "One row for each thing that befalls a queued message in a slot. There is no such table without `source.traffic`.",
+        {
+            "message": "Its number within the replication, from 0.",
+            "event": "arrived or dropped, as the slot begins; then retry after an outage, sent in part, or delivered.",
+            "arrival_s": "When it reached the source, from the start of the replication.",
+            "bits": "Its length.",
+            "sent_bits": "What got through in this slot.",
+            "left_bits": "What is still to be sent.",
+            "waited_s": "Since it arrived. When it is delivered, this is its latency.",
+        },
+    ),
     "processes": (
         "One row for each node that has a process of yours. There is no such table without one.",
         {
@@ -115,4 +127,5 @@ LOGGED_BY = {
 
 
 def tables_of(scenario: Scenario) -> list[str]:
-    return [table for table in TABLES if table != "processes" or scenario.processes]
+    needs = {"processes": scenario.processes, "messages": scenario.source.traffic}
+    return [table for table in TABLES if needs.get(table, True)]

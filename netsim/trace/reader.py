@@ -16,6 +16,7 @@ from netsim.arrays import Array
 from netsim.errors import InputError
 from netsim.trace.columns import KEYS
 from netsim.trace.manifest import part_path, read_manifest
+from netsim.trace.message_story import MessageView
 from netsim.trace.slot_view import Rows, SlotView
 from netsim.trace.where import parse_where
 from netsim.trace.writer import checked_table
@@ -82,6 +83,20 @@ class Trace:
         if not views:
             raise InputError(f"{self.folder} has no slot {slot} of replication {replication}. It holds {self.span()}.")
         return views[0]
+
+    def message(self, replication: int, number: int) -> MessageView:
+        """One queued message, with all that befell it."""
+        if "messages" not in self.manifest.tables:
+            raise InputError(f"{self.folder} has no messages table. It is written for a scenario with source.traffic.")
+        keys = self.find(f"messages.message = {operator.index(number)}", replication)
+        rows = [
+            row for piece in self._rows_for("messages", keys) for row in piece.to_pylist() if row["message"] == number
+        ]
+        if not rows:
+            raise InputError(
+                f"{self.folder} has no message {number} in replication {replication}. They count from 0 in each."
+            )
+        return MessageView(sorted(rows, key=lambda row: row["slot"]))
 
     def span(self) -> str:
         parts = self.manifest.parts

@@ -7,6 +7,7 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 
 from netsim.terminal import make_table, plain_text
+from netsim.trace.message_story import MessageView
 from netsim.trace.reader import Trace
 from netsim.trace.slot_view import SlotView
 
@@ -72,6 +73,11 @@ def listing_report(views: Sequence[SlotView], matches: int, of: int) -> Renderab
     shown = f"; these are the first {len(views)} (see --limit)" if matches > len(views) else ""
     table = [make_table(["replication", "slot", "what happened"], rows, words=3)] if rows else []
     return Group(*table, plain_text(f"{matches:,} of {of:,} slots match{shown}."))
+
+
+def message_report(view: MessageView) -> RenderableType:
+    steps = make_table(["slot", "the message"], view.steps, words=2)
+    return Group(plain_text(view.title, "bold"), "", steps, "", plain_text(view.explanation, "bold"))
 
 
 def slot_report(view: SlotView) -> RenderableType:

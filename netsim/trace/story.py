@@ -7,6 +7,7 @@ from typing import Any
 
 from netsim.trace.columns import KEYS, LOGGED_BY, TABLES
 from netsim.trace.manifest import Manifest
+from netsim.trace.message_story import event_words
 
 Row = dict[str, Any]
 _MOST_LISTED = 8
@@ -31,6 +32,10 @@ class Story:
             phases.append((f"Hop {hop['hop']}", self._reception(hop)))
             if not math.isnan(hop["score"]):
                 phases.append(("Wardens", self._judgement(hop)))
+        if events := self._where("messages"):
+            phases.append(
+                ("Queue", _listed((f"message {row['message']} {event_words(row)}" for row in events), ". Then ") + ".")
+            )
         return [*phases, *self._logged()]
 
     def explanation(self) -> str:
@@ -49,7 +54,9 @@ class Story:
             reasons = "; ".join(self._why_seen(hop) for hop in self._hops if hop["alarm"])
             sentences.append(f"{'Detected' if slot['detected'] else 'False alarm'}{reasons and ': '}{reasons}.")
         elif not slot["judged"]:
-            sentences.append("The wardens decide only at the end of the message.")
+            queued = self._manifest.scenario["source"].get("traffic")
+            whole = "a window that was busy, or idle, throughout" if queued else "the message"
+            sentences.append(f"The wardens decide only at the end of {whole}.")
         elif "warden" in self._manifest.nodes.values():
             sentences.append("The wardens missed it." if slot["active"] else "The wardens raised no alarm.")
         return " ".join(sentences)
@@ -222,7 +229,7 @@ class Story:
         return received
 
 
-def _listed(items: Iterable[str]) -> str:
+def _listed(items: Iterable[str], between: str = ", ") -> str:
     words = list(items)
     more = f" and {len(words) - _MOST_LISTED} more" if len(words) > _MOST_LISTED else ""
-    return ", ".join(words[:_MOST_LISTED]) + more
+    return between.join(words[:_MOST_LISTED]) + more

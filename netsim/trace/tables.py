@@ -9,6 +9,7 @@ import numpy as np
 from netsim.arrays import Array
 from netsim.channel.air import Kind, Transmission
 from netsim.channel.nodes import Node
+from netsim.engine.queue import EVENT_COLUMNS, Event
 from netsim.engine.record import SlotRecord
 from netsim.network.plan import Plan, once_each
 from netsim.numerics.picking import pick_rows
@@ -183,6 +184,29 @@ def positions(record: SlotRecord) -> Columns:
         "node": _node(record, np.arange(len(places))[:, None]),
         **{f"{axis}_m": places[:, index] for index, axis in enumerate("xyz")},
         KEPT: record._present,
+    }
+
+
+def messages(record: SlotRecord) -> Columns:
+    network, lanes = record.network, len(record.slot)
+    events = np.concatenate(record._queued.events if record._queued else [np.zeros((0, len(EVENT_COLUMNS)))])
+    events = events[np.argsort(events[:, 0], kind="stable")]
+    lane = events[:, 0].astype(np.int64)
+    row = np.arange(len(lane)) - np.searchsorted(lane, lane)
+    table, kept = (
+        np.zeros((len(EVENT_COLUMNS), row.max(initial=0) + 1, lanes)),
+        np.zeros((row.max(initial=0) + 1, lanes), bool),
+    )
+    table[:, row, lane], kept[row, lane] = events.T, True
+    columns = dict(zip(EVENT_COLUMNS, table, strict=True))
+    on_air_s = (columns["event"] >= Event.RETRY) * network.hops * network.scenario.radio.hop_duration_s
+    return {
+        "message": columns["message"].astype(np.int64),
+        "event": Named(columns["event"], [event.name.lower() for event in Event]),
+        "arrival_s": columns["arrival_ns"] / 1e9,
+        **{name: columns[name] for name in ("bits", "sent_bits", "left_bits")},
+        "waited_s": (np.rint((record.slot * network.slot_interval_s + on_air_s) * 1e9) - columns["arrival_ns"]) / 1e9,
+        KEPT: kept,
     }
 
 

@@ -17,7 +17,7 @@ import numpy as np
 from netsim.arrays import Array
 from netsim.engine.design import Finding, Probed
 from netsim.network.backoff import Backoff
-from netsim.numerics.intervals import clopper_pearson, ratio_sum
+from netsim.numerics.intervals import Estimate, clopper_pearson, ratio_sum
 from netsim.numerics.keyed import derived_seed
 from netsim.verdict.gaps import highest_gap, measured_gap
 from netsim.verdict.opponent import Margins, Opponent
@@ -28,6 +28,7 @@ _LIMIT, _UNSAFE_SHARE, _WORST_SHARE = 1.2, 0.01, 0.1
 _CLEARING_ERRORS, _BLATANT_ERRORS = 0.85, 4.0  # Standard errors by which a gap must lie below the limit, or above it.
 _MOST_DOUBTFUL = (1.0, 0.9, 0.1)  # The share of the plans that may be heard for 4 times as long, in each round.
 _FOR_MANY_LOOKS = 1.25  # Widens an interval to 0.7% on each side, since a search looks up to 7 times near the edge.
+_LEAST_OF_CALCULATED = 0.96  # A calculated gap has 2% in hand, and may be off by as much.
 _NUMBERS_AT_ONCE = 2**21
 
 
@@ -77,15 +78,15 @@ def assess(opponent: Opponent, pool: Pool, backoffs: Sequence[Backoff], seed: in
         )
 
     measured, windows = _measure(opponent, sample[worst], draws, derived_seed(seed, "measuring"))
-    first = lowest([measured[hardest]])
+    first = lowest([measured[:, *hardest]])
     if first.ci95[0] < 1 - epsilon < first.detection_error and not (unsafe or opponent.is_calculated):
         more, _ = _measure(opponent, sample[worst], 3 * draws, derived_seed(seed, "measuring again"))
         measured, windows = (measured + 3 * more) / 4, 4 * windows
-    on_worst_hop = measured[hardest]
-    each_hop = [lowest(measured[hop::hops]) for hop in range(hops)]
+    on_worst_hop = measured[:, *hardest]
+    each_hop = [lowest(measured[:, hop::hops].swapaxes(0, 1)) for hop in range(hops)]
     overall = min(lowest([on_worst_hop]), *each_hop, key=lambda each: each.ci95[0])
     rule_gap = max(1 - overall.ci95[0], float(upper.max()) / _LIMIT if unsafe else 0.0)
-    shown_unsafe = on_worst_hop - 3 * error[:, worst].max(axis=0) > _LIMIT * epsilon
+    shown_unsafe = on_worst_hop[1] - 3 * error[:, worst].max(axis=0) > _LIMIT * epsilon
     least_unsafe = max(clopper_pearson(weight[worst] @ shown_unsafe, weight.sum())[0] for weight in weights)
     broken = overall.ci95[1] < 1 - epsilon or least_unsafe > _UNSAFE_SHARE
     return Assessment(
@@ -145,9 +146,9 @@ def _clear(opponent: Opponent, sample: Sample, safe: Array, seed: int) -> Array:
 
 
 def _measure(opponent: Opponent, sample: Sample, draws: int, seed: int) -> tuple[Array, float]:
-    """(rows, plans) gaps, and the windows' worth of draws that each rests on."""
+    """(2, rows, plans) gaps as `measured_gap` gives them, and the windows' worth of draws that each rests on."""
     if opponent.is_calculated:
-        return estimated_gaps(opponent, sample, 0, seed)[0], np.inf
+        return estimated_gaps(opponent, sample, 0, seed)[0] * np.array([1, _LEAST_OF_CALCULATED])[:, None, None], np.inf
     found, draws = [], draws * opponent.effort
     for number, part in enumerate(_in_parts(opponent, sample, draws)):
         margins = opponent.margins(sample[part], draws, derived_seed(seed, str(number)))
@@ -167,9 +168,12 @@ def _worst_tenth(gap: Array, weight: Array) -> Array:
 
 
 def _mean(gaps: Array, weights: Array, windows_a_plan: float) -> Probed:
-    estimate = ratio_sum((gaps * weights, weights))
-    assert estimate.mean is not None
-    low, high = (estimate.mean + _FOR_MANY_LOOKS * (end - estimate.mean) for end in estimate.ci95 or (-1.0, 1.0))
+    (mean, _, high), (_, low, _) = (_widened(ratio_sum((each * weights, weights))) for each in gaps)
     # With next to no pair told apart the plans show no spread, but the gap can still be this large.
     high = max(high, 3.7 / (windows_a_plan * weights.sum()))
-    return Probed(detection_error=1 - estimate.mean, ci95=(max(1 - high, 0), 1 - low))
+    return Probed(detection_error=1 - mean, ci95=(max(1 - high, 0), 1 - low))
+
+
+def _widened(estimate: Estimate) -> tuple[float, float, float]:
+    mean, (low, high) = estimate.mean or 0.0, estimate.ci95 or (-1.0, 1.0)
+    return mean, mean + _FOR_MANY_LOOKS * (low - mean), mean + _FOR_MANY_LOOKS * (high - mean)

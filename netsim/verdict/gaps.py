@@ -52,10 +52,11 @@ def highest_gap(silent: Array, sending: Array, summed_slots: int, in_runs: bool,
 
 
 def measured_gap(silent: Array, sending: Array, own: Array, summed_slots: int, seed: int) -> Array:
-    """(rows, plans) at the strategy's own threshold, unless fitted ones beat it: over all these plans, or clearly on one.
+    """(2, rows, plans) at the strategy's own threshold, unless fitted ones beat it over all plans, or clearly on one.
 
     A fitted threshold does too well on the draws that chose it, and too badly on others, since the wardens would know a
-    better one. Two parts of the first to one of the second err a little on the wardens' side.
+    better one. Two parts of the first to one of the second err a little on the wardens' side: that is the first answer.
+    The second is what they surely reach.
     """
     low, high = window_sums(silent, sending, summed_slots, seed)
     quiet, loud = (each.reshape(*each.shape[:-1], 2, -1) for each in (low, high))
@@ -63,7 +64,7 @@ def measured_gap(silent: Array, sending: Array, own: Array, summed_slots: int, s
     at_own = gap_at(low, high, 0.0).mean(axis=-1)
     gain, error = crossed - at_own, np.sqrt((np.abs(crossed) + 1 / low.shape[-1]) / low.shape[-1])
     stands = (own & (summed_slots == 1) & (gain.mean(axis=1) <= 0))[:, None] & (gain <= 3 * error)
-    return np.asarray(np.where(stands, at_own, (2 * best_cut(low, high).best_gap + crossed) / 3))
+    return np.asarray(np.where(stands, at_own, np.stack([(2 * best_cut(low, high).best_gap + crossed) / 3, crossed])))
 
 
 def window_sums(silent: Array, sending: Array, slots: int, seed: int) -> tuple[Array, Array]:

@@ -1,7 +1,6 @@
 """Whether a part's answers depend on earlier slots. That is found by trying, whatever the part says of itself."""
 
 from contextlib import closing
-from dataclasses import replace
 
 import numpy as np
 
@@ -54,7 +53,7 @@ def keeps_state(setup: Setup, strategy: WardenStrategy, slots: int, seed: int) -
     if is_ours(strategy):
         return strategy.remembers
     seasoned, slots = Follower(strategy), max(slots if strategy.remembers else min(slots, _MOST_SLOTS), _FEWEST_SLOTS)
-    with closing(Engine(replace(setup, strategy=None), Lanes.of(range(_LANES)), seed)) as engine:
+    with closing(Engine(setup.for_plans(), Lanes.of(range(_LANES)), seed)) as engine:
         for _ in range(slots):
             engine.run(1)
             slot, active = Replayable(engine.record._conduct.fusion, engine.record.power_mw.T), engine.record.active
@@ -72,7 +71,7 @@ def keeps_state(setup: Setup, strategy: WardenStrategy, slots: int, seed: int) -
 
 def refuse_hidden_state(setup: Setup, horizon: int, seed: int) -> None:
     """Slots run out of order if no part remembers. So a run that starts a slot late must then make the same plans."""
-    blind = replace(setup, strategy=None)
+    blind = setup.for_plans()
     theirs = [type(part).__name__ for part in (setup.policy, setup.routing) if part and not is_ours(part)]
     if blind.remembers or not theirs:
         return

@@ -49,7 +49,7 @@ class Pool:
     @classmethod
     def drawn(cls, setup: Setup, backoffs: Sequence[Backoff], horizon: int, seed: int) -> "Pool":
         """The same slots whether or not a part remembers."""
-        blind = replace(setup, strategy=None, design=Design(backoffs=tuple(backoffs)))
+        blind = replace(setup.for_plans(), design=Design(backoffs=tuple(backoffs)))
         slow = isinstance(setup.network.budget, ExactBudget) or isinstance(setup.policy, Planner)
         size = min(PLANS // 4 if slow else PLANS, 32 * lanes_that_fit(setup.network))
         replications = max(min(size // min(horizon, _STRETCH), _MOST_SLOTS_IN_ORDER // horizon), size // 32, 1)

@@ -1,7 +1,6 @@
 """Probes one policy: it keeps the pool of plans and every assessment, so that no work is done twice."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 
@@ -31,7 +30,7 @@ class Probe:
         self._assessments: dict[tuple[Opponent, Backoffs], Assessment] = {}
         self._trained: dict[tuple[Opponent, Backoffs], Opponent] = {}
         # Only a planner sees the powers beforehand, and only a part that remembers can learn them afterwards.
-        self._may_adapt = isinstance(setup.policy, Planner) or replace(setup, strategy=None).remembers
+        self._may_adapt = isinstance(setup.policy, Planner) or setup.for_plans().remembers
 
     def seed_for(self, purpose: str) -> int:
         return derived_seed(self._seed, f"probe/{purpose}")

@@ -67,3 +67,9 @@ def flying_relay() -> Scenario:
             "policy": "fixed",
         }
     )
+
+
+def queued() -> Scenario:
+    """The paper's network, with messages of 100 bits that arrive at random, 500 a second, and wait in a queue."""
+    traffic = {"kind": "poisson", "rate_hz": 500, "message_bits": 100}
+    return paper().with_changes({"name": "queued", "source.traffic": traffic, "covertness.window_slots": 1})

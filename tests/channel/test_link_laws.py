@@ -57,8 +57,17 @@ def test_position_error_needs_a_law_that_falls_with_distance(paper):
     unsure = paper.with_changes(
         {**DIRECT, "wardens.position_error_m": 30, "topology.wardens": [[0, 100]], "topology.source": [0, 0, 40]}
     )
-    with pytest.raises(netsim.InputError, match="falls_with_distance"):
+    with pytest.raises(netsim.InputError, match="is_radial"):
         netsim.run(unsure.with_changes({"channel.path_loss": cubic}))
+
+    class Wall(netsim.PathLoss):
+        is_radial = True
+
+        def loss_db(self, a_m, b_m):
+            return cubic(a_m, b_m) + 20 * ((a_m[:, 0] > -3) != (b_m[:, 0] > -3))
+
+    with pytest.raises(netsim.PartError, match="does not simply rise"):
+        netsim.run(unsure.with_changes({"channel.path_loss": Wall()}))
     aloft = unsure.with_changes({"channel.path_loss": "air-to-ground"})
     nearest = aloft.with_changes({"wardens.position_error_m": 0, "topology.wardens": [[0, 70]]})
     assert records_of(aloft)[0].power_mw == pytest.approx(records_of(nearest)[0].power_mw)
@@ -194,6 +203,8 @@ def test_each_link_follows_the_recording_from_a_row_of_its_own(paper, tmp_path):
         ",gain\n0,0.25\n1,1\n2,4\n",
         "# amplitude\n0.5\n1\n2\n",
         "t (s)\tgain_dB\n0\t-86.0206\n1\t-80\n2\t-73.9794\n",
+        "time,path_loss_dB\n0,86.0206\n1,80\n2,73.9794\n",
+        "magnitude_squared\n0.25\n1\n4\n",
         "Real,Imag\n0.3,0.4\n0,-1\n-2,0\n",
         " (0.3+0.4j)\n (0-1j)\n (-2+0j)\n",
         "0.3 + 0.4i\n0 - 1i\n-2 + 0i\n",

@@ -258,3 +258,12 @@ def test_a_design_that_is_given_twice_is_refused(cli):
     twice = "paper", "--design-against", "egc"
     assert "given twice" in cli("run", *twice, "--set", "covertness.design_against=informed").err
     assert "given twice" in cli("sweep", *twice, "--vary", "covertness.design_against=egc,informed", "--out", "out").err
+
+
+def test_a_strategy_as_good_as_egc_is_not_called_a_breach():
+    """With one warden and no fading, no test beats the promise at the calculated budget."""
+    runs = [
+        netsim.run("square-root-law", warden="selection", design_against="egc", replications=2, seed=seed)
+        for seed in range(3)
+    ]
+    assert all(run.covert is None and run.design.probe[0].ci95[1] >= 0.9 for run in runs)

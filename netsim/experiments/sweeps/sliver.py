@@ -28,7 +28,14 @@ def sliver_digest(setup: Setup, extent: Extent) -> str:
     def add(record: SlotRecord) -> None:
         decisions = [values for hop in record._judgements for values in (hop.score, hop.threshold)]
         plan = record.positions_m, record.bids, record.relays, record.jam_mw_by_hop, record.power_mw
-        for values in (*plan, record.sinr, record.offered_rate, record.judged, *decisions):
+        for values in (
+            *plan,
+            record.sinr,
+            record.offered_rate,
+            record.judged,
+            *decisions,
+            *([np.concatenate(record._queued.events)] if record._queued else ()),
+        ):
             digest.update(values.tobytes())
 
     scenario, designer = setup.network.scenario, Designer(setup, extent.slots, extent.seed)

@@ -23,7 +23,7 @@ from netsim.registry.parts import parts_of
 from netsim.registry.scenarios import refuse_second_design, with_parts
 from netsim.running.job import Extent
 from netsim.running.workers import WorkerDied, Workers
-from netsim.scenario import Part
+from netsim.scenario import Part, limits
 from netsim.terminal import progress_bar
 from netsim.verdict.threats import threats_of
 
@@ -67,6 +67,9 @@ def sweep(
         Extent.checked(point.scenario, replications, slots, seed) if point.scenario else None for point in points
     ]
     _refuse_if_none_can_run(points, against)
+    queued = any(point.scenario and point.scenario.source.traffic for point in points)
+    if metric not in table.metrics_of(limits.HOPS, queued):
+        raise InputError(f"metric = {metric!r}: it needs queued messages. Set source.traffic.")
     labels = [{key: table.cell_of(value) for key, value in point.labels.items()} for point in points]
     checked = next(extent for extent in extents if extent)
     options = {
@@ -101,7 +104,7 @@ def sweep(
     finished = [outcome.result for outcome in outcomes.values() if isinstance(outcome, SavedPoint)]
     hops = max([*map(table.hops_in, finished), int(metric.partition("_hop")[2] or 1)])
     frame = table.to_frame(
-        [_row(labels[number], point, outcomes[number], options, hops) for number, point in enumerate(points)]
+        [_row(labels[number], point, outcomes[number], options, hops, queued) for number, point in enumerate(points)]
     )
     if folder:
         table.write_csv(frame, folder.folder / "results.csv")
@@ -158,8 +161,10 @@ def _still_true(
     return finished
 
 
-def _row(labels: dict[str, Any], point: Point, outcome: Outcome, options: dict[str, Any], hops: int) -> dict[str, Any]:
-    cells = table.result_cells(None if isinstance(outcome, str) else outcome.result, hops)
+def _row(
+    labels: dict[str, Any], point: Point, outcome: Outcome, options: dict[str, Any], hops: int, queued: bool
+) -> dict[str, Any]:
+    cells = table.result_cells(None if isinstance(outcome, str) else outcome.result, hops, queued)
     if not isinstance(outcome, str) and outcome.netsim_version != this_version():
         made_by = f"netsim {outcome.netsim_version} computed this row; the changelog lists what has changed since."
         cells["notes"] = f"{cells['notes']} {made_by}".strip()

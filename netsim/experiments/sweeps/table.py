@@ -14,6 +14,13 @@ from netsim.results.plots import COLOURS, MARKERS, literal, new_axes, save_figur
 from netsim.scenario import Part, limits
 from netsim.scenario.toml import format_value
 
+_QUEUE_METRICS = {
+    "latency_s": "mean latency (s)",
+    "latency_median_s": "median latency (s)",
+    "latency_p95_s": "95th percentile of latency (s)",
+    "delivered_share": "share of messages delivered",
+    "energy_j_per_bit": "energy (J/bit)",
+}
 METRICS = {
     "covert_rate": "covert rate (bit/s/Hz)",
     "rate": "rate (bit/s/Hz)",
@@ -21,6 +28,7 @@ METRICS = {
     "throughput_bps": "throughput (bit/s)",
     **{f"detection_error_hop{hop}": f"detection error on hop {hop}" for hop in range(1, limits.HOPS + 1)},
     "jamming_power_mw": "jamming power (mW)",
+    **_QUEUE_METRICS,
 }
 _COPIED = ("covert", "designed_against", "backoff_db", "exposed_slots", "replications", "slots", "seed")
 
@@ -32,22 +40,26 @@ def cell_of(value: Any) -> Any:
     return format_value(value) if isinstance(value, list | dict) else "none" if value is None else Part.of(value).kind
 
 
-def metrics_of(hops: int) -> list[str]:
-    return [metric for metric in METRICS if int(metric.partition("_hop")[2] or 0) <= hops]
+def metrics_of(hops: int, queued: bool = True) -> list[str]:
+    return [
+        metric
+        for metric in METRICS
+        if int(metric.partition("_hop")[2] or 0) <= hops and (queued or metric not in _QUEUE_METRICS)
+    ]
 
 
 def hops_in(result: Mapping[str, Any]) -> int:
     return len(result["transmit_power_dbm"])
 
 
-def result_cells(result: Mapping[str, Any] | None, hops: int) -> dict[str, Any]:
+def result_cells(result: Mapping[str, Any] | None, hops: int, queued: bool = True) -> dict[str, Any]:
     """The columns that a result fills; all empty for a point that failed."""
     result = result or {}
     cells: dict[str, Any] = {}
     errors = result.get("detection_error", {})
-    for metric in metrics_of(hops):
+    for metric in metrics_of(hops, queued):
         hop = metric.removeprefix("detection_error_")
-        estimate = result.get(metric, {"mean": errors.get(hop), "ci95": errors.get(f"{hop}_ci95")})
+        estimate = result.get(metric) or {"mean": errors.get(hop), "ci95": errors.get(f"{hop}_ci95")}
         low, high = estimate["ci95"] or (None, None)
         cells |= {metric: estimate["mean"], f"{metric}_low": low, f"{metric}_high": high}
     cells |= {
@@ -55,7 +67,17 @@ def result_cells(result: Mapping[str, Any] | None, hops: int) -> dict[str, Any]:
         for hop in range(1, hops + 1)
     }
     floats = {name: float("nan") if value is None else value for name, value in cells.items()}
-    return {**floats, **{name: result.get(name) for name in _COPIED}, "notes": " ".join(result.get("notes", ()))}
+    counts = {
+        f"messages_{name}": (result.get("messages") or {}).get(name)
+        for name in ("dropped", "queued", "overloaded")
+        if queued
+    }
+    return {
+        **floats,
+        **counts,
+        **{name: result.get(name) for name in _COPIED},
+        "notes": " ".join(result.get("notes", ())),
+    }
 
 
 def to_frame(rows: Sequence[Mapping[str, Any]]) -> pd.DataFrame:

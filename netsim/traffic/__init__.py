@@ -1,0 +1,1 @@
+"""When messages arrive at the source, and how long they are."""

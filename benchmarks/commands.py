@@ -47,6 +47,7 @@ def everyday():
         ("export rlrs", ""),
         ("reproduce --quick --out quick", "45 s"),
         ("reproduce --out figures", "300 s"),
+        ("reproduce --field --out field", "no longer"),
     )
 
 

@@ -32,10 +32,7 @@ class Arrivals:
         self._first += self.taken
         number = (self._first[:, None] + np.arange(_AHEAD)).ravel()
         draws = Draws(self._seed, self._replication, number.astype(np.uint32))
-        gaps_s = checked(
-            np.minimum(traffic.gap_s(number, draws.stream("traffic/gap")), 1e300), number.shape, traffic, "gap_s"
-        )
-        bits = checked(traffic.bits(number, draws.stream("traffic/bits")), number.shape, traffic, "bits")
+        gaps_s, bits = (self._answer(name, number, draws) for name in ("gap_s", "bits"))
         if gaps_s.min() < 0 or not 0 < bits.min() <= bits.max() <= limits.MESSAGE_BITS:
             raise PartError(
                 f"{type(traffic).__name__} must give gaps of 0 s or more, and lengths above 0 and up to 10^12 bits."
@@ -43,3 +40,14 @@ class Arrivals:
         gaps_ns: Array = np.rint(np.minimum(gaps_s, _NEVER_NS / 1e9) * 1e9).astype(np.int64).reshape(-1, _AHEAD)
         self.times_ns, self.bits = self._last_ns[:, None] + gaps_ns.cumsum(axis=1), bits.reshape(-1, _AHEAD).copy()
         self.taken[:] = 0
+
+    def _answer(self, method: str, number: Array, draws: Draws) -> Array:
+        """One number stands for all messages."""
+        traffic, random = self._traffic, draws.stream(f"traffic/{method}")
+        given = getattr(traffic, method)(number, random)
+        if not self._first.any() and not np.array_equal(given, getattr(traffic, method)(number, random)):
+            raise PartError(
+                f"{type(traffic).__name__}.{method} gives other values when asked again. Draw only with `random`."
+            )
+        values = np.full(number.shape, given) if np.ndim(given) == 0 else given
+        return checked(np.minimum(values, 1e300), number.shape, traffic, method)

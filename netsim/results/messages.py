@@ -45,7 +45,7 @@ class Messages:
             + "The latency then depends on the run's length and the queue's.": self.overloaded,
             f"{self.queued:,} of {self.offered:,} messages were still queued at the end. They count with the time "
             "that they had waited, so the latency is a lower bound.": self.queued,
-            "no message arrived. Run more slots, or raise source.traffic.rate_hz.": not self.offered,
+            "no message arrived. Run more slots, or offer more traffic.": not self.offered,
         }
         return [words for words, applies in said.items() if applies]
 

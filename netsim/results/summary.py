@@ -35,6 +35,8 @@ def summarise(
             message_results(accounts, mean_bps and mean_bps * setup.network.slot_interval_s),
         )
         notes = [*notes, *queued["messages"].notes()]
+        if setup.network.wardens and not judged[:, HopSum.JUDGED_IDLE].any():
+            notes = [*notes, "no replication had both a busy and an idle window, so no detection error was measured."]
     decisions = np.rint(
         judged.sum(axis=2)[:, [HopSum.FALSE_ALARMS, HopSum.JUDGED_IDLE, HopSum.MISSES, HopSum.JUDGED_ACTIVE]]
     )
@@ -77,7 +79,9 @@ def paired_difference(result: Result, baseline: Result) -> Estimate:
     if result.covert_rate.mean is None or baseline.covert_rate.mean is None:
         return Estimate()
     own, other = (run.unit_sums[Sum.COVERT_RATE] * bool(run.covert_rate.mean) for run in (result, baseline))
-    return ratio_sum((own - other, result.unit_sums[Sum.ACTIVE]))
+    active, others_active = result.unit_sums[Sum.ACTIVE], baseline.unit_sums[Sum.ACTIVE]
+    # A queue is active in other slots under another policy, so each rate has its own denominator.
+    return ratio_sum((own, active), (-other, others_active))
 
 
 def _alike_in_each_unit(hops: Array) -> Array:

@@ -90,11 +90,8 @@ def _message_counts(result: Result) -> list[Text]:
     if (counts := result.messages) is None:
         return []
     fates = f"{counts.delivered:,} delivered, {counts.dropped:,} dropped, {counts.queued:,} still queued"
-    return [
-        Text(
-            f"Of {counts.offered:,} messages, {fates}. Load {number(counts.load, 2)}{', overloaded' * counts.overloaded}."
-        )
-    ]
+    overloaded = ", overloaded" + " in some replications" * ((counts.load or 2) <= 1) if counts.overloaded else ""
+    return [Text(f"Of {counts.offered:,} messages, {fates}. Load {number(counts.load, 2)}{overloaded}.")]
 
 
 def run_report(result: Result) -> RenderableType:
@@ -211,5 +208,12 @@ def _worst_probed(result: Result) -> str:
 
 
 def footer(results: Sequence[Result]) -> list[Text]:
+    def whose(note: str) -> str:
+        policies = dict.fromkeys(result.policy for result in results if note in result.notes)
+        return f" on {', '.join(policies)}" * (len(policies) < len({result.policy for result in results}))
+
     notes = dict.fromkeys(note for result in results for note in result.notes)
-    return [*(plain_text(f"Note: {note}", "yellow") for note in notes), Text("± gives the 95% interval.", "dim")]
+    return [
+        *(plain_text(f"Note{whose(note)}: {note}", "yellow") for note in notes),
+        Text("± gives the 95% interval.", "dim"),
+    ]

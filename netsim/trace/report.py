@@ -55,6 +55,7 @@ def summary_report(trace: Trace) -> RenderableType:
         *([f"The whole run was {manifest.result['verdict']}: {manifest.result['reason']}."] if manifest.result else []),
         f"Tables: {', '.join(manifest.tables)}.",
         "Next: --where outage, --replication R --slot N, or --html FILE.",
+        *(["For one message: --replication R --message N."] * ("messages" in manifest.tables)),
     ]
     return Group(
         plain_text(

@@ -48,6 +48,8 @@ class Story:
             sentences.append(f"Delivered at {slot['rate_bps_hz']:.3g} bit/s/Hz{weaker}.")
         else:
             sentences.append(f"Outage{self._why_it_failed()}." if slot["outage"] else "Idle.")
+        if dropped := len(self._where("messages", event="dropped")):
+            sentences.append(f"The queue was full, and dropped {dropped:,} message{'s' * (dropped > 1)}.")
         if slot["exposed"]:
             sentences.append(f"Exposed{'' if slot['active'] else ', had there been a message'}{self._why_exposed()}.")
         if slot["detected"] or slot["false_alarm"]:

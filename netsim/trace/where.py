@@ -8,6 +8,7 @@ from typing import Any
 import pyarrow as pa
 from pyarrow import compute
 
+from netsim.engine.queue import Event
 from netsim.errors import InputError, suggest
 from netsim.trace.columns import KEYS
 
@@ -80,6 +81,8 @@ def _test(field: pa.Field, sign: str | None, text: str | None) -> compute.Expres
     elif pa.types.is_dictionary(field.type):
         if sign not in ("=", "==", "!="):
             raise InputError(f"--where: {field.name} holds names. Compare it with = or !=.")
+        if field.name == "event" and value.lower() not in (events := [event.name.lower() for event in Event]):
+            raise InputError(f"--where: there is no event {value!r}. {suggest(value.lower(), events)}")
         column, value = (compute.utf8_lower(column.cast(pa.string())), value.lower().encode(errors="replace").decode())
     else:
         try:

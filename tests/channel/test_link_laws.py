@@ -250,3 +250,7 @@ def test_any_text_gives_gains_or_an_input_error(tmp_path, text):
     except netsim.InputError:
         return
     assert gains.max() == 1 and gains.min() >= 0
+
+
+def test_training_varies_only_what_such_a_channel_leaves_open(tmp_path):
+    assert netsim.train("flying-relay", tmp_path, updates=1, varied=True).updates == 1

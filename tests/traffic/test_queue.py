@@ -177,3 +177,29 @@ def test_one_message_is_told_slot_by_slot(cli):
 def test_a_flood_is_refused():
     with pytest.raises(netsim.InputError, match="in one slot"):
         netsim.run(link(a_slot=50_000), replications=2, slots=3)
+
+
+def test_a_comparison_pairs_policies_whose_queues_differ():
+    first, second = netsim.compare("queued", ["rrs", "greedy"], replications=50)
+    assert second.covert_rate_difference.mean == pytest.approx(second.covert_rate.mean - first.covert_rate.mean)
+
+
+def test_a_queued_scenario_trains(tmp_path):
+    assert netsim.train("queued", tmp_path, updates=2).updates == 2
+
+
+def test_a_users_traffic_may_give_constants_but_not_draws_of_its_own():
+    class Own(netsim.Traffic):
+        def gap_s(self, number, random):
+            return 10 * SLOT_S
+
+        def bits(self, number, random):
+            return 50
+
+    class Unkeyed(Own):
+        def bits(self, number, random):
+            return np.random.default_rng().integers(1, 99, len(number))
+
+    assert netsim.run(link().with_changes({"source.traffic": Own()}), replications=2).messages.offered_bits == 400
+    with pytest.raises(netsim.PartError, match="asked again"):
+        netsim.run(link().with_changes({"source.traffic": Unkeyed()}), replications=2)

@@ -78,7 +78,9 @@ def train(
     """
     folder, goal = Path(out), Goal.checked(seconds, updates)
     # The reward is the rate that a plan offers, so every training slot is active.
-    resolved = with_parts(scenario, warden=warden).with_changes({"source.activity": 1.0, "policy": "rlrs"})
+    resolved = with_parts(scenario, warden=warden).with_changes(
+        {"source.activity": 1.0, "source.traffic": None, "policy": "rlrs"}
+    )
     asked = {"preset": preset, "seed": seed, "discount": discount, "varied": varied}
     if resume and start_from is not None:
         raise InputError("--resume goes on from the folder's own weights. Leave out --from.")

@@ -64,8 +64,21 @@ def variants_of(base: Scenario, rng: np.random.Generator) -> list[Scenario]:
             (0.15, {"radio.sinr_threshold_db": around(radio.sinr_threshold_db, -10, 10)}),
         ]
         changes = {key: value for chance, option in options if rng.random() < chance for key, value in option.items()}
+        changes = {key: value for key, value in changes.items() if not key.startswith(_settled_keys(base))}
         variants.append(base.with_changes({"source.power_dbm": None, "jamming.power_dbm": None, **changes}))
     return variants
+
+
+def _settled_keys(base: Scenario) -> tuple[str, ...]:
+    """Beginnings of the keys that a channel of the user's own leaves no room to vary."""
+    channel = base.channel
+    fadings = channel.fading, *(link.fading for link in channel.links)
+    settled = {
+        ("channel.path_loss_exponent", "channel.reference_loss_db"): channel.path_loss.kind.lower() != "log-distance",
+        ("channel.correlation",): any(fading and fading.kind.lower() == "recorded" for fading in fadings),
+        ("topology.", "wardens."): bool(channel.links),  # They may name nodes.
+    }
+    return tuple(key for keys, applies in settled.items() if applies for key in keys)
 
 
 def _traits(network: Network) -> dict[str, float | str]:

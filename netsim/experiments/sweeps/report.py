@@ -21,7 +21,13 @@ def sweep_report(frame: pd.DataFrame, keys: Sequence[str], metric: str) -> Rende
         [*(row[name] for name in names), *_outcome(row, metric)]
         for row in shown.where(shown.notna(), None).to_dict("records")
     ]
-    notes = [f"Note: {note}" for note in frame.notes.unique() if note][:3]
+    rows_with = {
+        note: [number for number, own in enumerate(frame.notes, start=1) if own == note]
+        for note in frame.notes.unique()
+    }
+    notes = [
+        f"Note{f' on row {at[0]}' * (len(at) == 1 < len(frame))}: {note}" for note, at in rows_with.items() if note
+    ][:3]
     more = [f"{len(frame) - _MOST_ROWS:,} more rows are in the table."] if len(frame) > _MOST_ROWS else []
     return Group(
         make_table([*names, "covert", METRICS[metric]], rows, len(names) + 1), *map(plain_text, [*more, *notes])
@@ -32,4 +38,6 @@ def _outcome(row: dict[str, Any], metric: str) -> tuple[object, str]:
     if row["error"]:
         return "failed", "-"
     interval = None if row[f"{metric}_low"] is None else (row[f"{metric}_low"], row[f"{metric}_high"])
-    return verdict_cell(row["covert"]), with_interval(Estimate(row[metric], interval))
+    return verdict_cell(row["covert"]), with_interval(Estimate(row[metric], interval)) + " (overloaded)" * bool(
+        row.get("messages_overloaded")
+    )

@@ -9,7 +9,7 @@ from scipy import special
 from netsim.arrays import Array
 
 DB_A_LOGIT = 4.3  # About so much back-off lowers the logit of the wardens' gap by 1.
-_STEP_DB, _NEAR_ENOUGH_DB, _MOST_DB, _PATIENCE = 0.05, 0.1, 400.0, 5
+_STEP_DB, _NEAR_ENOUGH_DB, _MOST_DB, _PATIENCE = 0.05, 0.1, 400.0, 3
 
 
 def excess_db(gap: Array | float, epsilon: float) -> Array:
@@ -18,7 +18,7 @@ def excess_db(gap: Array | float, epsilon: float) -> Array:
 
 
 def smallest_passing(gap_at: Callable[[float], float], epsilon: float, least_db: float, start_db: float = 0.0) -> float:
-    """A back-off at which a falling gap is at most epsilon, within about 0.1 dB of the smallest.
+    """A back-off at which a falling gap is at most epsilon, within about 0.1 dB of the smallest where it is smooth.
 
     The gap's logit is nearly a line in dB, so secant steps need few tries.
     """
@@ -32,13 +32,9 @@ def smallest_passing(gap_at: Callable[[float], float], epsilon: float, least_db:
             slope = min(max((tried[-1][1] - excess) / (level_db - tried[-1][0]), slope / 3), slope * 3)
         tried.append((level_db, excess))
         near = (gap <= epsilon and -excess < _NEAR_ENOUGH_DB * slope) or passing - failing < _NEAR_ENOUGH_DB + 1e-9
-        if (
-            near
-            or passing <= least_db
-            or (len(tried) >= _PATIENCE and passing - failing < 3 * _NEAR_ENOUGH_DB)
-            or (len(tried) >= 2 * _PATIENCE and passing < math.inf)
-            or failing >= _MOST_DB
-        ):
+        # Where single plans decide, the gap jumps, and more tries would only follow the noise.
+        patient = passing - failing > _NEAR_ENOUGH_DB * 2.0 ** (sum(abs(each) < 6 for _, each in tried) - _PATIENCE)
+        if near or passing <= least_db or not patient or failing >= _MOST_DB:
             return min(passing, _MOST_DB)
         aim_db = _STEP_DB * math.ceil((level_db + excess / slope) / _STEP_DB)
         level_db = round(min(max(aim_db, failing + _STEP_DB, least_db), passing - _STEP_DB, _MOST_DB), 2)

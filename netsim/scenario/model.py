@@ -121,7 +121,7 @@ class Scenario(Section):
 
     @property
     def waveform(self) -> str:
-        return self.radio.waveform or ("gaussian" if self.covertness.measure == "kl" else "constant-envelope")
+        return self.radio.given_waveform or ("gaussian" if self.covertness.measure == "kl" else "constant-envelope")
 
     @property
     def colluding(self) -> int | None:

@@ -54,8 +54,9 @@ class Radio(Section):
     )
     max_power_dbm: Dbm = Field(20.0, description="Power cap of each sender and each jammer.")
     sinr_threshold_db: Number = Field(-10.0, ge=-200, le=200, description="A hop succeeds from this SINR.")
-    waveform: Annotated[Literal["constant-envelope", "gaussian"] | None, BeforeValidator(lower_case)] = Field(
+    given_waveform: Annotated[Literal["constant-envelope", "gaussian"] | None, BeforeValidator(lower_case)] = Field(
         None,
+        alias="waveform",
         description='Of signals and jamming: "constant-envelope" or "gaussian". Default: the first, except under kl.',
     )
     rate_model: AnyPart = Field(Part(kind="shannon"), description="shannon, finite-blocklength or fixed-rate.")
@@ -67,6 +68,11 @@ class Radio(Section):
     def samples(self) -> int:
         """Complex samples in a hop, N."""
         return self.given_samples or round(self.given_hop_duration_s * self.bandwidth_hz)
+
+    @property
+    def waveform(self) -> str:
+        """As this table alone has it. `Scenario.waveform` is the one in use, which `kl` makes Gaussian."""
+        return self.given_waveform or "constant-envelope"
 
     @property
     def hop_duration_s(self) -> float:

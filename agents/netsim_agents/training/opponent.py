@@ -22,8 +22,8 @@ from netsim.wardens.base import WardenStrategy
 _DRAWS = 16
 _LEVELS_DB = np.arange(0.0, 29, 7)
 _NEEDS_DB = np.linspace(0, 40, 81)
-# One back-off serves all plans and is set by the worst, so a plan's need costs more than its own rate.
-_SHARED_COST = 3.0
+# A need that is read off so few draws is coarse, and the probe goes by the worst of like plans. So it counts for more.
+_NEED_WEIGHT = 3.0
 # At first every slot is deep in outage, where the rate has no slope. So it is taken at a higher SINR.
 _BOOST = 300.0
 
@@ -45,5 +45,5 @@ def reward_against(strategy: WardenStrategy, record: SlotRecord) -> Array:
             )
     at_promise = special.logit(network.scenario.covertness.epsilon)
     expected = special.expit(at_promise + (_NEEDS_DB[:, None] - _LEVELS_DB) / DB_A_LOGIT).sum(axis=1)
-    sinr = record.weakest_sinr * from_db(-_SHARED_COST * np.interp(gaps.max(axis=0), expected, _NEEDS_DB))
+    sinr = record.weakest_sinr * from_db(-_NEED_WEIGHT * np.interp(gaps.max(axis=0), expected, _NEEDS_DB))
     return np.asarray(np.log2(1 + _BOOST * sinr))

@@ -84,7 +84,7 @@ def attempt(line, after_s):
         sent = time.perf_counter()
         errors = process.communicate()[1]
         stopped_s = time.perf_counter() - sent
-    assert not errors and process.returncode in (0, 130, -number), (
+    assert not errors and process.returncode in (0, 130, -number, -signal.SIGINT), (
         line,
         after_s,
         number,

@@ -1,5 +1,6 @@
 """The `netsim` program."""
 
+import gc
 import signal
 
 
@@ -14,6 +15,7 @@ def program() -> None:
     finally:  # It is ending anyway, and has its workers to dismiss.
         signal.signal(signal.SIGINT, signal.SIG_IGN)
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        gc.freeze()  # Collecting all that torch and numba have made would only delay the exit.
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """How well a plan hides each hop's sender."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -31,16 +31,19 @@ class Cover:
         """From two tables like `Layout.to_wardens`."""
         helpers = once_each(lambda jamming: jamming.at_wardens(from_jammers), plan.jamming)
         steady = plan.steady.at_wardens(from_jammers) if plan.steady else None
-        return replace(
-            cls.with_steady(network, helpers, steady, sender_gains(plan.route, from_senders)), known_limits=limits
-        )
+        return cls.with_steady(network, helpers, steady, sender_gains(plan.route, from_senders), limits)
 
     @classmethod
     def with_steady(
-        cls, network: Network, helpers: tuple[Array, ...], steady: Array | None, sender_gain: Array
+        cls,
+        network: Network,
+        helpers: tuple[Array, ...],
+        steady: Array | None,
+        sender_gain: Array,
+        limits: Limits | None = None,
     ) -> "Cover":
         jamming = helpers if steady is None else once_each(lambda hop: np.concatenate([steady, hop]), helpers)
-        return cls(network, jamming, sender_gain)
+        return cls(network, jamming, sender_gain, limits)
 
     @cached_property
     def limits(self) -> Limits:

@@ -9,6 +9,7 @@ from scipy import special
 from netsim.arrays import Array
 
 Interval = tuple[float, float]
+AT_LEAST_ZERO = (0.0, math.inf)
 
 
 @dataclass(frozen=True)

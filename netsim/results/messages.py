@@ -8,9 +8,7 @@ import numpy as np
 
 from netsim.arrays import Array
 from netsim.engine.queue import Account, Total
-from netsim.numerics.intervals import Estimate, ratio_sum, share_sum
-
-_AT_LEAST_ZERO = (0.0, float("inf"))
+from netsim.numerics.intervals import AT_LEAST_ZERO, Estimate, ratio_sum, share_sum
 
 
 @dataclass(frozen=True)
@@ -59,12 +57,12 @@ def message_results(accounts: Sequence[Account], bits_a_slot: float | None) -> d
     values_s = (extremes_ns[:, 0, seen].min(axis=0) + extremes_ns[:, 1, seen].max(axis=0)) / 2e9
     return {
         "latency_s": ratio_sum(
-            (totals[Total.LATENCY_S], totals[Total.DELIVERED] + totals[Total.QUEUED]), within=_AT_LEAST_ZERO
+            (totals[Total.LATENCY_S], totals[Total.DELIVERED] + totals[Total.QUEUED]), within=AT_LEAST_ZERO
         ),
         "latency_median_s": _quantile(counts[:, seen], values_s, 0.5),
         "latency_p95_s": _quantile(counts[:, seen], values_s, 0.95),
         "delivered_share": share_sum((totals[Total.DELIVERED], totals[Total.OFFERED])),
-        "energy_j_per_bit": ratio_sum((totals[Total.ENERGY_J], totals[Total.DELIVERED_BITS]), within=_AT_LEAST_ZERO),
+        "energy_j_per_bit": ratio_sum((totals[Total.ENERGY_J], totals[Total.DELIVERED_BITS]), within=AT_LEAST_ZERO),
         "messages": _counted(totals, bits_a_slot),
     }
 

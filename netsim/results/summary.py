@@ -7,13 +7,11 @@ import numpy as np
 from netsim.arrays import Array
 from netsim.engine.queue import Account
 from netsim.engine.setup import Setup
-from netsim.numerics.intervals import Estimate, ratio_sum, share_sum
+from netsim.numerics.intervals import AT_LEAST_ZERO, Estimate, ratio_sum, share_sum
 from netsim.results.messages import message_results
 from netsim.results.result import DetectionError, Result, TransmitPower
 from netsim.results.tally import HopSum, Sum, by_hop
 from netsim.verdict.judging import judge, scope_of
-
-_AT_LEAST_ZERO = (0.0, float("inf"))
 
 
 def summarise(
@@ -43,7 +41,7 @@ def summarise(
     verdict = judge(setup, decisions, int(totals[Sum.EXPOSED]), int(totals[Sum.SLOTS]), uncovered)
     covert_rate = Estimate()
     if verdict.covert is not None:
-        covert_rate = ratio_sum((sums[Sum.COVERT_RATE] * verdict.keeps_rate, active), within=_AT_LEAST_ZERO)
+        covert_rate = ratio_sum((sums[Sum.COVERT_RATE] * verdict.keeps_rate, active), within=AT_LEAST_ZERO)
     return Result(
         scenario=scenario,
         policy=scenario.policy.kind,
@@ -54,14 +52,14 @@ def summarise(
         scope=scope_of(setup),
         reason=verdict.reason,
         covert_rate=covert_rate,
-        rate=ratio_sum((sums[Sum.RATE], active), within=_AT_LEAST_ZERO),
+        rate=ratio_sum((sums[Sum.RATE], active), within=AT_LEAST_ZERO),
         outage=share_sum((sums[Sum.OUTAGES], active)),
         throughput_bps=covert_rate.scaled(scenario.radio.bandwidth_hz / len(hops)),
         detection_error=_detection_error(judged * bool(setup.network.wardens)),
         transmit_power_dbm=TransmitPower(
             tuple(ratio_sum((hop[HopSum.POWER_DBM], hop[HopSum.USED])).mean for hop in hops)
         ),
-        jamming_power_mw=ratio_sum((sums[Sum.JAMMING_MW], slots), within=_AT_LEAST_ZERO),
+        jamming_power_mw=ratio_sum((sums[Sum.JAMMING_MW], slots), within=AT_LEAST_ZERO),
         exposed_slots=int(sums[Sum.EXPOSED].sum()),
         hops=len(hops),
         replications=replications,

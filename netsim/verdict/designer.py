@@ -75,8 +75,7 @@ class Designer:
             return Design(designed_against=names)
         opponent, threats = self.opponent(faced), [self.opponent(part) for part in against]
         backoffs = self._backoffs_against(threats)
-        probed = [each for each in dict.fromkeys(map(self.judged_as, [opponent, *threats])) if each]
-        findings = tuple(self._probe.assess(each, backoffs).finding for each in probed)
+        probed, findings = self._probed([faced, *against]), self.findings([faced, *against], backoffs)
         design = Design(
             designed_against=names,
             scope=tuple(dict.fromkeys([faced.kind, *(each.name for each in threats if self.judged_as(each))])),
@@ -95,9 +94,7 @@ class Designer:
         return design.model_copy(update=self._deciding(opponent, backoffs))
 
     def findings(self, parts: Sequence[Part], backoffs: Backoffs) -> tuple[Finding, ...]:
-        """On back-offs that were found elsewhere."""
-        probed = dict.fromkeys(self.judged_as(self.opponent(part)) for part in parts)
-        return tuple(self._probe.assess(each, backoffs).finding for each in probed if each)
+        return tuple(self._probe.assess(each, backoffs).finding for each in self._probed(parts))
 
     def unprobed(self, part: Part) -> Setup:
         """A setup in which the strategy scores, though nothing is backed off and its alarms mean nothing."""
@@ -109,8 +106,11 @@ class Designer:
 
     def beyond_the_budget(self, parts: Sequence[Part]) -> list[Opponent]:
         """Those of the strategies that must be probed, trained with no back-off."""
-        probed = filter(None, (self.judged_as(self.opponent(part)) for part in parts))
-        return [self._probe.trained(opponent, ()) for opponent in probed]
+        return [self._probe.trained(opponent, ()) for opponent in self._probed(parts)]
+
+    def _probed(self, parts: Sequence[Part]) -> list[Opponent]:
+        """What the probe must assess for these strategies, each once."""
+        return [each for each in dict.fromkeys(self.judged_as(self.opponent(part)) for part in parts) if each]
 
     def opponent(self, part: Part) -> Opponent:
         for known, opponent in self._opponents:

@@ -18,21 +18,21 @@ from netsim.numerics.units import to_db
 TRIED, KEPT, CHILDREN, GENERATIONS = 300, 8, 8, 12
 
 
-def error_db(budget, logs):
-    """`logs` is (jammers + 1, wardens, problems): log10 of the jamming over the noise's spread, then of the gains."""
-    jamming, gain = 10 ** logs[:-1] / budget.model.radiometer.samples**0.5, 10 ** logs[-1]
-    exact = highest_power(GroupSum(budget.model, jamming, gain, gain > 0), budget.epsilon)
+def error_db(budget, logs, senders):
+    """`logs` is (jammers + senders, wardens, problems): log10 of the jamming over the noise's spread, then of the gains."""
+    jamming, gain = 10 ** logs[:-senders] / budget.model.radiometer.samples**0.5, 10 ** logs[-senders:]
+    exact = highest_power(GroupSum(budget.model, jamming, gain, gain[0] > 0), budget.epsilon)
     return to_db(budget.limits(jamming, np.stack([gain, gain])).power_mw[0] / exact)
 
 
-def extremes(model, wardens, epsilon, rng):
+def extremes(model, wardens, senders, epsilon, rng):
     budget = choose_budget(model, np.tile(np.arange(wardens, dtype=np.int32), (wardens, 1)), epsilon)
-    start = rng.normal(size=(max(8 // wardens, 2) + 1, wardens, TRIED)) * rng.uniform(0, 2, TRIED)
-    start[:-1] += rng.uniform(-3, 5, TRIED) - 9 * (rng.random(start[:-1].shape) < rng.random(TRIED))
+    start = rng.normal(size=(max(8 // wardens, 2) + senders, wardens, TRIED)) * rng.uniform(0, 2, TRIED)
+    start[:-senders] += rng.uniform(-3, 5, TRIED) - 9 * (rng.random(start[:-senders].shape) < rng.random(TRIED))
     for sign in (-1, 1):
         logs = start
         for _ in range(GENERATIONS):
-            errors = sign * error_db(budget, logs)
+            errors = sign * error_db(budget, logs, senders)
             logs = logs[..., np.argsort(-errors)[:KEPT]].repeat(CHILDREN, axis=-1)
             step = rng.choice([0.05, 0.2, 0.6], KEPT * CHILDREN) * (np.arange(KEPT * CHILDREN) % CHILDREN > 0)
             logs = np.ascontiguousarray(logs + rng.normal(size=logs.shape) * step * (rng.random(logs.shape) < 0.3))
@@ -57,13 +57,13 @@ if __name__ == "__main__":
             saddlepoint[1:],
         ),
     }
-    timing.header("Channel", "Wardens in the group", "Furthest below (dB)", "Nearest (dB)")
+    timing.header("Channel", "Wardens in the group", "Flows", "Furthest below (dB)", "Nearest (dB)")
     for name, (fadings, redraw, epsilons) in list(families.items())[int(sys.argv[1]) if sys.argv[1:] else 0 :]:
-        for wardens in (2, 4):
+        for wardens, senders in ((2, 1), (4, 1), (2, 2), (4, 32)):
             models = (
                 EnergyModel(Radiometer(samples), fading, redraw) for fading, samples in product(fadings, (10, 100_000))
             )
             found = np.array(
-                [list(extremes(model, wardens, epsilon, rng)) for model, epsilon in product(models, epsilons)]
+                [list(extremes(model, wardens, senders, epsilon, rng)) for model, epsilon in product(models, epsilons)]
             )
-            timing.row(name, wardens, f"{found.min():.3f}", f"{found.max():.3f}")
+            timing.row(name, wardens, senders, f"{found.min():.3f}", f"{found.max():.3f}")

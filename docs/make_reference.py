@@ -14,8 +14,9 @@ from netsim.numerics.keyed import Stream
 from netsim.policies.central_view import Candidate
 from netsim.registry.entry_points import FAMILIES, load_registered, registered, summaries
 from netsim.results.messages import Messages
-from netsim.results.result import DetectionError
+from netsim.results.result import DetectionError, FlowResult
 from netsim.scenario import limits
+from netsim.scenario.sections import Flow
 from netsim.scenario.toml import format_value
 from netsim.scenario.values import Section
 from netsim.trace.columns import TABLES
@@ -32,6 +33,7 @@ FUNCTIONS += [netsim.iq, netsim.score, testing.check_policy, testing.check_warde
 CLASSES = [
     netsim.Scenario,
     netsim.Result,
+    FlowResult,
     netsim.Estimate,
     DetectionError,
     Messages,
@@ -75,6 +77,7 @@ LIMITS = {
     "Relays; and dedicated jammers": limits.RELAYS,
     "Wardens": limits.WARDENS,
     "Interferers": limits.INTERFERERS,
+    "Flows": limits.FLOWS,
     "Hops in a slot": limits.HOPS,
     "Transmissions by processes in one slot": limits.TRANSMISSIONS,
     "Groups of wardens": limits.GROUPS,
@@ -88,7 +91,7 @@ LIMITS = {
     "Messages in a queue": limits.QUEUE_MESSAGES,
     "Messages that arrive in one slot": limits.MESSAGES_A_SLOT,
     "Bits in a message": limits.MESSAGE_BITS,
-    "Replications with queued traffic": limits.QUEUED_REPLICATIONS,
+    "Replications times flows, with queued traffic": limits.QUEUED_REPLICATIONS,
     "Slots in a run, over all replications": limits.SLOTS,
     "Points in a sweep": limits.SWEEP_POINTS,
     "Bytes in a scenario or topology file": files.MOST_BYTES,
@@ -131,6 +134,8 @@ def scenario_keys():
                 ["Key", "Default", "Meaning"],
                 [(f"`{key}`", shown[key], field.description) for key, field in section.known_keys().items()],
             )
+    yield f"### `[[flows]]`\n\n{Flow.__doc__}"
+    yield table(["Key", "Meaning"], [(f"`{key}`", field.description) for key, field in Flow.known_keys().items()])
     yield "## Limits\n\nInput past these is refused at once."
     yield table(["Size", "At most"], [(what, f"{most:,}") for what, most in LIMITS.items()])
 

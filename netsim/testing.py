@@ -12,6 +12,7 @@ from netsim.errors import PartError
 from netsim.registry.scenarios import ScenarioLike, with_parts
 from netsim.running.job import Extent, drive
 from netsim.verdict.designer import Designer
+from netsim.verdict.memory import choices
 
 _REPLICATIONS, _SLOTS = 5, 6
 
@@ -19,11 +20,7 @@ _REPLICATIONS, _SLOTS = 5, 6
 def check_policy(policy: Any, scenario: ScenarioLike = "paper") -> None:
     """Check an actor or planner's shapes, that it repeats, and that it keeps lanes and slots apart."""
     setup = Setup.of(with_parts(scenario, policy, "egc"))
-    _check_conduct(
-        setup,
-        setup.policy,
-        lambda record: np.hstack([np.nan_to_num(record.bids), record.jam_mw_by_hop.reshape(len(record.slot), -1)]),
-    )
+    _check_conduct(setup, setup.policy, lambda record: np.nan_to_num(choices(record)))
 
 
 def check_warden(warden: Any, scenario: ScenarioLike = "paper") -> None:

@@ -25,9 +25,9 @@ def gain_over_noise(a, b, exponent=3.0):
     return 1e-4 * np.maximum(np.linalg.norm(np.subtract(a, b), axis=-1), 1) ** -exponent / NOISE_MW
 
 
-def fft_detection_error(jamming, signal, samples, points=2**15):
+def fft_detection_error(jamming, signal, samples, points=2**15, wardens=None):
     """xi at the best threshold under Rayleigh fading, by one dense damped FFT."""
-    jamming, signal, n = np.ravel(jamming), np.ravel(signal), np.size(signal)
+    jamming, signal, n = np.ravel(jamming), np.ravel(signal), wardens or np.size(signal)
     sigma = np.sqrt((jamming**2).sum() + (n + 2 * jamming.sum()) / samples)
     start, period = n + jamming.sum() - 10 * sigma, 60 * sigma
     s = (14 + 2j * np.pi * np.arange(points // 2 + 1)) / period
@@ -90,7 +90,13 @@ def within(estimate, truth, errors=4.0):
     return abs(estimate.mean - truth) <= errors * half / 1.96
 
 
-def random_lanes(rng, jammers, wardens, lanes, spread_db=50):
+def random_lanes(rng, jammers, wardens, lanes, spread_db=50, senders=1):
     warden_at = rng.uniform(-150, 150, (wardens, lanes, 2))
-    gain = gain_over_noise(rng.uniform(-120, 120, (jammers + 2, 1, lanes, 2)), warden_at)
-    return gain[2:] * 10 ** (rng.uniform(20 - spread_db, 20, (jammers, 1, lanes)) / 10), gain[:2]
+    gain = gain_over_noise(rng.uniform(-120, 120, (jammers + 2 * senders, 1, lanes, 2)), warden_at)
+    power_mw = 10 ** (rng.uniform(20 - spread_db, 20, (jammers, 1, lanes)) / 10)
+    return gain[2 * senders :] * power_mw, gain[: 2 * senders].reshape(2, senders, wardens, lanes)
+
+
+def random_flows(seed, count):
+    ends = np.random.default_rng(seed).uniform([[-20, -80], [70, -80]], [[30, 80], [120, 80]], (count, 2, 2))
+    return [{"source": source, "destination": destination} for source, destination in ends.round().tolist()]

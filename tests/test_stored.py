@@ -19,7 +19,7 @@ def test_a_scenario_file_opens(paper):
 
 def test_a_trace_opens_whole():
     trace = netsim.read_trace(VERSION_1 / "trace")
-    assert trace.complete and all(len(trace[name]) for name in TABLES.keys() - {"processes", "messages"})
+    assert trace.complete and all(len(trace[name]) for name in TABLES.keys() - {"processes", "messages", "flows"})
     assert trace.where("active").rate_bps_hz.mean() == pytest.approx(trace.manifest.result["rate"]["mean"], rel=1e-6)
     assert trace.slot(1, 2).explanation
 

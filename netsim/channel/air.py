@@ -24,15 +24,17 @@ class Kind(Enum):
 
 
 class Transmission(NamedTuple):
-    """Plain data over lanes, with a row for each node that takes part. A row of no power is not on the air."""
+    """Plain data over lanes, with a row for each node that takes part. A row of no power is not on the air.
+
+    A signal has a row for each flow.
+    """
 
     kind: Kind
     node: Node  # One node; or (rows, lanes), or (lanes,) for one row.
     power_mw: Array  # (rows, lanes)
     start_s: float  # Times are those of the engine's clock.
     end_s: float
-    flow: int | None = None
-    sent: Array | None = None  # For a signal, the lanes in which it goes out. In the others only its pilot does.
+    sent: Array | None = None  # For a signal, where it goes out. Elsewhere only its pilot does.
 
     @property
     def sent_mw(self) -> Array:
@@ -40,12 +42,18 @@ class Transmission(NamedTuple):
 
 
 class Reception(NamedTuple):
-    """A signal at its receiver, as its pilot shows it: the same whether or not it is sent. Arrays are (lanes,)."""
+    """A signal at its receiver, as its pilot shows it: the same whether or not it is sent. Arrays are (flows, lanes)."""
 
     signal_mw: Array
-    interference_mw: Array
+    crosstalk_mw: Array  # From the other flows, as if all of them sent.
+    interference_mw: Array  # From all else.
     noise_mw: Array | float
     sinr: Array
+
+
+def sinr(signal: Array, interference: Array, noise: Array | float) -> Array:
+    """Linear, from powers in any one unit."""
+    return np.asarray(signal / (noise + interference))
 
 
 class Audible(Protocol):
@@ -69,12 +77,19 @@ class Air(NamedTuple):
 
         g is the faded gain to the receiver, and a share is the part of the hop that a transmission fills.
         """
-        signal_mw = signal.power_mw[0] * links.gain(signal.node, receiver)
-        others = [each for each in self.transmissions if each is not signal]
-        interference_mw = self._total(others, lambda each: each.power_mw * links.gain(each.node, receiver))
+        arriving, own = signal.power_mw[:, None] * links.gains(signal.node, receiver), np.arange(len(signal.power_mw))
+        signal_mw, arriving[own, own] = arriving[own, own], 0
+        crosstalk_mw, others = in_order_sum(arriving), [each for each in self.transmissions if each is not signal]
+        interference_mw = self._total(others, lambda each: each.power_mw[:, None] * links.gains(each.node, receiver))
         if interference_mw is None:
             interference_mw = np.zeros_like(signal_mw)
-        return Reception(signal_mw, interference_mw, noise_mw, signal_mw / (noise_mw + interference_mw))
+        return Reception(
+            signal_mw,
+            crosstalk_mw,
+            interference_mw,
+            noise_mw,
+            sinr(signal_mw, crosstalk_mw + interference_mw, noise_mw),
+        )
 
     def energy(self, radiometers: Radiometers) -> Array:
         """(listeners, lanes) what each radiometer reads at the power p = sum of share * P g, over its noise."""

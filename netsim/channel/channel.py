@@ -31,7 +31,7 @@ class Channel(Nodes):
         self.gain_db = ByLink(self, [(each.between, each.gain_db) for each in laws])
         self.fading = ByLink(self, [(each.between, each.fading) for each in laws])
         heard = (
-            np.r_[: self.helpers, self.source, self.interferers][:, None],
+            np.r_[: self.helpers, self.sources, self.interferers][:, None],
             np.arange(self.first_warden, len(self.names)),
         )
         self.wardens_fading = self.fading.among(*heard) or self.fading.laws[:1]

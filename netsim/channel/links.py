@@ -15,7 +15,7 @@ class Links:
 
     def __init__(self, layout: Layout, draws: Draws) -> None:
         self.layout, self.draws, self.channel = layout, draws, layout.channel
-        self._gains: dict[tuple[int, int], tuple[Array, Node, Node]] = {}
+        self._gains: dict[tuple[int, ...], tuple[Array, Node, Node]] = {}
 
     def fade(self, a: Node, b: Node) -> Array:
         """The power gain of fading, with mean 1. What a node hears of itself does not fade."""
@@ -38,6 +38,16 @@ class Links:
         key = identity(a), identity(b)
         if key not in self._gains:
             self._gains[key] = self.layout.mean_gain(a, b) * self.fade(a, b), a, b
+        return self._gains[key][0]
+
+    def gains(self, senders: Node, receivers: Node) -> Array:
+        """(senders, receivers, lanes) the same, from each row of the one to each row of the other."""
+        if np.ndim(receivers) < 2:
+            return self.gain(senders, receivers).reshape(-1, 1, self.layout.lanes)
+        key = identity(senders), identity(receivers), 0
+        if key not in self._gains:
+            rows = np.reshape(senders, (-1, 1, np.shape(senders)[-1] if np.ndim(senders) else 1))
+            self._gains[key] = self.layout.mean_gain(rows, receivers) * self.fade(rows, receivers), senders, receivers
         return self._gains[key][0]
 
     def earlier(self, slots: int) -> "Links":

@@ -1,14 +1,14 @@
 """The nodes of a graph, numbered."""
 
 import zlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TypeVar
 
 import networkx as nx
 import numpy as np
 
 from netsim.arrays import Array
-from netsim.errors import InputError, suggest
+from netsim.errors import InputError, PartError, suggest
 from netsim.numerics.picking import look_up
 from netsim.scenario import Scenario
 from netsim.topology import nodes_of_kind
@@ -31,15 +31,34 @@ class Nodes:
         order = sorted(KINDS, key=lambda kind: not helps.get(kind))
         self.names = [name for kind in order for name in by_kind[kind]]
         self.kinds = [kind for kind in order for _ in by_kind[kind]]
-        self.keys = random_keys(self.names)
+        self.keys = random_keys(self.names, None if scenario.topology.from_outside else graph.graph["flows"][0])
         self.relays, self.wardens = len(by_kind["relay"]), len(by_kind["warden"])
         self.helpers = sum(bool(helps.get(kind)) for kind in self.kinds)
-        self.source, self.destination = self.kinds.index("source"), self.kinds.index("destination")
+        self.sources, self.destinations = (
+            [self.names.index(name) for name in names] for names in zip(*graph.graph["flows"], strict=True)
+        )
+        self.flow: int | None = 1 if len(self.sources) == 1 else None  # From 1; None where it stands for several.
         self.first_warden = len(self.names) - self.wardens
         self.interferers = np.arange(self.first_warden - len(by_kind["interferer"]), self.first_warden)
         self.every_helper = np.arange(self.helpers)[:, None]
         # Nodes below this number can send a signal or cover.
-        self.transmitters = self.first_warden if len(self.interferers) else max(self.helpers, self.source + 1)
+        self.transmitters = self.first_warden if len(self.interferers) else max(self.helpers, max(self.sources) + 1)
+
+    @property
+    def source(self) -> int:
+        return self.sources[self._own_flow()]
+
+    @property
+    def destination(self) -> int:
+        return self.destinations[self._own_flow()]
+
+    def _own_flow(self) -> int:
+        if self.flow is None:
+            raise PartError(
+                f"There are {len(self.sources)} flows, so no one source or destination. "
+                "Use view.hops, or network.sources and network.destinations."
+            )
+        return self.flow - 1
 
     def keys_of(self, node: Node) -> Array:
         """What keys their random draws."""
@@ -65,11 +84,14 @@ class Nodes:
         return found | {self.number_of(key, table): entry for key, entry in entries.items() if key not in kinds}
 
 
-def random_keys(names: list[str]) -> Array:
-    """Keys that follow from names alone, so that adding a node changes no other's draws."""
-    keys: dict[int, str] = {}
+def random_keys(names: list[str], first_pair: Sequence[str] | None = None) -> Array:
+    """Keys that follow from names alone, so that adding a node changes no other's draws.
+
+    A second flow renames S and D to S1 and D1. As `first_pair` they keep their keys.
+    """
+    keys, renamed = dict[int, str](), dict(zip(first_pair or (), "SD", strict=False))
     for name in names:
-        key = zlib.crc32(name.encode())
+        key = zlib.crc32(renamed.get(name, name).encode())
         while key in keys:
             key = (key + 1) % 2**32
         keys[key] = name

@@ -15,6 +15,7 @@ def inspect(
     replication: Annotated[int | None, Option(help="Look only at this replication.")] = None,
     slot: Annotated[int | None, Option(help="Tell this slot, phase by phase.")] = None,
     message: Annotated[int | None, Option(help="Tell this queued message, slot by slot.")] = None,
+    flow: Annotated[int | None, Option(help="The flow of that message, if there are several.")] = None,
     where: Annotated[
         str | None, Option(help='List slots: outage, detected, false alarm, or "sent and sinr_db < 0".')
     ] = None,
@@ -31,12 +32,16 @@ def inspect(
     if not trace.complete:
         say(report.INCOMPLETE, "yellow", stderr=True)
     numbers = {number for part in trace.manifest.parts for number in part.replications}
+    if flow is not None and message is None:
+        raise InputError(
+            f'--flow goes with --message. To list slots of a flow, write --where "flow = {flow} and outage".'
+        )
     if message is not None:
         if (slot, where, html) != (None, None, None) or (replication is None and len(numbers) > 1):
             raise InputError(
                 f"--message needs --replication, and no --slot, --where or --html. {folder} holds {trace.span()}."
             )
-        told = trace.message(min(numbers, default=0) if replication is None else replication, message)
+        told = trace.message(min(numbers, default=0) if replication is None else replication, message, flow)
         show_json(told.to_dict()) if as_json else show(report.message_report(told))
     elif html is not None:
         selection = write_html(trace, html, where, replication, slot)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from netsim.arrays import Array
+from netsim.arrays import Array, in_order_sum
 from netsim.channel.fading import Rayleigh
 from netsim.detection import fitted_kernels
 from netsim.detection.energy_sum import EnergyModel, GroupSum
@@ -52,7 +52,7 @@ class Budget(ABC):
 
     @abstractmethod
     def limits(self, jamming: Array, gains: Array) -> Limits:
-        """From jamming (jammers, wardens, lanes) and the gain (hops, wardens, lanes) of each sender under it."""
+        """From jamming (jammers, wardens, lanes) and the gains (hops, senders, wardens, lanes) of who sends under it."""
 
     def rough_limits(self, jamming: Array, gains: Array) -> Limits:
         """Quick, and good enough to rank plans by; but no promise."""
@@ -61,15 +61,15 @@ class Budget(ABC):
             spread = (
                 np.sqrt(group_sums(self.groups, model.variance(jamming))) * 2 * special.ndtri((1 + self.epsilon) / 2)
             )
-            each = np.stack([spread / group_sums(self.groups, gain) for gain in gains])
-            return Limits.of_groups(each, gains.shape[1])
+            each = np.stack([spread / group_sums(self.groups, in_order_sum(gain)) for gain in gains])
+            return Limits.of_groups(each, gains.shape[2])
         nearest = EnergyModel(model.radiometer, model.fading if model.fading.log_concave else Rayleigh())
         odds = self.epsilon / (1 - self.epsilon) * (1 - epsilon) / epsilon
         return FittedBudget(nearest, self.groups, epsilon).limits(model.at_mean(jamming), gains / odds)
 
     @abstractmethod
     def threshold(self, jamming: Array, signal: Array, member: Array) -> Array:
-        """The best threshold on the members' summed energy; `signal` and `member` are (wardens, lanes)."""
+        """The best threshold on the summed energy of the (wardens, lanes) members; `signal` has a row for each sender."""
 
 
 def choose_budget(model: EnergyModel, groups: Array, epsilon: float, jammers: float = math.inf) -> Budget:
@@ -94,23 +94,29 @@ def choose_budget(model: EnergyModel, groups: Array, epsilon: float, jammers: fl
 class FittedBudget(Budget):
     """A polynomial in the numbers of `shapes`, less a margin that covers what they leave out."""
 
-    @property
-    def _wardens(self) -> int:
-        return max(int(self.groups.shape[1]), 2)
+    def _terms(self, senders: int) -> int:
+        """How many faded terms a group's signal may have."""
+        return max(int(self.groups.shape[1]) * senders, 2)
 
     @property
     def _law(self) -> fitted_kernels.Law:
         variance, third = self.model.fading.cumulants
         return 1 / self.model.radiometer.samples, float(variance), third / 2
 
-    @property
-    def margin_db(self) -> float:
+    def _margin_db(self, terms: int) -> float:
         """Just above the worst overshoot that `benchmarks/budget_error.py` can find."""
         mild_fading_db = 1.5 / self.model.radiometer.samples if self.model.fading.cumulants[0] < 0.999 else 0
-        return (0.045 if self._wardens == 2 else 0.1) + mild_fading_db - float(to_db(self.model.envelope_allowance))
+        many_terms_db = 0.03 * min(max(math.log2(terms) - 4, 0), 5)
+        return (
+            (0.045 if terms == 2 else 0.1)
+            + many_terms_db
+            + mild_fading_db
+            - float(to_db(self.model.envelope_allowance))
+        )
 
     def limits(self, jamming: Array, gains: Array) -> Limits:
-        coefficients = budget_polynomial(self.epsilon, self._wardens, self.model.fading) * from_db(-self.margin_db)
+        terms = self._terms(gains.shape[1])
+        coefficients = budget_polynomial(self.epsilon, terms, self.model.fading) * from_db(-self._margin_db(terms))
         moments = fitted_kernels.jamming_moments(jamming)
         # The signal's cross term with the noise spreads it further than the model problem's is spread.
         widening = 0.3 * np.tanh(self.epsilon / 0.17) / self.model.radiometer.samples
@@ -122,27 +128,26 @@ class FittedBudget(Budget):
     def threshold(self, jamming: Array, signal: Array, member: Array) -> Array:
         weight = member.astype(float)
         moments = fitted_kernels.jamming_moments((jamming * weight).reshape(-1, 1, signal.shape[-1]))[:, 0]
-        heard = signal * weight
-        sums = weight.sum(0), heard.sum(0), np.square(heard).sum(0)
+        heard, terms = (signal * weight).reshape(-1, signal.shape[-1]), self._terms(len(signal))
+        sums = weight.sum(0), in_order_sum(heard), in_order_sum(np.square(heard))
         return fitted_kernels.best_thresholds(
-            moments, *sums, threshold_table(self._wardens, self.model.fading), self._law, self._wardens
+            moments, *sums, threshold_table(terms, self.model.fading), self._law, terms
         )
 
 
 class SaddlepointBudget(Budget):
     """The method of `saddlepoint`, less a margin that covers its error."""
 
-    @property
-    def margin_db(self) -> float:
+    def _margin_db(self, senders: int) -> float:
         """Just above the worst overshoot that `benchmarks/budget_error.py` can find."""
         fading, redraw = self.model.fading, self.model.redraw
         redrawn_db = 0.18 + 0.1 * (redraw.range_db > 20) + 0.2 * (fading.cumulants[0] < 0.999)
-        return 0.22 + redrawn_db * bool(redraw) + 0.26 * (not fading.log_concave)
+        return 0.22 + redrawn_db * bool(redraw) + (0.26 + 0.07 * math.log2(senders)) * (not fading.log_concave)
 
     def limits(self, jamming: Array, gains: Array) -> Limits:
-        power_mw, _ = self._solve(jamming, gains, np.ones(gains.shape[1:], bool), self.groups, self.epsilon)
-        power_mw *= from_db(-self.margin_db) * self.model.envelope_allowance
-        return Limits.of_groups(power_mw, gains.shape[1])
+        power_mw, _ = self._solve(jamming, gains, np.ones(gains.shape[2:], bool), self.groups, self.epsilon)
+        power_mw *= from_db(-self._margin_db(gains.shape[1])) * self.model.envelope_allowance
+        return Limits.of_groups(power_mw, gains.shape[2])
 
     def threshold(self, jamming: Array, signal: Array, member: Array) -> Array:
         whole = np.arange(len(member), dtype=np.int32)[None]
@@ -172,17 +177,20 @@ class ExactBudget(Budget):
         (jamming, gains), spread = distinct_lanes(jamming, gains)
         member = self.groups >= 0
         variance = self.model.variance(jamming)
-        power, group, alone = np.empty((len(gains), gains.shape[-1])), [], np.sqrt(variance) / gains
+        together = in_order_sum(gains.swapaxes(0, 1))
+        power, group, alone = np.empty((len(gains), gains.shape[-1])), [], np.sqrt(variance) / together
         sigma = np.sqrt(group_sums(self.groups, variance))
         sure_sigma = np.sqrt(group_sums(self.groups, self.model.log_concave_variance(jamming)))
         lanes = np.arange(gains.shape[-1])
 
         def sums(hop: int, row: Array, lane: Array) -> GroupSum:
             wardens, inside = self.groups[row].T, member[row].T
-            return GroupSum(self.model, jamming[:, wardens, lane] * inside, gains[hop][wardens, lane] * inside, inside)
+            return GroupSum(
+                self.model, jamming[:, wardens, lane] * inside, gains[hop][:, wardens, lane] * inside, inside
+            )
 
         for hop in range(len(gains)):
-            gain = group_sums(self.groups, gains[hop])
+            gain = group_sums(self.groups, together[hop])
             binding = (sigma / gain).argmin(0)
             power[hop] = highest_power(sums(hop, binding, lanes), self.epsilon)
             # A log-concave density is at most 1 / sigma, so 1 - xi <= power * gain / sigma.

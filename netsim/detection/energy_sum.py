@@ -130,7 +130,7 @@ class GroupSum:
 
     Attributes:
         jamming: (jammers, wardens, problems) mean received power.
-        sender_gain: (wardens, problems) mean received power for a unit of the sender's power.
+        sender_gain: (senders, wardens, problems) mean received power for a unit of power. One sender needs no axis.
         member: (wardens, problems) which wardens are in the group; the others' powers must be 0.
     """
 
@@ -153,7 +153,11 @@ class GroupSum:
 
     @cached_property
     def gain(self) -> Array:
-        return np.asarray(self.sender_gain.sum(0))
+        return np.asarray(self._by_sender.sum((0, 1)))
+
+    @cached_property
+    def _by_sender(self) -> Array:
+        return self.sender_gain[None] if self.sender_gain.ndim == 2 else self.sender_gain
 
     @cached_property
     def lowest(self) -> Array:
@@ -172,34 +176,35 @@ class GroupSum:
     def log_transforms(self, rows: Array, s: Array, power: Array) -> tuple[Array, Array]:
         samples, log_laplace = self.model.radiometer.samples, self.model.fading.log_laplace
         silent = -samples * self.size[rows, None] * complex_log1p(s / samples)
-        z, jamming, signal = s / (1 + s / samples), self.jamming[..., rows], power * self.sender_gain[:, rows]
+        z, jamming, signal = s / (1 + s / samples), self.jamming[..., rows], power * self._by_sender[..., rows]
         scales, weights = self.model.envelopes
         if len(scales) > 1 and not self.model.fading.cumulants[0]:  # Each energy is a gamma variate.
             quiet = 1 + jamming.sum(0)
             for warden in np.flatnonzero(jamming.any(axis=(0, 2))):
                 silent -= samples * complex_log1p(z * (quiet[warden, :, None] - 1) / samples)
             rises = (
-                s * more[:, None] / (samples + s * mean[:, None]) for mean, more in zip(quiet, signal, strict=True)
+                s * more[:, None] / (samples + s * mean[:, None])
+                for mean, more in zip(quiet, signal.sum(0), strict=True)
             )
             return silent, -samples * np.sum([complex_log1p(rise) for rise in rises], axis=0)
         if len(scales) > 1:  # One envelope scales all that a warden hears.
             added = np.zeros_like(s)
-            for warden in np.flatnonzero(signal.any(axis=1) | jamming.any(axis=(0, 2))):
+            for warden in np.flatnonzero(signal.any(axis=(0, 2)) | jamming.any(axis=(0, 2))):
                 jammed = [log_laplace(z, scale * jamming[:, warden]) for scale in scales]
                 sending = [
-                    part + log_laplace(z, scale * signal[None, warden])
-                    for part, scale in zip(jammed, scales, strict=True)
+                    part + log_laplace(z, scale * signal[:, warden]) for part, scale in zip(jammed, scales, strict=True)
                 ]
                 quiet = _log_mean(jammed, weights)
                 silent, added = silent + quiet, added + _log_mean(sending, weights) - quiet
             return silent, added
+        added = log_laplace(z, signal.reshape(signal.shape[0] * signal.shape[1], len(rows)))
         if not self.model.redraw:
-            return silent + self.model.log_laplace_jamming(z, jamming), log_laplace(z, signal)
+            return silent + self.model.log_laplace_jamming(z, jamming), added
         # The mean over a redraw is slow, and problems that differ only in their signal share it.
         order = np.argsort(s[:, 0].real, kind="stable")
         (jamming, shared_z), spread = distinct_lanes(jamming[..., order], z[order].T)
         cover = self.model.log_laplace_jamming(np.ascontiguousarray(shared_z.T), jamming)[spread[np.argsort(order)]]
-        return silent + cover, log_laplace(z, signal)
+        return silent + cover, added
 
 
 def _log_mean(logs: list[Array], weights: Array) -> Array:

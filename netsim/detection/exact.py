@@ -39,15 +39,15 @@ def detection_error(
 
     Args:
         jamming: (jammers, wardens) mean received power over the warden's noise. There may be no jammer.
-        signal: (wardens,) the sender's mean received power over the noise.
+        signal: (wardens,) the sender's mean received power over the noise; or (senders, wardens).
         samples: complex samples in a hop, N.
         threshold: thresholds on the summed energy. Default: the best one.
         fading: of every link. Default: Rayleigh.
         gaussian: Gaussian signals, in place of a constant envelope.
     """
-    gain = np.asarray(signal, float).reshape(-1, 1)
+    gain = np.atleast_2d(np.asarray(signal, float))[..., None]
     model = EnergyModel(Radiometer(samples, gaussian), fading or Rayleigh())
-    law = GroupSum(model, np.asarray(jamming, float).reshape(-1, len(gain), 1), gain, gain >= 0)
+    law = GroupSum(model, np.asarray(jamming, float).reshape(-1, gain.shape[1], 1), gain, gain[0] >= 0)
     if threshold is None:
         return np.asarray(1 - best_test(law, np.ones(1))[0][0])
     return error_at_thresholds(law, threshold)

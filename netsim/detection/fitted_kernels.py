@@ -78,15 +78,15 @@ def group_limits(
     """The highest covert power on each hop against all groups.
 
     Args:
-        gains: (hops, wardens, lanes) mean gain over noise from each hop's sender.
+        gains: (hops, senders, wardens, lanes) mean gain over noise from each hop's senders.
         widening: added to sigma.
 
     Returns:
-        The power and the group that binds it, each (hops, lanes); each single warden's limit, like `gains`.
+        The power and the group that binds it, each (hops, lanes); each single warden's, (hops, wardens, lanes).
     """
-    hops, wardens, lanes = gains.shape
+    hops, senders, wardens, lanes = gains.shape
     limit, binding = np.full((hops, lanes), np.inf), np.zeros((hops, lanes), np.int64)
-    alone = np.empty_like(gains)
+    alone = np.empty((hops, wardens, lanes))
     sums, work = np.empty((4, BLOCK)), np.empty((7, BLOCK))
     total, squares = np.empty(BLOCK), np.empty(BLOCK)
     sigma, rest, skew = work[0], work[1], work[2]
@@ -111,10 +111,11 @@ def group_limits(
                 total.fill(0.0)
                 squares.fill(0.0)
                 for warden in groups[group]:
-                    gain = gains[hop, warden, start:]
-                    for i in range(width if warden >= 0 else 0):
-                        total[i] += gain[i]
-                        squares[i] += gain[i] * gain[i]
+                    for sender in range(senders if warden >= 0 else 0):
+                        gain = gains[hop, sender, warden, start:]
+                        for i in range(width):
+                            total[i] += gain[i]
+                            squares[i] += gain[i] * gain[i]
                 lowest, binds = limit[hop, start:], binding[hop, start:]
                 power = alone[hop, group, start:] if group < wardens else work[6]
                 for i in range(width):
@@ -143,7 +144,7 @@ def best_thresholds(
     Args:
         moments: (4, lanes) of the group's jamming.
         size, signal, squares: (lanes,) its wardens; their mean signal powers summed, and summed squared.
-        most: the group size that the table was made for.
+        most: the number of signal terms that the table was made for.
     """
     lanes = len(size)
     top, first, second, third = moments[0], moments[1], moments[2], moments[3]

@@ -14,15 +14,15 @@ _CHUNK = 256
 
 
 def unknown_fading_llr(model: EnergyModel, jamming: Array, signal: Array, energy: Array) -> Array:
-    """From the exact densities. `jamming` is (jammers, lanes) of mean powers; the others are (lanes,)."""
+    """From the exact densities. `jamming` and `signal` are (rows, lanes) of mean powers."""
     (jamming, signal), problem = distinct_lanes(jamming, signal)
-    law = GroupSum(model, jamming[:, None], signal[None], np.ones((1, len(signal)), bool))
+    law = GroupSum(model, jamming[:, None], signal[:, None], np.ones((1, signal.shape[1]), bool))
     # Each energy is read off a window of about its own size; lanes of one problem share windows.
     shortest = shortest_window(law)[problem]
     reach = np.maximum(energy - law.lowest[problem], shortest / 8)
     level = np.ceil(np.log(reach / shortest) / np.log(WINDOW_RATIO)).clip(0, 63).astype(np.int64)
     window = shortest * WINDOW_RATIO**level
-    needed = np.zeros(64 * len(signal), bool)
+    needed = np.zeros(64 * signal.shape[1], bool)
     needed[problem * 64 + level] = True
     table_row = (np.cumsum(needed) - 1)[problem * 64 + level]
     rows = np.flatnonzero(needed) // 64

@@ -23,9 +23,9 @@ _REACH_SIGMAS, _MOST_WINDOWS, _CHUNK = 14.0, 60, 512
 
 
 def many_slots_gap(model: EnergyModel, jamming: Array, signal: Array, slots: int) -> Array:
-    """(lanes,) from mean powers over the noise: (jammers, wardens, lanes) and (wardens, lanes)."""
-    log_m = np.zeros((signal.shape[1], len(_FREQUENCIES)), complex)
-    for warden, own in enumerate(signal):
+    """(lanes,) from mean powers over the noise: (jammers, wardens, lanes) and (senders, wardens, lanes)."""
+    log_m = np.zeros((signal.shape[2], len(_FREQUENCIES)), complex)
+    for warden, own in enumerate(signal.swapaxes(0, 1)):
         log_m += np.log(1 - _shortfall(model, jamming[:, warden], own) + 1e-300)
     return np.asarray((-np.expm1(slots * log_m.real.clip(max=0) + 1j * slots * log_m.imag).real @ _WEIGHTS).clip(0, 1))
 
@@ -33,11 +33,11 @@ def many_slots_gap(model: EnergyModel, jamming: Array, signal: Array, slots: int
 def _shortfall(model: EnergyModel, jamming: Array, signal: Array) -> Array:
     """(lanes, frequencies) 1 - M(t) for one warden. The densities are read off nested windows."""
     (jamming, signal), problem = distinct_lanes(jamming, signal)
-    law = GroupSum(model, jamming[:, None], signal[None], np.ones((1, len(signal)), bool))
+    law = GroupSum(model, jamming[:, None], signal[:, None], np.ones((1, signal.shape[1]), bool))
     shortest, reach = shortest_window(law), law.mean - law.lowest + _REACH_SIGMAS * (law.sigma + law.gain)
     windows = 1 + np.ceil(np.log(reach / shortest) / np.log(WINDOW_RATIO)).clip(0, _MOST_WINDOWS).astype(np.int64)
     rows, level = np.nonzero(np.arange(windows.max()) < windows[:, None])
-    window, total = shortest[rows] * WINDOW_RATIO**level, np.zeros((len(signal), len(_FREQUENCIES)), complex)
+    window, total = shortest[rows] * WINDOW_RATIO**level, np.zeros((signal.shape[1], len(_FREQUENCIES)), complex)
     # Every second grid point is a node, and stands for the part of its cell that no shorter window has covered.
     point = np.arange(2, GRID_POINTS + 1, 2)
     covered = np.where(level > 0, (GRID_POINTS + 1) / WINDOW_RATIO, 0)[:, None]

@@ -146,7 +146,7 @@ def solve_groups(
     """For each hop and group: the power at which 1 - xi = epsilon, and the best threshold; (hops, groups, lanes) each.
 
     Args:
-        jamming, gains: (rows, wardens, lanes) and (hops, wardens, lanes) mean received powers over the noise.
+        jamming, gains: (rows, wardens, lanes) and (hops, senders, wardens, lanes) mean received powers over the noise.
         member, variance: (wardens, lanes) who counts, and the variance of each one's silent energy.
         cumulants: the fading's second and third.
         redraw: factors, their weights, and how many of the first rows are not redrawn.
@@ -179,13 +179,12 @@ def solve_groups(
             for hop in range(hops):  # Each starts from the answer to the one before.
                 sums[2:] = 0
                 for warden in wardens:
-                    own = gains[hop, warden, start:]
-                    for i in range(width):
-                        gain[i], squares[i], cubes[i] = (
-                            gain[i] + own[i],
-                            squares[i] + own[i] ** 2,
-                            cubes[i] + own[i] ** 3,
-                        )
+                    for sender in range(gains.shape[1]):
+                        own = gains[hop, sender, warden, start:]
+                        for i in range(width):
+                            gain[i] += own[i]
+                            squares[i] += own[i] ** 2
+                            cubes[i] += own[i] ** 3
                 for i in range(width):  # S* is taken to be the gamma variate of its mean and variance.
                     second = cumulants[0] * (squares[i] + 1e-300) / (gain[i] ** 2 + 1e-300)
                     mean = (1 + second) / 2

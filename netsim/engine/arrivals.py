@@ -4,7 +4,7 @@ import numpy as np
 
 from netsim.arrays import Array, checked
 from netsim.errors import PartError
-from netsim.numerics.keyed import Draws
+from netsim.numerics.keyed import Draws, of_flow
 from netsim.scenario import limits
 from netsim.traffic.base import Traffic
 
@@ -19,7 +19,8 @@ class Arrivals:
         taken: (lanes,) how many of those have arrived.
     """
 
-    def __init__(self, traffic: Traffic, draws: Draws) -> None:
+    def __init__(self, traffic: Traffic, draws: Draws, flow: int) -> None:
+        self._flow = flow
         self._traffic, self._seed, self._replication = traffic, draws.seed, draws.replication.repeat(_AHEAD)
         lanes = len(draws.replication)
         self._first, self.taken = np.zeros(lanes, np.int64), np.zeros(lanes, np.int64)
@@ -43,7 +44,7 @@ class Arrivals:
 
     def _answer(self, method: str, number: Array, draws: Draws) -> Array:
         """One number stands for all messages."""
-        traffic, random = self._traffic, draws.stream(f"traffic/{method}")
+        traffic, random = self._traffic, draws.stream(of_flow(f"traffic/{method}", self._flow))
         given = getattr(traffic, method)(number, random)
         if not self._first.any() and not np.array_equal(given, getattr(traffic, method)(number, random)):
             raise PartError(

@@ -1,4 +1,4 @@
-"""The destination."""
+"""The destinations."""
 
 import numpy as np
 
@@ -6,13 +6,13 @@ from netsim.engine.medium import Medium
 from netsim.processes.base import Events
 
 
-def destination(medium: Medium) -> Events:
-    """Listen in whichever hop ends the lane's route, and acknowledge what was decoded."""
-    network = medium.network
+def destinations(medium: Medium) -> Events:
+    """Each listens in whichever hop ends its flow's route, and acknowledges what it decoded."""
+    destination = np.array(medium.network.destinations)[:, None]
     while True:
-        route = yield from medium.election
-        delivered = np.zeros(medium.lanes, bool)
-        for receiver in route.receivers:
+        routes = yield from medium.election
+        delivered = np.zeros((len(destination), medium.lanes), bool)
+        for receiver in routes.receivers:
             hop = yield from medium.hop_end
-            delivered |= hop.decoded & (receiver == network.destination)
+            delivered |= hop.decoded & (receiver == destination)
         medium.delivery.send(delivered)

@@ -9,7 +9,7 @@ from netsim.arrays import Array, keep_freed_memory
 from netsim.copying import copy_of
 from netsim.engine.clock import Clock
 from netsim.engine.control import control_channel
-from netsim.engine.destination import destination
+from netsim.engine.destination import destinations
 from netsim.engine.insiders import Insiders
 from netsim.engine.interferers import interferers
 from netsim.engine.lanes import Lanes
@@ -21,7 +21,7 @@ from netsim.engine.queue import Queue
 from netsim.engine.record import Observer, Queued, SlotRecord
 from netsim.engine.relays import relays
 from netsim.engine.setup import Setup
-from netsim.engine.source import source
+from netsim.engine.source import sources
 from netsim.engine.trust import trust
 from netsim.engine.wardens import wardens
 from netsim.policies.base import Actor, Planner
@@ -38,8 +38,8 @@ class Engine:
         self.medium = medium = Medium(network, lanes, seed)
         self.env, self.observers, self.steps_done = medium.env, list(observers), 0
         self.record: SlotRecord
-        if setup.traffic:
-            medium.queue = Queue(copy_of(setup.traffic), network, medium.draws, setup.judged_slots)
+        for flow, traffic in setup.traffic.items():
+            medium.queues[flow] = Queue(copy_of(traffic), network, medium.draws, flow)
         self._setup, self._caller = setup, CallersOrders()
         self._orders: Orders = self._caller
         if isinstance(policy, Planner):
@@ -49,10 +49,10 @@ class Engine:
 
         self._processes = [
             medium.keep_time(),
-            control_channel(medium, copy_of(setup.routing), backoffs),
-            source(medium),
+            control_channel(medium, [*map(copy_of, setup.routings)], backoffs),
+            sources(medium, setup.judged_slots),
             relays(medium, self._orders, Insiders(network)),
-            destination(medium),
+            destinations(medium),
         ]
         if network.redraw.steady_rows:
             self._processes.append(interferers(medium))
@@ -82,15 +82,15 @@ class Engine:
             if isinstance(holder, Broadcast | Clock | Medium | Engine):
                 vars(holder).clear()
 
-    def open_slot(self) -> list[BidView]:
-        """Run to just before the bids, and return every helper's view."""
-        slot_start = self.medium.slot_start
+    def open_slot(self) -> list[list[BidView]]:
+        """Run to just before the bids, and return every helper's view of each flow."""
+        slot_start, helpers = self.medium.slot_start, range(self._setup.network.helpers)
         self._run_until(lambda: slot_start.is_under_way)
-        return [BidView(slot_start.latest.sensing, number) for number in range(self._setup.network.helpers)]
+        return [[BidView(flow, number) for number in helpers] for flow in slot_start.latest.sensing.flows]
 
     def send_bids(self, bids: Array) -> list[JamView]:
-        """Take (lanes, relays) bids, run to just before the jamming, and return every helper's view."""
-        self._caller.given, election = np.array(bids.T, float, order="C"), self.medium.election
+        """Take (flows, relays, lanes) bids, run to just before the jamming, and return every helper's view."""
+        self._caller.given, election = np.array(bids, float, order="C"), self.medium.election
         self._run_until(lambda: election.is_under_way)
         sensing = self.medium.slot_start.latest.sensing
         return [JamView(sensing, number, election.latest) for number in range(self._setup.network.helpers)]
@@ -124,10 +124,12 @@ class Engine:
                 medium.others,
                 medium.switches.present,
                 energy_j,
-                Queued(medium.queue, medium.queue.events, medium.queue.steady) if medium.queue else None,
+                {flow: Queued(queue, queue.events) for flow, queue in medium.queues.items()},
+                0 if self._setup.network.flow else None,
             )
-            if medium.queue:
-                medium.queue.close_slot(hops[-1].air.end_s, record.offered_rate, record.delivered, record.radiated_mw)
+            for flow, queue in medium.queues.items():
+                own = record.flows[flow - 1]
+                queue.close_slot(hops[-1].air.end_s, own.offered_rate, own.delivered, own.radiated_mw)
             for observer in self.observers:
                 observer(record)
             self.steps_done += 1

@@ -8,7 +8,7 @@ from netsim.arrays import Array
 from netsim.errors import InputError
 from netsim.network.network import Network
 from netsim.network.plan import Jamming, Plan, once_each
-from netsim.network.route import Route
+from netsim.network.route import Routes
 from netsim.numerics.keyed import Draws
 
 
@@ -27,14 +27,15 @@ class Insiders:
         """The bids as they are made known."""
         if not self._settings.lie:
             return bids
-        lying = self._liars[: len(bids), None] & self._misbehaves(np.arange(len(bids))[:, None], draws)
+        relays = self._network.every_helper[: self._network.relays]
+        lying = self._liars[relays] & self._misbehaves(relays, draws)
         return np.where(lying, np.inf, bids)
 
-    def drops(self, route: Route, draws: Draws) -> Array | None:
-        """(hops - 1, lanes) which of the route's relays would keep the message; None if no relay ever does."""
+    def drops(self, routes: Routes, draws: Draws) -> Array | None:
+        """(hops - 1, flows, lanes) which of the routes' relays would keep the message; None if no relay ever does."""
         if not self._settings.drop:
             return None
-        relays = route.relays
+        relays = routes.relays
         return np.asarray(self._droppers[relays] & (relays >= 0) & self._misbehaves(relays, draws))
 
     def really_sent(self, plan: Plan, draws: Draws) -> Plan:

@@ -36,7 +36,10 @@ class Lanes:
 
 def lanes_that_fit(network: Network, queue_messages: int = 0) -> int:
     bytes_a_lane = 8 * len(network.names) * (40 + 6 * network.wardens) * max(network.hops // 4, 1)
-    bytes_a_lane += 32 * queue_messages
+    flows = len(network.sources)
+    bytes_a_lane += 32 * queue_messages + 8 * (flows - 1) * (flows + network.helpers + 4 * network.wardens) * (
+        2 + network.hops
+    )
     most = _MOST_SLOW_LANES if isinstance(network.budget, ExactBudget) else _MOST_LANES
     return max(1, min(most, _MEMORY_BYTES // bytes_a_lane))
 

@@ -3,6 +3,7 @@
 from collections.abc import Generator
 from typing import Any, Generic, TypeVar
 
+import numpy as np
 import simpy
 
 from netsim.arrays import Array
@@ -11,14 +12,14 @@ from netsim.channel.links import Links, SensedLinks
 from netsim.channel.positions import Positions
 from netsim.engine.clock import AFTER_USERS, BEFORE_USERS, Clock
 from netsim.engine.lanes import Lanes
-from netsim.engine.messages import Bids, Conduct, HopEnd, HopStart, Judgement, Slot
+from netsim.engine.messages import Activity, Bids, Conduct, HopEnd, HopStart, Judgement, Slot
 from netsim.engine.queue import Queue
 from netsim.engine.switches import Switches
 from netsim.network.lane_view import LogEntry
 from netsim.network.network import Network
 from netsim.network.powers import Powers
 from netsim.network.public import PublicView
-from netsim.network.route import Route
+from netsim.network.route import Routes
 from netsim.policies.views import Sensing
 from netsim.processes.base import Events
 
@@ -60,11 +61,11 @@ class Medium:
         self.env = env = Clock(network.slot_interval_s, network.scenario.radio.hop_duration_s, network.hops)
         self.slot_start = Broadcast[Slot](env)
         self.bids = Broadcast[Bids | None](env)
-        self.election = Broadcast[Route](env)
+        self.election = Broadcast[Routes](env)
         self.announcements = Broadcast[Array](env)
         self.agreement = Broadcast[Powers](env)
         self.conduct = Broadcast[Conduct](env)
-        self.activity = Broadcast[Array](env)
+        self.activity = Broadcast[Activity](env)
         self.hop_start = Broadcast[HopStart](env)
         self.hop_end = Broadcast[HopEnd](env)
         self.delivery = Broadcast[Array](env)
@@ -76,7 +77,7 @@ class Medium:
         self.log: list[LogEntry] = []
         self.others: list[Transmission] = []  # Those of users' processes that reach into this slot or its gap.
         self.positions, self.switches = Positions(network, self.draws), Switches(network, self.draws)
-        self.queue: Queue | None = None
+        self.queues: dict[int, Queue] = {}  # By flow, from 1.
         self._in_this_hop: list[Transmission] = []
 
     def transmit(self, transmission: Transmission) -> None:
@@ -122,8 +123,8 @@ class Medium:
         )
 
     def _end_hop(self, start: HopStart) -> HopEnd:
-        """Sum what was on the air at the receiver of the hop's signal."""
-        network, links, route, (start_s, end_s) = (
+        """Sum what was on the air at the receiver of each flow's signal."""
+        network, links, routes, (start_s, end_s) = (
             self.network,
             self.slot_start.latest.links,
             self.election.latest,
@@ -131,13 +132,14 @@ class Medium:
         )
         others = [each for each in self.others if each.start_s < end_s and each.end_s > start_s]
         air, self._in_this_hop = Air(start.number, start_s, end_s, [*self._in_this_hop, *others]), []
-        (signal,), receiver = air.of_kind(Kind.SIGNAL), route.receivers[start.number - 1]
+        (signal,), receiver = air.of_kind(Kind.SIGNAL), routes.receivers[start.number - 1]
         noise_mw = network.noise_mw(receiver)
         if impulses := network.radiometer.impulses:
-            noise_mw = noise_mw * impulses.noise_factor(links.draws.stream(f"impulses/{start.number}"))
+            streams = (links.draws.stream(f"impulses/{start.number}", flow) for flow in range(len(routes.flows)))
+            noise_mw = noise_mw * np.stack([impulses.noise_factor(random) for random in streams])
         reception = air.reception(signal, receiver, links, noise_mw)
-        if not route.is_whole:
-            used = route.used[start.number - 1]
+        if not routes.is_whole:
+            used = routes.used_by_flow[start.number - 1]
             reception = reception._replace(signal_mw=reception.signal_mw * used, sinr=reception.sinr * used)
         assert signal.sent is not None
         return HopEnd(air, signal, reception, signal.sent, reception.sinr >= network.sinr_threshold)

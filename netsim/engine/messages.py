@@ -28,7 +28,7 @@ class Slot(NamedTuple):
 
 
 class Bids(NamedTuple):
-    """(relays, lanes) each."""
+    """(flows, relays, lanes) each."""
 
     announced: Array
     honest: Array
@@ -41,7 +41,7 @@ class Conduct:
     slot: Slot
     agreement: Powers
     plan: Plan
-    drops: Array | None  # (hops - 1, lanes) which relays of the route would keep a message.
+    drops: Array | None  # (hops - 1, flows, lanes) which relays of the routes would keep a message.
 
     @cached_property
     def cover(self) -> Cover:
@@ -62,13 +62,18 @@ class Conduct:
         return FusionCentre(self.slot.links, self.plan, cover, self.slot.log)
 
 
+class Activity(NamedTuple):
+    by_flow: Array  # (flows, lanes) who has a message.
+    alike: Array  # (lanes,) whether all flows have been active, or all idle, throughout the wardens' window so far.
+
+
 class HopStart(NamedTuple):
     number: int  # From 1.
     span_s: tuple[float, float]
 
 
 class HopEnd(NamedTuple):
-    """All that was on the air, and what became of the signal."""
+    """All that was on the air, and what became of each flow's signal. Arrays are (flows, lanes)."""
 
     air: Air
     signal: Transmission

@@ -20,8 +20,8 @@ class EnergyMeter:
             air = (yield from medium.hop_end).air
             for each in air.transmissions:
                 if each.kind is not Kind.OTHER:
-                    planned = medium.election.latest.used[air.hop - 1] if each.kind is Kind.SIGNAL else True
+                    planned = medium.election.latest.used_by_flow[air.hop - 1] if each.kind is Kind.SIGNAL else True
                     for node, power_mw in zip(
-                        np.broadcast_to(each.node, each.power_mw.shape), each.power_mw, strict=True
+                        np.broadcast_to(each.node, each.power_mw.shape), each.power_mw * planned, strict=True
                     ):
-                        self.energy_j[node, lanes] += power_mw * planned * joules_a_mw
+                        self.energy_j[node, lanes] += power_mw * joules_a_mw

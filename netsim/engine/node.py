@@ -123,19 +123,20 @@ class NodeHandle(LaneView):
         self._medium.switches.switch(self._number, self._for_each_lane(on, "b", "switch", "true or false"))
 
     def send(self, bits: ArrayLike) -> None:
-        """As the source: queue a message of so many bits, or one length for each lane; 0 is no message."""
+        """As a source: queue a message of so many bits, or one length for each lane; 0 is no message."""
         self._calls("send")
         lengths = self._for_each_lane(bits, "iuf", "send", "a length in bits").astype(float)
-        if self._number != self.network.source:
-            raise PartError(f"{self.name}.send: only the source has messages. To put power on the air, use transmit.")
-        if self.network.scenario.source.traffic is None:
+        if self._number not in self.network.sources:
+            raise PartError(f"{self.name}.send: only a source has messages. To put power on the air, use transmit.")
+        flow = self.network.sources.index(self._number) + 1
+        if self.network.scenario.every_flow[flow - 1].traffic is None:
             raise PartError(
                 f'{self.name}.send needs a queue. Set source.traffic = "process", and covertness.window_slots.'
             )
         if not ((lengths >= 0) & (lengths <= limits.MESSAGE_BITS)).all():
             raise PartError(f"{self.name}.send: give lengths from 0 to {limits.MESSAGE_BITS:,} bits.")
-        if self._medium.queue:  # A probe, which only needs plans, keeps none.
-            self._medium.queue.send(self.env.now, lengths)
+        if self._medium.queues:  # A probe, which only needs plans, keeps none.
+            self._medium.queues[flow].send(self.env.now, lengths)
 
     def _calls(self, method: str) -> None:
         self._has_called.add(method)

@@ -10,7 +10,7 @@ from netsim.copying import copy_of
 from netsim.errors import PartError
 from netsim.network.backoff import Backoff
 from netsim.network.network import Network
-from netsim.network.route import Route
+from netsim.network.route import Routes
 from netsim.policies.base import Actor, Planner, Policy
 from netsim.policies.baselines import weaker_hop
 from netsim.policies.central_view import CentralView, check_forwarder_is_asked_for
@@ -22,10 +22,10 @@ class Orders(ABC):
 
     @abstractmethod
     def bids(self, sensing: Sensing) -> Array:
-        """(relays, lanes)"""
+        """(flows, relays, lanes)"""
 
     @abstractmethod
-    def jamming_dbm(self, sensing: Sensing, route: Route) -> Array:
+    def jamming_dbm(self, sensing: Sensing, routes: Routes) -> Array:
         """(helpers, lanes) for the whole slot, or (hops, helpers, lanes)."""
 
 
@@ -37,16 +37,17 @@ class ActorsOrders(Orders):
         self.policies = list(self._actors)
 
     def bids(self, sensing: Sensing) -> Array:
-        bids = np.empty((self._network.relays, sensing.public.lanes))
-        for number, actor in enumerate(self._actors[: len(bids)]):
-            bids[number] = checked(actor.bid(BidView(sensing, number)), bids.shape[1:], actor, "bid")
+        bids = np.empty((len(sensing.flows), self._network.relays, sensing.public.lanes))
+        for for_flow, flow in zip(bids, sensing.flows, strict=True):
+            for number, actor in enumerate(self._actors[: len(for_flow)]):
+                for_flow[number] = checked(actor.bid(BidView(flow, number)), bids.shape[2:], actor, "bid")
         return bids
 
-    def jamming_dbm(self, sensing: Sensing, route: Route) -> Array:
-        hops, lanes = route.used.shape
+    def jamming_dbm(self, sensing: Sensing, routes: Routes) -> Array:
+        hops, lanes = routes.used.shape
         asked_dbm = np.empty((len(self._actors), lanes))
         for number, actor in enumerate(self._actors):
-            own = _checked_powers(actor.jam(JamView(sensing, number, route)), (lanes,), hops, actor, "jam")
+            own = _checked_powers(actor.jam(JamView(sensing, number, routes)), (lanes,), hops, actor, "jam")
             if own.ndim == asked_dbm.ndim:  # The first to give a power for each hop.
                 asked_dbm = asked_dbm[None].repeat(hops, axis=0)
             asked_dbm[..., number, :] = own
@@ -58,21 +59,28 @@ class PlannersOrders(Orders):
 
     def __init__(self, planner: Planner, network: Network, backoffs: Sequence[Backoff]) -> None:
         self._planner, self._network, self._backoffs = copy_of(planner), network, backoffs
-        self._picks_forwarder, self.policies = network.holds_election and network.hops == 2, [self._planner]
+        self._picks_forwarder, self.policies = network.elects_one_relay, [self._planner]
 
     def bids(self, sensing: Sensing) -> Array:
-        network, view = self._network, CentralView(sensing, self._backoffs, None)
+        network = self._network
         if not self._picks_forwarder:
-            return weaker_hop(view.gain_from_source, view.gain_to_destination, view).T[: network.relays]
+            views = (CentralView(flow, self._backoffs, None) for flow in sensing.flows)
+            return np.stack(
+                [
+                    weaker_hop(view.gain_from_source, view.gain_to_destination, view).T[: network.relays]
+                    for view in views
+                ]
+            )
+        view = CentralView(sensing, self._backoffs, None)
         forwarder = checked(self._plan(view), (view.lanes,), self._planner, "plan")
         bids: Array = network.every_helper[: network.relays] == forwarder
         if not bids.any(axis=0).all():
             raise PartError(f"{type(self._planner).__name__}.plan must name forwarders from 0 to {network.relays - 1}.")
-        return bids.astype(float)
+        return bids[None].astype(float)
 
-    def jamming_dbm(self, sensing: Sensing, route: Route) -> Array:
+    def jamming_dbm(self, sensing: Sensing, routes: Routes) -> Array:
         if not self._picks_forwarder:
-            self._plan(CentralView(sensing, self._backoffs, route))
+            self._plan(CentralView(sensing, self._backoffs, routes))
         return self._asked_dbm
 
     def _plan(self, view: CentralView) -> Array | None:
@@ -95,7 +103,7 @@ class CallersOrders(Orders):
     def bids(self, sensing: Sensing) -> Array:
         return self.given
 
-    def jamming_dbm(self, sensing: Sensing, route: Route) -> Array:
+    def jamming_dbm(self, sensing: Sensing, routes: Routes) -> Array:
         return self.given
 
 

@@ -1,4 +1,4 @@
-"""The source's queue of messages, first in and first out, in each lane.
+"""A source's queue of messages, first in and first out, in each lane.
 
 A message joins it when the next slot begins. A slot carries its bits from the head on, or none in outage.
 """
@@ -56,10 +56,10 @@ class Account(NamedTuple):
 
 
 class Queue:
-    def __init__(self, traffic: Traffic, network: Network, draws: Draws, judged_slots: int) -> None:
-        lanes, self._network, self._judged_slots = len(draws.replication), network, judged_slots
+    def __init__(self, traffic: Traffic, network: Network, draws: Draws, flow: int) -> None:
+        lanes, self._network = len(draws.replication), network
         self.first_replication, self._group = int(draws.replication[0]), (draws.replication % GROUPS).astype(np.int64)
-        self._arrivals, self._sent_by_process = Arrivals(traffic, draws), list[tuple[int, Array]]()
+        self._arrivals, self._sent_by_process = Arrivals(traffic, draws, flow), list[tuple[int, Array]]()
         # A ring for each lane, of each message's number, arrival, bits, and bits left. Untouched places cost no memory.
         self._ring, self._head, self._count = (
             np.empty((lanes, traffic.queue_messages, 4)),
@@ -70,8 +70,6 @@ class Queue:
         self._account = Account(np.zeros((lanes, len(Total))), np.zeros((GROUPS, _BINS), np.int64), extremes_ns)
         self._end_ns = 0
         self.events: list[Array] = []  # This slot's, each with the rows of EVENT_COLUMNS.
-        self.active: Array
-        self.steady: Array  # Whether it has been active, or idle, throughout the wardens' window so far.
 
     def send(self, now_s: float, bits: Array) -> None:
         """A message in each lane where `bits` is above 0."""
@@ -79,7 +77,7 @@ class Queue:
             raise self._too_many()
         self._sent_by_process.append((round(now_s * 1e9), bits))
 
-    def open_slot(self, slot: int, start_s: float) -> Array:
+    def open_slot(self, start_s: float) -> Array:
         """Let in what has arrived, and return where the source is then active."""
         self.events, waiting, self._sent_by_process = [], self._sent_by_process, []
         for time_ns, bits in waiting:
@@ -88,10 +86,7 @@ class Queue:
                 np.where(bits > 0, time_ns, time_ns + 1)[:, None], bits[:, None], np.zeros_like(self._head), time_ns
             )
         self._admit_traffic(round(start_s * 1e9))
-        active = self._count > 0
-        self.steady = self.steady & (active == self.active) if slot % self._judged_slots else np.ones_like(active)
-        self.active = active
-        return active
+        return self._count > 0
 
     def close_slot(self, end_s: float, offered_rate: Array, delivered: Array, radiated_mw: Array) -> None:
         """`end_s` is when the last hop ended, and `radiated_mw` the sum over the hops."""

@@ -1,7 +1,7 @@
 """The engine's one way out: a read-only record of each slot, for its observers."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from netsim.arrays import Array, frozen, in_order_sum, lanes_first
 from netsim.channel.air import Transmission
-from netsim.engine.messages import Bids, Conduct, HopEnd, Judgement
+from netsim.engine.messages import Activity, Bids, Conduct, HopEnd, Judgement
 from netsim.engine.queue import Queue
 from netsim.engine.setup import Setup
 from netsim.errors import PartError
@@ -17,7 +17,7 @@ from netsim.network.feedback import Feedback
 from netsim.network.lane_view import LogEntry
 from netsim.network.network import Network
 from netsim.network.plan import once_each
-from netsim.network.route import Route
+from netsim.network.route import Route, Routes
 from netsim.numerics.keyed import Draws
 from netsim.numerics.units import to_db
 
@@ -25,25 +25,40 @@ from netsim.numerics.units import to_db
 class Queued(NamedTuple):
     queue: Queue  # It goes on after the slot.
     events: Sequence[Array]
-    steady: Array
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class SlotRecord:
-    """One slot in every lane. Arrays are (lanes,) unless they say otherwise, and are computed when read."""
+    """One slot in every lane. Arrays are (lanes,) unless they say otherwise, and are computed when read.
+
+    With several flows, rates are sums over them, and what belongs to one route is read from `flows`.
+    """
 
     # The slot's messages, for netsim's own observers.
     _setup: Setup
     _conduct: Conduct
     _bids: Bids | None
-    _active: Array
+    _activity: Activity
     _hops: Sequence[HopEnd]
     _delivered: Array
     _judgements: Sequence[Judgement]
     _others: Sequence[Transmission]
     _present: Array
     _energy_j: Array | None  # Of the nodes that have a process.
-    _queued: Queued | None
+    _queued: Mapping[int, Queued]  # By flow, from 1.
+    _flow: int | None  # The row that it speaks of; None for several.
+
+    @property
+    def flows(self) -> "tuple[SlotRecord, ...]":
+        """A record for each flow, as if it were the only one."""
+        return (self,) if self.network.flow else self._of_each_flow
+
+    @cached_property
+    def _of_each_flow(self) -> "tuple[SlotRecord, ...]":
+        records = tuple(replace(self, _flow=flow) for flow in range(len(self.network.sources)))
+        for record in records:
+            vars(record).update(_sinr=self._sinr, _offered_rates=self._offered_rates, total_jam_mw=self.total_jam_mw)
+        return records
 
     @property
     def network(self) -> Network:
@@ -62,8 +77,8 @@ class SlotRecord:
 
     @property
     def active(self) -> Array:
-        """Whether the source had a message."""
-        return frozen(self._active)
+        """Whether a source had a message."""
+        return self._any(self._activity.by_flow)
 
     @property
     def ends_message(self) -> Array:
@@ -73,11 +88,9 @@ class SlotRecord:
 
     @cached_property
     def judged(self) -> Array:
-        """Whether the wardens' decisions in this slot count towards the detection error."""
-        slots = self._setup.judged_slots
-        if slots == 1:
-            return frozen(np.ones(len(self.slot), bool))
-        return frozen((self.slot % slots == slots - 1) & (self._queued.steady if self._queued else True))
+        """Whether the wardens' decisions count towards the detection error. All flows must be active, or all idle."""
+        slots, alike = self._setup.judged_slots, self._activity.alike
+        return frozen(alike if slots == 1 else (self.slot % slots == slots - 1) & alike)
 
     @property
     def positions_m(self) -> Array:
@@ -98,23 +111,25 @@ class SlotRecord:
     def bids(self) -> Array:
         """(lanes, relays) as announced; NaN if the routing asks for none."""
         return lanes_first(
-            self._bids.announced if self._bids else np.full((self.network.relays, len(self.slot)), np.nan)
+            self._bids.announced[self._own("bids")]
+            if self._bids
+            else np.full((self.network.relays, len(self.slot)), np.nan)
         )
 
     @property
     def relays(self) -> Array:
         """(lanes, hops - 1) the numbers of the route's relays in order, padded with -1."""
-        return lanes_first(self._route.relays)
+        return lanes_first(self._route("relays").relays)
 
     @property
     def forwarder(self) -> Array:
         """The one relay of a route of two hops, or -1 where there was none."""
-        return frozen(self._route.only_relay("record.forwarder", "record.relays"))
+        return frozen(self._route("forwarder").only_relay("record.forwarder", "record.relays"))
 
     @property
     def used(self) -> Array:
         """(lanes, hops) which hops the route had; none where there was no route."""
-        return lanes_first(self._route.used)
+        return lanes_first(self._route("used").used)
 
     @property
     def jam_mw_by_hop(self) -> Array:
@@ -142,14 +157,15 @@ class SlotRecord:
 
     @property
     def radiated_mw(self) -> Array:
-        """The signals that were sent and the helpers' jamming, summed over the hops."""
-        signals = (hop.signal.power_mw[0] * hop.sent for hop in self._hops)
-        return frozen(sum(signals, self.total_jam_mw * len(self._hops)))
+        """The signals that were sent and the helpers' jamming, summed over the hops. Flows share the jamming evenly."""
+        signals = (self._sum(hop.signal.power_mw * hop.sent) for hop in self._hops)
+        sharing = 1 if self._flow is None else len(self.network.sources)
+        return frozen(sum(signals, self.total_jam_mw * (len(self._hops) / sharing)))
 
     @property
     def budget_mw(self) -> Array:
         """(lanes, hops) each hop's covert budget under the plan."""
-        return lanes_first(self._conduct.agreement.budget_mw)
+        return self._own_share("budget_mw", self._conduct.agreement.budget_mw)
 
     @property
     def backoff_db(self) -> Array:
@@ -159,54 +175,53 @@ class SlotRecord:
     @property
     def true_budget_mw(self) -> Array:
         """(lanes, hops) the same for the jamming really sent."""
-        return lanes_first(self._conduct.agreement.budget_under_mw(self._conduct.cover))
+        return self._own_share("true_budget_mw", self._conduct.agreement.budget_under_mw(self._conduct.cover))
 
     @property
     def power_mw(self) -> Array:
         """(lanes, hops) the power at which each hop's sender sends, if it does."""
-        return lanes_first(self._conduct.agreement.sent_mw)
+        return self._own_share("power_mw", self._conduct.agreement.sent_mw)
 
     @property
     def sent(self) -> Array:
         """(lanes, hops) whether each hop's sender transmitted."""
-        return lanes_first(np.stack([hop.sent for hop in self._hops]))
+        return lanes_first(np.stack([hop.sent[self._own("sent")] for hop in self._hops]))
 
-    @cached_property
+    @property
     def sinr(self) -> Array:
         """(lanes, hops) each hop's SINR, linear, if its sender transmits; 0 in a hop that is not used."""
-        return lanes_first(np.stack([hop.reception.sinr for hop in self._hops]))
+        return lanes_first(self._sinr[:, self._own("sinr")])
 
     @property
     def weakest_sinr(self) -> Array:
         """The least of those among the hops that are used."""
-        return frozen(self._route.weakest(self.sinr.T))
+        return frozen(self._routes.weakest(self._sinr)[self._own("weakest_sinr")])
 
     @property
     def alarm(self) -> Array:
         """(lanes, hops) whether the wardens said "sent"."""
         alarms = [judgement.alarm for judgement in self._judgements]
-        return lanes_first(np.stack(alarms) if alarms else np.zeros(self._route.used.shape, bool))
+        return lanes_first(np.stack(alarms) if alarms else np.zeros(self._routes.used.shape, bool))
 
-    @cached_property
+    @property
     def offered_rate(self) -> Array:
         """bit/s/Hz that the slot would carry for an active source."""
-        rate, drops = self.network.rate(self.weakest_sinr), self._conduct.drops
-        return frozen(rate if drops is None else rate * ~drops.any(axis=0))
+        return self._sum(self._offered_rates)
 
     @property
     def rate(self) -> Array:
         """bit/s/Hz delivered; 0 in idle slots and in outage."""
-        return frozen(self.offered_rate * self.delivered)
+        return self._sum(self._offered_rates * self._delivered)
 
     @property
     def delivered(self) -> Array:
-        """Whether a message reached the destination."""
-        return frozen(self._delivered)
+        """Whether a message reached its destination."""
+        return self._any(self._delivered)
 
     @property
     def outage(self) -> Array:
-        """Whether the source had a message that did not arrive."""
-        return frozen(self.active & ~self.delivered)
+        """Whether a source had a message that did not arrive."""
+        return self._any(self._activity.by_flow & ~self._delivered)
 
     @cached_property
     def exposed(self) -> Array:
@@ -214,7 +229,8 @@ class SlotRecord:
         conduct = self._conduct
         if conduct.plan is conduct.agreement.plan and self.network.scenario.source.power_dbm is None:
             return frozen(np.zeros(len(self.slot), bool))  # The power is that very budget.
-        return frozen(np.asarray(((self.power_mw > self.true_budget_mw) & self.used).any(axis=1)))
+        above = conduct.agreement.sent_mw > conduct.agreement.budget_under_mw(conduct.cover)
+        return frozen(np.asarray((above & self._routes.used).any(axis=0)))
 
     @property
     def logged(self) -> tuple[LogEntry, ...]:
@@ -225,15 +241,44 @@ class SlotRecord:
     def feedback(self) -> Feedback:
         """What the relays learn of the slot."""
         replication, slot = self.replication.astype(np.int64), self.slot.astype(np.int64)
-        return Feedback(replication, slot, self.sinr, self.offered_rate, self._route)
+        sinr = lanes_first(self._sinr.swapaxes(0, 1).reshape(-1, len(slot)))
+        return Feedback(replication, slot, sinr, frozen(in_order_sum(self._offered_rates)), self._routes)
 
     @property
     def _draws(self) -> Draws:
         return self._conduct.slot.links.draws
 
     @property
-    def _route(self) -> Route:
-        return self._conduct.plan.route
+    def _routes(self) -> Routes:
+        return self._conduct.plan.routes
+
+    @cached_property
+    def _sinr(self) -> Array:
+        """(hops, flows, lanes)"""
+        return np.stack([hop.reception.sinr for hop in self._hops])
+
+    @cached_property
+    def _offered_rates(self) -> Array:
+        """(flows, lanes)"""
+        rate, drops = self.network.rate(self._routes.weakest(self._sinr)), self._conduct.drops
+        return rate if drops is None else rate * ~drops.any(axis=0)
+
+    def _own(self, asked: str) -> int:
+        if self._flow is None:
+            self._routes.only(f"record.{asked}", f"record.flows[0].{asked}, and so on")
+        return self._flow or 0
+
+    def _route(self, asked: str) -> Route:
+        return self._routes.flows[self._own(asked)]
+
+    def _own_share(self, asked: str, power_mw: Array) -> Array:
+        return lanes_first(self._conduct.plan.by_flow(power_mw)[:, self._own(asked)])
+
+    def _any(self, by_flow: Array) -> Array:
+        return frozen(by_flow.max(axis=0) if self._flow is None else by_flow[self._flow])
+
+    def _sum(self, by_flow: Array) -> Array:
+        return frozen(in_order_sum(by_flow) if self._flow is None else by_flow[self._flow])
 
 
 Observer = Callable[[SlotRecord], object]

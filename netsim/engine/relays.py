@@ -8,7 +8,7 @@ from netsim.processes.base import Events
 
 
 def relays(medium: Medium, orders: Orders, insiders: Insiders) -> Events:
-    """Bid, hear the route, and announce any jamming. Then in each hop jam, or receive and forward."""
+    """Bid, hear the routes, and announce any jamming. Then in each hop jam, or receive and forward."""
     network = medium.network
     while True:
         slot = yield from medium.slot_start
@@ -16,20 +16,18 @@ def relays(medium: Medium, orders: Orders, insiders: Insiders) -> Events:
         bids = orders.bids(slot.sensing) if network.holds_election else None
         medium.bids.send(None if bids is None else Bids(insiders.announced(bids, draws), bids))
 
-        route = yield from medium.election
-        medium.announcements.send(orders.jamming_dbm(slot.sensing, route))
+        routes = yield from medium.election
+        medium.announcements.send(orders.jamming_dbm(slot.sensing, routes))
 
         agreement = yield from medium.agreement
-        plan, drops = insiders.really_sent(agreement.plan, draws), insiders.drops(route, draws)
+        plan, drops = insiders.really_sent(agreement.plan, draws), insiders.drops(routes, draws)
         medium.conduct.send(Conduct(slot, agreement, plan, drops))
 
-        holding = None  # The lanes in which the next sender has decoded the message.
-        for index in range(network.hops):
+        holding = None  # Where the next sender of each flow has decoded the message.
+        for index, used in enumerate(routes.used_by_flow):
             hop, span_s = yield from medium.hop_start
             medium.transmit(plan.helpers_cover(hop, network, draws, span_s))
             if holding is not None:
-                forwards = (
-                    holding & route.used[index] if drops is None else holding & route.used[index] & ~drops[index - 1]
-                )
+                forwards = holding & used if drops is None else holding & used & ~drops[index - 1]
                 medium.transmit(plan.signal(hop, agreement.sent_mw, forwards, span_s))
             holding = (yield from medium.hop_end).decoded

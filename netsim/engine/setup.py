@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -31,9 +31,9 @@ class Setup:
     """
 
     network: Network
-    routing: Routing
+    routings: tuple[Routing, ...]  # One for each flow.
     processes: Mapping[int, Process]  # By node number.
-    traffic: Traffic | None = None  # With none, a coin decides the activity.
+    traffic: Mapping[int, Traffic] = field(default_factory=dict)  # By flow, from 1. For the rest a coin decides.
     policy: Policy | None = None
     strategy: WardenStrategy | None = None
     design: Design = Design()  # noqa: RUF009
@@ -46,10 +46,16 @@ class Setup:
         policy.prepare(bare.network)
         strategy.prepare(bare.network)
         window_of(strategy, scenario)
-        traffic = parts.build_traffic(scenario.source.traffic) if scenario.source.traffic else None
+        traffic = {
+            number: parts.build_traffic(
+                flow.traffic, "source.traffic" if flow.traffic is scenario.source.traffic else f"flows.{number}.traffic"
+            )
+            for number, flow in enumerate(scenario.every_flow, start=1)
+            if flow.traffic
+        }
         if traffic and bare.network.wardens and scenario.covertness.window_slots is None:
             raise InputError(
-                "source.traffic needs covertness.window_slots. A queue sends in bursts, which give a warden more to "
+                "Queued traffic needs covertness.window_slots. A queue sends in bursts, which give a warden more to "
                 "add up, so say how many consecutive slots the promise covers: 1, or as many as a burst may last."
             )
         return replace(bare, traffic=traffic, policy=policy, strategy=strategy if bare.network.wardens else None)
@@ -66,10 +72,12 @@ class Setup:
         laws, rate_model = parts.build_link_laws(scenario.channel), parts.build_rate_model(scenario.radio.rate_model)
         motions = {key: parts.build_motion(part, key) for key, part in scenario.motion.items()}
         network = Network(scenario, graph, laws, motions, rate_model, routing.hops, routing.uses_bids)
-        routing.prepare(network)
+        routings = tuple(copy_of(routing) for _ in network.flows)
+        for own, flow in zip(routings, network.flows, strict=True):
+            own.prepare(flow)
         Insiders(network)  # It refuses what the routing cannot serve.
         processes = {key: parts.build_process(part, key) for key, part in scenario.processes.items()}
-        return cls(network, routing, dict(sorted(network.by_node(processes, "processes").items())))
+        return cls(network, routings, dict(sorted(network.by_node(processes, "processes").items())))
 
     def with_design(self, design: Design) -> "Setup":
         strategy = copy_of(self.strategy)
@@ -84,14 +92,19 @@ class Setup:
         window = 1 if self.strategy is None else window_of(self.strategy, scenario)
         return window if self.traffic else math.gcd(window, scenario.source.message_slots)
 
+    @property
+    def queue_messages(self) -> int:
+        """The room in all queues."""
+        return sum(traffic.queue_messages for traffic in self.traffic.values())
+
     def for_plans(self) -> "Setup":
         """With only what plans can depend on: no warden, and no queue unless trust rests on its acknowledgements."""
-        return replace(self, strategy=None, traffic=self.traffic if self.network.scenario.trust.enabled else None)
+        return replace(self, strategy=None, traffic=self.traffic if self.network.scenario.trust.enabled else {})
 
     @property
     def remembers(self) -> bool:
         """Whether a slot depends on earlier ones, so that a replication must run in order."""
-        stateful = any(part is not None and part.remembers for part in (self.routing, self.policy, self.strategy))
+        stateful = any(part is not None and part.remembers for part in (*self.routings, self.policy, self.strategy))
         return (
             stateful
             or self.judged_slots > 1

@@ -1,27 +1,33 @@
-"""The source."""
+"""The sources, one for each flow."""
+
+import numpy as np
 
 from netsim.arrays import Array
 from netsim.engine.medium import Medium
+from netsim.engine.messages import Activity
 from netsim.network.network import Network
 from netsim.numerics.keyed import Draws
 from netsim.processes.base import Events
 
 
-def source(medium: Medium) -> Events:
+def sources(medium: Medium, judged_slots: int) -> Events:
+    """Each sends in the first hop, if it has a message."""
     while True:
         agreement = yield from medium.agreement
-        plan, power_mw = agreement.plan, agreement.sent_mw
-        active = (
-            medium.queue.open_slot(medium.step, medium.env.now)
-            if medium.queue
-            else draw_activity(medium.network, medium.draws)
-        )
-        medium.activity.send(active)
+        plan, power_mw, active = agreement.plan, agreement.sent_mw, draw_activity(medium.network, medium.draws)
+        for flow, queue in medium.queues.items():
+            active[flow - 1] = queue.open_slot(medium.env.now)
+        alike = (active == active[0]).all(axis=0)
+        if medium.step % judged_slots:
+            before = medium.activity.latest
+            alike &= before.alike & (active[0] == before.by_flow[0])
+        medium.activity.send(Activity(active, alike))
         hop = yield from medium.hop_start
-        medium.transmit(plan.signal(1, power_mw, active & plan.route.used[0], hop.span_s))
+        medium.transmit(plan.signal(1, power_mw, active & plan.routes.used_by_flow[0], hop.span_s))
 
 
 def draw_activity(network: Network, draws: Draws) -> Array:
-    settings = network.scenario.source
-    message = draws if settings.message_slots == 1 else draws.at_slot(draws.slot // settings.message_slots)
-    return message.stream("activity").uniform() < settings.activity
+    """(flows, lanes) by each flow's coin."""
+    slots, flows = network.scenario.source.message_slots, np.arange(len(network.sources))[:, None]
+    message = draws if slots == 1 else draws.at_slot(draws.slot // slots)
+    return np.asarray(message.stream("activity", flows).uniform() < network.activities)

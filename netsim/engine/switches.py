@@ -27,8 +27,8 @@ class Switches:
         if self._settled[0] is self.on and self._settled[1] is self.trust:
             return False
         network, available, self._settled = self._network, self.on.copy(), (self.on, self.trust)
-        # The source and the destination keep the score, and are never shut out themselves.
-        suspects = min(network.source, network.destination)
+        # Sources and destinations keep the score, and are never shut out themselves.
+        suspects = min(*network.sources, *network.destinations)
         available[:suspects] &= self.trust[:suspects] >= network.scenario.trust.threshold
         changed = not np.array_equal(available, self.available)
         self.available = available

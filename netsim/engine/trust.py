@@ -9,6 +9,7 @@ from netsim.channel.air import ANY_TIME
 from netsim.engine.medium import Medium
 from netsim.engine.messages import Conduct
 from netsim.network.network import Network
+from netsim.numerics.keyed import of_flow
 from netsim.processes.base import Events
 
 _SURE_SIGMAS, _MATCH_SIGMAS = 5.0, 3.0
@@ -23,31 +24,37 @@ def trust(medium: Medium) -> Events:
         hops = yield from medium.slot_end
         conduct, bids = medium.conduct.latest, medium.bids.latest
         offences *= 0.5 ** (1 / settings.recovery_slots)
-        route = conduct.plan.route
-        # The source knows every hop's SINR, so it knows when an acknowledgement was due; and the next node heard nothing.
-        due = hops[0].sent & np.all([hop.decodable | ~used for hop, used in zip(hops, route.used, strict=True)], axis=0)
-        for relay, (received, passed_on) in zip(route.relays if network.relays else (), pairwise(hops), strict=False):
-            offences[relay, lanes] += (relay >= 0) & due & received.sent & ~passed_on.sent
-            if bids and bids.announced is not bids.honest:
-                # All hear a winner's two gains, and so can work out what it should have bid.
-                offences[relay, lanes] += (relay >= 0) & (bids.announced != bids.honest)[relay, lanes]
+        routes = conduct.plan.routes
+        # A source knows every hop's SINR, so it knows when an acknowledgement was due; and the next node heard nothing.
+        due = hops[0].sent & np.all(
+            [hop.decodable | ~used for hop, used in zip(hops, routes.used_by_flow, strict=True)], axis=0
+        )
+        for relays, (received, passed_on) in zip(routes.relays if network.relays else (), pairwise(hops), strict=False):
+            for flow, (relay, kept) in enumerate(zip(relays, due & received.sent & ~passed_on.sent, strict=True)):
+                offences[relay, lanes] += (relay >= 0) & kept
+                if bids and bids.announced is not bids.honest:
+                    # All hear a winner's two gains, and so can work out what it should have bid.
+                    offences[relay, lanes] += (relay >= 0) & (bids.announced[flow] != bids.honest[flow])[relay, lanes]
         if len(conduct.plan.jamming[0].node):
-            suspect, blamed = _missing_jammer(network, conduct)
-            offences[suspect, lanes] += blamed
+            missing = np.zeros(offences.shape, bool)
+            for own in network.flows:
+                suspect, blamed = _missing_jammer(own, conduct)
+                missing[suspect, lanes] |= blamed
+            offences += missing
         # Acting within a message would let the plan show that the message is real.
         if (int(medium.draws.slot[0]) + 1) % message_slots == 0:
             medium.switches.trust = np.exp2(-offences)
 
 
 def _missing_jammer(network: Network, conduct: Conduct) -> tuple[Array, Array]:
-    """In hop 1 the destination measures the jamming. A shortfall that matches one jammer's part points to it."""
+    """In hop 1 a flow's destination measures the jamming. A shortfall that matches one jammer's part points to it."""
     links, jammer = conduct.slot.links, conduct.plan.jamming[0].node
     gain = links.gain(jammer, network.destination) / network.destination_noise_mw
     planned, sent = (
         plan.helpers_cover(1, network, links.draws, ANY_TIME).power_mw * gain
         for plan in (conduct.agreement.plan, conduct.plan)
     )
-    reading = network.radiometer.draw(links.draws.stream("noise/destination"))
+    reading = network.radiometer.draw(links.draws.stream(of_flow("noise/destination", network.flow)))
     expected, heard = in_order_sum(planned), reading.energy(in_order_sum(sent)) - 1
     spread, shortfall = np.sqrt(network.radiometer.variance(expected, np.zeros(1))), expected - heard
     suspect, blamed = np.zeros(len(heard), int), shortfall > _SURE_SIGMAS * spread

@@ -18,7 +18,7 @@ def wardens(medium: Medium, strategy: WardenStrategy, setup: Setup) -> Events:
         conduct = yield from medium.conduct
         slot, airs = int(medium.draws.slot[0]), list[Audible]()
         earlier, judgements = judgements if slot % judged_slots and not strategy.judges_messages else [], []
-        for index, used in enumerate(conduct.plan.route.used):
+        for index, used in enumerate(conduct.plan.routes.used):
             air = (yield from medium.hop_end).air
             airs.append(setup.recorded(medium.draws, air.hop) if setup.recorded else air)
             heard = conduct.fusion.heard(strategy, index + 1, conduct.agreement.sent_mw, airs)
@@ -32,4 +32,4 @@ def wardens(medium: Medium, strategy: WardenStrategy, setup: Setup) -> Events:
             judgements.append(Judgement(heard, score, threshold, (score > threshold) & used))
         medium.judgements.send(judgements)
         if strategy.remembers and (slot + 1) % message_slots == 0:
-            strategy.observe(WardenFeedback(heard.replication, heard.slot, medium.activity.latest))
+            strategy.observe(WardenFeedback(heard.replication, heard.slot, medium.activity.latest.by_flow.max(axis=0)))

@@ -1,17 +1,17 @@
-"""How well a plan hides each hop's sender."""
+"""How well a plan hides each hop's senders."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from netsim.arrays import Array
+from netsim.arrays import Array, in_order_sum
 from netsim.detection.budget import Limits
 from netsim.detection.groups import group_sums
 from netsim.network.network import Network
 from netsim.network.plan import Plan, once_each
-from netsim.network.route import Route
+from netsim.network.route import Routes
 from netsim.numerics.picking import pick_rows
 
 
@@ -21,7 +21,7 @@ class Cover:
 
     network: Network
     jamming: tuple[Array, ...]  # For each hop, (rows, wardens, lanes) received power; steady interferers first.
-    sender_gain: Array  # (hops, wardens, lanes) received for each mW of the signal.
+    sender_gains: Array  # (hops, flows, wardens, lanes) received for each mW of the hop's power.
     known_limits: Limits | None = None
 
     @classmethod
@@ -31,7 +31,9 @@ class Cover:
         """From two tables like `Layout.to_wardens`."""
         helpers = once_each(lambda jamming: jamming.at_wardens(from_jammers), plan.jamming)
         steady = plan.steady.at_wardens(from_jammers) if plan.steady else None
-        return cls.with_steady(network, helpers, steady, sender_gains(plan.route, from_senders), limits)
+        return cls.with_steady(network, helpers, steady, sender_gains(plan.routes, from_senders), limits).shared(
+            plan.shares
+        )
 
     @classmethod
     def with_steady(
@@ -39,11 +41,20 @@ class Cover:
         network: Network,
         helpers: tuple[Array, ...],
         steady: Array | None,
-        sender_gain: Array,
+        gains: Array,
         limits: Limits | None = None,
     ) -> "Cover":
         jamming = helpers if steady is None else once_each(lambda hop: np.concatenate([steady, hop]), helpers)
-        return cls(network, jamming, sender_gain, limits)
+        return cls(network, jamming, gains, limits)
+
+    def shared(self, shares: Array | None) -> "Cover":
+        """With each flow's senders at their share of the hop's power."""
+        return self if shares is None else replace(self, sender_gains=self.sender_gains * shares[:, :, None])
+
+    @cached_property
+    def sender_gain(self) -> Array:
+        """(hops, wardens, lanes) of all flows together."""
+        return in_order_sum(self.sender_gains.swapaxes(0, 1))
 
     @cached_property
     def limits(self) -> Limits:
@@ -70,21 +81,21 @@ class Cover:
             shape = len(self.jamming), self.sender_gain.shape[-1]
             return Limits(np.full(shape, np.inf), np.zeros(shape, int), self.sender_gain)
         if all(hop is self.jamming[0] for hop in self.jamming):
-            return calculation(self.jamming[0], self.sender_gain)
-        hops = (calculation(jamming, gain[None]) for jamming, gain in zip(self.jamming, self.sender_gain, strict=True))
+            return calculation(self.jamming[0], self.sender_gains)
+        hops = (calculation(jamming, gain[None]) for jamming, gain in zip(self.jamming, self.sender_gains, strict=True))
         return Limits(*map(np.concatenate, zip(*hops, strict=True)))
 
     def in_lanes(self, lanes: Array) -> "Cover":
         jamming = once_each(lambda hop: hop.take(lanes, axis=-1), self.jamming)
         limits = Limits(*(values.take(lanes, axis=-1) for values in self.limits))
-        return Cover(self.network, jamming, self.sender_gain.take(lanes, axis=-1), limits)
+        return Cover(self.network, jamming, self.sender_gains.take(lanes, axis=-1), limits)
 
 
-def sender_gains(route: Route, to_wardens: Array) -> Array:
-    """(hops, wardens, lanes), from a table like `Layout.to_wardens`."""
-    return np.concatenate(
+def sender_gains(routes: Routes, to_wardens: Array) -> Array:
+    """(hops, flows, wardens, lanes), from a table like `Layout.to_wardens`."""
+    return np.stack(
         [
-            to_wardens[node : node + 1] if isinstance(node, int) else pick_rows(to_wardens, node[None])
-            for node in route.senders
+            to_wardens[node : node + 1] if isinstance(node, int) else pick_rows(to_wardens, np.atleast_2d(node))
+            for node in routes.senders
         ]
     )

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from netsim.arrays import Array, lanes_first
-from netsim.network.route import Route
+from netsim.network.route import Routes
 
 
 @dataclass(frozen=True)
@@ -11,22 +11,24 @@ class Feedback:
     """What relays learn after a slot. It is the same whether or not the slot was active.
 
     Attributes:
-        sinr: (lanes, hops) as the pilots showed it, linear.
-        offered_rate: (lanes,) bit/s/Hz that the plan would carry for an active source.
+        sinr: (lanes, hops) as the pilots showed it, linear. With several flows, a column for each of `view.hops`.
+        offered_rate: (lanes,) bit/s/Hz that the plan would carry for active sources, summed over the flows.
     """
 
     replication: Array
     slot: Array
     sinr: Array
     offered_rate: Array
-    _route: Route = field(repr=False)
+    _routes: Routes = field(repr=False)
 
     @property
     def relays(self) -> Array:
-        """(lanes, hops - 1) the route's relays in order, padded with -1."""
-        return lanes_first(self._route.relays)
+        """(lanes, hops - 1) the route's relays in order, padded with -1. Those of further flows follow."""
+        return lanes_first(self._routes.relays.swapaxes(0, 1).reshape(-1, len(self.slot)))
 
     @property
     def forwarder(self) -> Array:
         """(lanes,) the one relay of a route of two hops, or -1."""
-        return self._route.only_relay("feedback.forwarder", "feedback.relays")
+        return self._routes.only("feedback.forwarder", "feedback.relays").only_relay(
+            "feedback.forwarder", "feedback.relays"
+        )

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from netsim.arrays import Array, frozen
 from netsim.errors import PartError
-from netsim.numerics.keyed import Draws, Stream
+from netsim.numerics.keyed import Draws, Stream, of_flow
 
 
 class LogEntry(NamedTuple):
@@ -19,6 +19,8 @@ class LogEntry(NamedTuple):
 
 class LaneView:
     """Arrays have one row a lane. Lanes are independent: never mix rows."""
+
+    _flow: int | None = None  # Where a view is for one of several flows, whose draws and logs are its own.
 
     def __init__(self, draws: Draws, log: list[LogEntry], owner: str, number: int, key: int) -> None:
         self._draws, self._log, self._owner, self._number, self._key = draws, log, owner, number, key
@@ -43,7 +45,7 @@ class LaneView:
 
         A name gives the same values throughout a slot; use another name for independent ones.
         """
-        return self._draws.stream(f"{self._owner}/{name}", self._key)
+        return self._draws.stream(of_flow(f"{self._owner}/{name}", self._flow), self._key)
 
     def log(self, **columns: ArrayLike) -> None:
         """Add columns to the trace: one number a lane."""
@@ -54,4 +56,6 @@ class LaneView:
                     f"log({name}=...) needs numbers of shape ({self.lanes},), not {array.dtype} of {array.shape}."
                 )
             copied = np.broadcast_to(array, self.lanes).astype(float)
-            self._log.append(LogEntry(self._owner, self._number, name, frozen(copied)))
+            self._log.append(
+                LogEntry(self._owner, self._number, f"{name}_flow{self._flow}" if self._flow else name, frozen(copied))
+            )

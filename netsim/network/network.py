@@ -1,5 +1,6 @@
 """A scenario compiled once: all that everyone knows before a run."""
 
+import copy
 import math
 from collections.abc import Mapping, Sequence
 from functools import cached_property
@@ -38,6 +39,7 @@ class Network(Channel):
         super().__init__(scenario, graph, laws, motions)
         radio = scenario.radio
         self.rate_model, self.hops, self.holds_election = rate_model, hops, holds_election
+        self.elects_one_relay = holds_election and hops == 2 and len(self.sources) == 1
         self.slot_interval_s = radio.slot_interval_s or hops * radio.hop_duration_s
         if self.slot_interval_s < hops * radio.hop_duration_s * (1 - 1e-9):
             raise InputError(
@@ -58,13 +60,28 @@ class Network(Channel):
             EnergyModel(self.radiometer, start, self.redraw),
             self.wardens_fading == [start],
         )
-        most_jammers = self.helpers - holds_election + self.redraw.steady_rows
+        most_jammers = self.helpers - holds_election + self.redraw.steady_rows + len(self.sources) - 1
         self.budget = choose_budget(self.energy_model, self.groups, scenario.covertness.epsilon, most_jammers)
         self.bounds_relative_entropy = scenario.covertness.measure == "kl"
         plain_noise = not (scenario.channel.impulse_share or scenario.wardens.noise_uncertainty_db)
         # Otherwise the budget against egc is only a start, which a probe corrects.
         self.has_exact_budget = (self._knows_fading_law and plain_noise) or self.bounds_relative_entropy
         self.shares_symbols = self.radiometer.gaussian and self.colluding > 1
+
+    @cached_property
+    def flows(self) -> tuple["Network", ...]:
+        """For each flow, this network with that flow's `source` and `destination`."""
+        if len(self.sources) == 1:
+            return (self,)
+        flows = tuple(copy.copy(self) for _ in self.sources)
+        for number, flow in enumerate(flows, start=1):
+            vars(flow).update(flow=number, flows=flows)
+        return flows
+
+    @cached_property
+    def activities(self) -> Array:
+        """(flows, 1) the chance that each source has a message; a half where a queue decides."""
+        return np.array([[0.5 if flow.activity is None else flow.activity] for flow in self.scenario.every_flow])
 
     @cached_property
     def relative_entropy(self) -> RelativeEntropy:
@@ -88,7 +105,8 @@ class Network(Channel):
     def rate(self, weakest_sinr: Array) -> Array:
         """bit/s/Hz at the weakest hop's SINR; 0 in outage."""
         model = self.rate_model
-        rate = checked(model.rate(weakest_sinr, self.radiometer.samples), weakest_sinr.shape, model, "rate")
+        sinr = weakest_sinr.ravel()
+        rate = checked(model.rate(sinr, self.radiometer.samples), sinr.shape, model, "rate").reshape(weakest_sinr.shape)
         if rate.min() < 0:
             raise PartError(f"{type(model).__name__}.rate returned {rate.min():.3g}; expected 0 or more.")
         return np.asarray(rate * (weakest_sinr >= self.sinr_threshold))

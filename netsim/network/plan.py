@@ -1,7 +1,8 @@
-"""A slot's plan: its route, and who gives cover at what power in each hop. Everyone knows it, wardens included."""
+"""A slot's plan: its routes, and who gives cover at what power in each hop. Everyone knows it, wardens included."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -10,7 +11,7 @@ from netsim.arrays import Array, in_order_sum
 from netsim.channel.air import Kind, Transmission
 from netsim.channel.nodes import Node
 from netsim.network.network import Network
-from netsim.network.route import Route
+from netsim.network.route import Routes
 from netsim.numerics.kernel import inlined, kernel
 from netsim.numerics.keyed import Draws
 from netsim.numerics.picking import pick_rows
@@ -47,17 +48,24 @@ class Jamming(NamedTuple):
 class Plan:
     """Hops with the same jamming hold the same object, so that what follows from it is worked out once."""
 
-    route: Route
+    routes: Routes
     jamming: tuple[Jamming, ...]  # By helpers, in each hop.
     steady: Jamming | None  # By interferers, in every hop.
+    shares: Array | None = None  # (hops, flows, lanes) each sender's power over the hop's highest; None for one flow.
 
     def in_lanes(self, lanes: Array) -> "Plan":
         jamming = once_each(lambda hop: hop.in_lanes(lanes), self.jamming)
-        return Plan(self.route.in_lanes(lanes), jamming, self.steady and self.steady.in_lanes(lanes))
+        shares = None if self.shares is None else self.shares.take(lanes, axis=-1)
+        return Plan(self.routes.in_lanes(lanes), jamming, self.steady and self.steady.in_lanes(lanes), shares)
+
+    def by_flow(self, power_mw: Array) -> Array:
+        """(hops, flows, lanes) each sender's power, from the (hops, lanes) highest."""
+        return power_mw[:, None] if self.shares is None else power_mw[:, None] * self.shares
 
     def signal(self, hop: int, power_mw: Array, sent: Array | None, span_s: tuple[float, float]) -> Transmission:
-        """What the sender of a hop puts on the air, given the (hops, lanes) powers. Hops count from 1."""
-        return Transmission(Kind.SIGNAL, self.route.senders[hop - 1], power_mw[hop - 1 : hop], *span_s, 0, sent)
+        """What the senders of a hop put on the air, given the (hops, lanes) powers. Hops count from 1."""
+        by_flow_mw = power_mw[hop - 1 : hop] if self.shares is None else power_mw[hop - 1] * self.shares[hop - 1]
+        return Transmission(Kind.SIGNAL, self.routes.senders[hop - 1], by_flow_mw, *span_s, sent)
 
     def helpers_cover(
         self, hop: int, network: Network, draws: Draws | None, span_s: tuple[float, float]
@@ -90,21 +98,21 @@ def steady_jamming(network: Network, switched_on: Array) -> Jamming | None:
     return Jamming(node, network.steady_mw * switched_on[network.interferers])
 
 
-def make_plan(network: Network, route: Route, asked_dbm: Array, available: Array, steady: Jamming | None) -> Plan:
+def make_plan(network: Network, routes: Routes, asked_dbm: Array, available: Array, steady: Jamming | None) -> Plan:
     """The plan for the jamming powers that were asked for: (helpers, lanes), or (hops, helpers, lanes)."""
 
     def jamming(hop: int) -> Jamming:
-        sender, receiver = (_in_each_lane(node, route) for node in (route.senders[hop], route.receivers[hop]))
+        sender, receiver = (_in_each_lane(ends[hop], available.shape[1]) for ends in (routes.senders, routes.receivers))
         asked = asked_dbm if asked_dbm.ndim == 2 else asked_dbm[hop]
         node, power_dbm, count = _list_jammers(asked, sender, receiver, network.relays, available)
         rows = count.max() if network.scenario.jamming.enabled else 0
         return Jamming(node[:rows], allowed_mw(network, power_dbm[:rows], np.arange(rows)[:, None] < count))
 
-    return Plan(route, for_each_hop(network, jamming, asked_dbm.ndim == 2), steady)
+    return Plan(routes, for_each_hop(network, jamming, asked_dbm.ndim == 2), steady)
 
 
 def for_each_hop(network: Network, jamming: Callable[[int], Jamming], asked_alike: bool) -> tuple[Jamming, ...]:
-    """One relay is busy in both of its hops, so the same helpers are free in each."""
+    """A relay is busy in both of its hops, so the same helpers are free in each."""
     if asked_alike and network.hops == 2 and not network.scenario.jamming.by_source:
         return (jamming(0),) * 2
     return tuple(map(jamming, range(network.hops)))
@@ -113,6 +121,12 @@ def for_each_hop(network: Network, jamming: Callable[[int], Jamming], asked_alik
 def is_free(helper: Node, sender: Node, receiver: Node, relays: int) -> Array:
     """A helper jams in no hop in which it sends. Relays are half-duplex, so they do not jam while receiving either."""
     return (helper != sender) & ((helper != receiver) | (helper >= relays))  # type: ignore[return-value]
+
+
+def free_helpers(helper: Array, routes: Routes, hop: int, relays: int) -> Array:
+    """Which of these helpers no flow needs in a hop, counted from 0."""
+    each = (is_free(helper, route.senders[hop], route.receivers[hop], relays) for route in routes.flows)
+    return reduce(np.logical_and, each)
 
 
 def allowed_mw(network: Network, asked_dbm: Array, jams: Array) -> Array:
@@ -129,8 +143,8 @@ def allowed_mw(network: Network, asked_dbm: Array, jams: Array) -> Array:
     return np.asarray(power_mw)
 
 
-def _in_each_lane(node: Node, route: Route) -> Array:
-    return np.full(route.used.shape[1], node) if isinstance(node, int) else node
+def _in_each_lane(node: Node, lanes: int) -> Array:
+    return np.full((1, lanes), node) if isinstance(node, int) else node.reshape(-1, lanes)
 
 
 _is_free = inlined(is_free)
@@ -145,7 +159,12 @@ def _list_jammers(
     for helper in range(helpers):
         asked, present, own = asked_dbm[helper], available[helper], jams[helper]
         for lane in range(lanes):
-            own[lane] = (asked[lane] > -np.inf) & present[lane] & _is_free(helper, sender[lane], receiver[lane], relays)
+            own[lane] = (asked[lane] > -np.inf) & present[lane]
+        for flow in range(len(sender)):
+            sends, receives = sender[flow], receiver[flow]
+            for lane in range(lanes):
+                own[lane] &= _is_free(helper, sends[lane], receives[lane], relays)
+        for lane in range(lanes):
             count[lane] += own[lane]
     rows = count.max()
     jammer, jam_dbm = np.zeros((rows + 1, lanes), np.int64), np.zeros((rows + 1, lanes))

@@ -1,4 +1,4 @@
-"""The power at which each hop's sender sends: the calculated budget, less any back-off."""
+"""The power at which each hop's senders send: the calculated budget, less any back-off."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,11 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
-from netsim.arrays import Array
-from netsim.channel.air import ANY_TIME, Air
+from netsim.arrays import Array, in_order_sum
 from netsim.channel.links import Links
 from netsim.network.backoff import Backoff, backed_off_mw
 from netsim.network.cover import Cover
+from netsim.network.pilots import Pilots, lowest, matched
 from netsim.network.plan import Plan
 from netsim.network.traits import Traits, traits_of
 from netsim.numerics.units import from_db
@@ -18,7 +18,10 @@ from netsim.numerics.units import from_db
 
 @dataclass(frozen=True)
 class Powers:
-    """Arrays are (hops, lanes). Nothing here depends on the slot's activity, or on what a jammer redraws."""
+    """Arrays are (hops, lanes). With several flows they are the loudest sender's, and the plan has the others' shares.
+
+    Nothing here depends on the slot's activity, or on what a jammer redraws.
+    """
 
     plan: Plan
     cover: Cover
@@ -28,7 +31,7 @@ class Powers:
     @cached_property
     def sent_mw(self) -> Array:
         fixed_dbm = self.cover.network.scenario.source.power_dbm
-        return self.budget_mw if fixed_dbm is None else np.full(self.plan.route.used.shape, from_db(fixed_dbm))
+        return self.budget_mw if fixed_dbm is None else np.full(self.plan.routes.used.shape, from_db(fixed_dbm))
 
     @cached_property
     def budget_mw(self) -> Array:
@@ -50,22 +53,16 @@ class Powers:
         return np.asarray(self.budget_mw * np.minimum(real_mw / planned_mw, 1))
 
     @cached_property
-    def sinr_per_mw(self) -> Array:
-        """As pilots show it, under the plan's mean cover."""
-        plan, network, unit_mw = self.plan, self.cover.network, np.ones(self.plan.route.used.shape)
-        sinr = np.empty_like(unit_mw)
-        for hop, receiver in enumerate(plan.route.receivers, start=1):
-            signal = plan.signal(hop, unit_mw, None, ANY_TIME)
-            air = Air(
-                hop, *ANY_TIME, [signal, plan.helpers_cover(hop, network, None, ANY_TIME), *plan.steady_cover(ANY_TIME)]
-            )
-            sinr[hop - 1] = air.reception(signal, receiver, self.links, network.noise_mw(receiver)).sinr
-        return sinr
+    def pilots(self) -> Pilots:
+        return Pilots.of(self.plan, self.cover.network, self.links)
 
-    def traits(self, matched: bool, lanes: Array | None = None) -> Traits:
-        base_mw, used = self._calculated_mw(self.cover, self._base_cap_mw), self.plan.route.used
-        if matched:
-            base_mw = np.minimum(self._matched * self._lowest(base_mw / self._matched), base_mw)
+    def matched_mw(self, power_mw: Array) -> Array:
+        """With every hop lowered to the SINR of the weakest."""
+        return np.asarray(np.minimum(self._matched * lowest(power_mw / self._matched, self.plan.routes.used), power_mw))
+
+    def traits(self, is_matched: bool, lanes: Array | None = None) -> Traits:
+        base_mw, used = self._calculated_mw(self.cover, self._base_cap_mw), self.plan.routes.used
+        base_mw = self.matched_mw(base_mw) if is_matched else base_mw
         if lanes is None:
             return traits_of(self.cover, used, base_mw)
         return traits_of(self.cover.in_lanes(lanes), used[:, lanes], base_mw[:, lanes])
@@ -78,19 +75,19 @@ class Powers:
 
     @cached_property
     def _matched(self) -> Array:
-        """Powers, the highest of them 1, that give every hop the same SINR. The rate is that of the weakest hop."""
-        sinr = np.maximum(self.sinr_per_mw, 1e-100)
-        return np.minimum(self._lowest(sinr) / sinr, 1)
-
-    def _lowest(self, by_hop: Array) -> Array:
-        route = self.plan.route
-        return route.weakest(by_hop) if route.is_whole else np.where(route.used[0], route.weakest(by_hop), by_hop[0])
+        """The rate is that of the weakest hop. For several flows, it is their geometric mean SINRs that are matched."""
+        signal, routes = self.pilots.signal, self.plan.routes
+        if self.plan.shares is None:
+            return matched(signal[:, 0], routes.used)
+        sends = self.plan.shares > 0
+        logs = np.log(np.maximum(signal, 1e-100)) * sends
+        return matched(np.exp(in_order_sum(logs.swapaxes(0, 1)) / sends.sum(axis=1)), routes.used)
 
     def _calculated_mw(self, cover: Cover, cap_mw: float) -> Array:
-        network, used = cover.network, self.plan.route.used
+        network, used = cover.network, self.plan.routes.used
         if not (network.bounds_relative_entropy and network.wardens):
             return np.minimum(cover.limits.power_mw, cap_mw)
         shares = self._matched if network.scenario.source.power_dbm is None else np.ones(used.shape)
-        signal = cover.sender_gain * (shares * (used | ~used[:1]))[:, None]
+        signal = cover.sender_gains * (shares * (used | ~used[:1]))[:, None, None]
         scale = network.relative_entropy.highest_scale(cover.jamming, signal, network.scenario.window_slots)
         return np.asarray(shares * np.minimum(scale, cap_mw))

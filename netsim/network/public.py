@@ -27,10 +27,18 @@ class PublicView(LaneView):
         super().__init__(draws, log, "slot", 0, 0)
         self._network, self._layout, self._available = network, layout, available
         self._memo: dict[object, Any] = {}
+        self._layout_memo = layout.memo.setdefault(network.flow, {})
+        self._flow = network.flow if len(network.sources) > 1 else None
+
+    def _for(self, flow: Network) -> "PublicView":
+        return PublicView(flow, self._layout, self._draws, self._available, self._log)
 
     @property
     def network(self) -> Network:
-        """Names, counts and linear constants, such as `names`, `relays`, `helpers`, `hops` and `relay_noise_mw`."""
+        """Names, counts and linear constants, such as `names`, `relays`, `helpers`, `hops` and `relay_noise_mw`.
+
+        In a bid or a routing, its `source` and `destination` are those of the flow in question.
+        """
         return self._network
 
     @property
@@ -78,9 +86,9 @@ class PublicView(LaneView):
 
     def once_a_layout(self, compute: Callable[[Any], Value]) -> Value:
         """`compute(public)`, kept until a node moves or is switched on or off."""
-        if compute not in self._layout.memo:
-            self._layout.memo[compute] = compute(self)
-        value: Value = self._layout.memo[compute]
+        if compute not in self._layout_memo:
+            self._layout_memo[compute] = compute(self)
+        value: Value = self._layout_memo[compute]
         return value
 
 

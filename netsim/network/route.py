@@ -1,4 +1,4 @@
-"""A slot's route: who sends to whom in each hop."""
+"""A slot's routes: who sends to whom in each hop."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -52,15 +52,64 @@ class Route:
             raise PartError(f"{asked} needs a route of two hops, and this one has {len(self.used)}. Use {instead}.")
         return np.asarray(self.relays[0])
 
-    def weakest(self, by_hop: Array) -> Array:
-        """(lanes,) the least of the (hops, lanes) values over the hops that are used; 0 where there is no route."""
-        if self.is_whole:
-            return np.asarray(by_hop.min(axis=0))
-        return np.where(self.used[0], np.where(self.used, by_hop, np.inf).min(axis=0), 0.0)
-
     def in_lanes(self, lanes: Array) -> "Route":
         senders, receivers = (
             tuple(node if isinstance(node, int) else node[lanes] for node in ends)
             for ends in (self.senders, self.receivers)
         )
         return Route(senders, receivers, self.used[:, lanes])
+
+
+@dataclass(frozen=True)
+class Routes:
+    """The route of every flow. Arrays are (hops, flows, lanes) unless they say otherwise."""
+
+    flows: tuple[Route, ...]
+
+    @cached_property
+    def senders(self) -> tuple[Node, ...]:
+        """For each hop, a row for each flow."""
+        return self._stacked([route.senders for route in self.flows])
+
+    @cached_property
+    def receivers(self) -> tuple[Node, ...]:
+        return self._stacked([route.receivers for route in self.flows])
+
+    @cached_property
+    def used_by_flow(self) -> Array:
+        return np.stack([route.used for route in self.flows], axis=1)
+
+    @cached_property
+    def used(self) -> Array:
+        """(hops, lanes) by any flow."""
+        return self.flows[0].used if len(self.flows) == 1 else np.asarray(self.used_by_flow.any(axis=1))
+
+    @cached_property
+    def is_whole(self) -> bool:
+        return all(route.is_whole for route in self.flows)
+
+    @cached_property
+    def relays(self) -> Array:
+        """(hops - 1, flows, lanes)"""
+        return np.stack([route.relays for route in self.flows], axis=1)
+
+    def only(self, asked: str, instead: str) -> Route:
+        """For the names that speak of one route."""
+        if len(self.flows) > 1:
+            raise PartError(f"{asked} speaks of one flow, and there are {len(self.flows)}. Use {instead}.")
+        return self.flows[0]
+
+    def weakest(self, by_hop: Array) -> Array:
+        """(flows, lanes) the least value over the hops that a flow uses; 0 where it has no route."""
+        if self.is_whole:
+            return np.asarray(by_hop.min(axis=0))
+        return np.where(self.used_by_flow[0], np.where(self.used_by_flow, by_hop, np.inf).min(axis=0), 0.0)
+
+    def in_lanes(self, lanes: Array) -> "Routes":
+        return Routes(tuple(route.in_lanes(lanes) for route in self.flows))
+
+    def _stacked(self, by_flow: list[tuple[Node, ...]]) -> tuple[Node, ...]:
+        if len(by_flow) == 1:  # A node that is the same in every lane stays one number, whose gains are kept.
+            return by_flow[0]
+        lanes = self.flows[0].used.shape[1]
+        return tuple(np.stack([np.broadcast_to(node, lanes) for node in hop]) for hop in zip(*by_flow, strict=True))

@@ -26,7 +26,8 @@ def traits_of(cover: Cover, used: Array, base_mw: Array) -> Traits:
     """
     model, counted = cover.network.energy_model, used | ~used[:1]
     signal = cover.sender_gain * (base_mw * counted)[:, None]
-    safe_db = -to_db(cover.network.relative_entropy.scale_for_energies(signal, 1))
+    by_flow = cover.sender_gains * (base_mw * counted)[:, None, None]
+    safe_db = -to_db(cover.network.relative_entropy.scale_for_energies(by_flow, 1))
     redrawn, faded = model.redraw.relative_variance, model.fading.cumulants[0]
     unknown = (1 + faded) * (1 + redrawn) - 1
 

@@ -75,6 +75,11 @@ def stream_key(seed: int, stream: str) -> np.uint64:
     return np.uint64(int.from_bytes(digest, "little"))
 
 
+def of_flow(stream: str, flow: int | None) -> str:
+    """The name of a flow's own stream. The first flow draws what it would draw alone."""
+    return stream if flow in (None, 1) else f"{stream}/flow {flow}"
+
+
 def derived_seed(seed: int, purpose: str) -> int:
     """A seed for training or calibration. It lies above every seed that a run accepts."""
     return int(stream_key(seed, purpose)) + 2**64

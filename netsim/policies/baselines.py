@@ -14,11 +14,13 @@ class RandomSelection(Actor):
     remembers = False
 
     def bid(self, view: BidView) -> Array:
+        if len(view.public.network.sources) > 1:
+            return view.random("bid").uniform()
         return np.asarray(view.public.once_a_slot(_draw_roles)[0] == view.number)
 
     def jam(self, view: JamView) -> Array:
         public = view.public
-        elected = public.network.holds_election and public.network.hops == 2
+        elected = public.network.elects_one_relay
         chosen = (
             public.once_a_slot(_draw_roles)[1] if elected else public.once_a_slot(_draw_jammer, view)
         ) == view.number
@@ -39,8 +41,9 @@ def _draw_roles(public: PublicView) -> tuple[Array, Array]:
 
 def _draw_jammer(public: PublicView, view: JamView) -> Array:
     free = public.available.T.copy()
-    for hop in view.hops[1:]:
-        free &= public.network.every_helper != hop.sender
+    for hop in view.hops:
+        if hop.number > 1:
+            free &= public.network.every_helper != hop.sender
     place = (public.random("roles").uniform_pair()[1] * free.sum(axis=0, dtype=np.int16)).astype(np.int16)
     passed, jammer = np.zeros_like(place), np.zeros_like(place)
     for row in free:

@@ -18,19 +18,25 @@ class Fixed(Actor):
     """A named relay wins any election, and named helpers jam at given powers.
 
     Args:
-        forwarder: a relay's name. Default: the first relay.
+        forwarder: a relay's name, or a list with one for each flow. Default: the first relays.
         jammers: power in dBm by name, such as {R2 = 10.0}; or a list with one for each hop, where -inf is silent.
     """
 
     remembers = False
 
-    def __init__(self, forwarder: str | None = None, jammers: dict[str, Dbm | list[Dbm]] | None = None) -> None:
+    def __init__(
+        self, forwarder: str | list[str] | None = None, jammers: dict[str, Dbm | list[Dbm]] | None = None
+    ) -> None:
         self.forwarder, self.jammers = forwarder, jammers or {}
 
     def prepare(self, network: Network) -> None:
-        self._forwarder = None
+        self._forwarders, flows = list[int](), len(network.sources)
         if network.holds_election:
-            self._forwarder = network.number_of(self.forwarder or network.names[0], "policy.forwarder", "relay")
+            names = [self.forwarder] if isinstance(self.forwarder, str) else self.forwarder
+            if names and len(names) != flows:
+                raise InputError(f"policy.forwarder: give one relay for each of the {flows} flows.")
+            names = names or network.names[: min(flows, network.relays)]
+            self._forwarders = [network.number_of(name, "policy.forwarder", "relay") for name in names]
         elif self.forwarder is not None:
             raise InputError(
                 "policy.forwarder: this routing holds no election. Remove it, or name the relay in routing.path."
@@ -39,7 +45,7 @@ class Fixed(Actor):
         cap_dbm = network.scenario.jammer_cap_dbm
         for name, given in self.jammers.items():
             number, key, power_dbm = self._helper(name, network), f"policy.jammers.{name}", np.array(given, float)
-            if number == self._forwarder and network.hops == 2:
+            if number in self._forwarders and network.hops == 2:
                 raise InputError(f"{key}: the forwarder cannot jam. Remove it from the jammers.")
             if number in self._jam_dbm:
                 raise InputError(f"{key}: given twice, in different letter case. Keep one.")
@@ -53,7 +59,7 @@ class Fixed(Actor):
             self._jam_dbm[number] = power_dbm
 
     def bid(self, view: BidView) -> Array:
-        return np.full(view.lanes, view.number == self._forwarder)
+        return np.full(view.lanes, view.number == self._forwarders[((view.flow or 1) - 1) % len(self._forwarders)])
 
     def jam(self, view: JamView) -> Array:
         power_dbm = self._jam_dbm.get(view.number, np.array(-np.inf))

@@ -10,9 +10,9 @@ from netsim.channel.links import Links
 from netsim.errors import PartError
 from netsim.network.cover import sender_gains
 from netsim.network.lane_view import LaneView
-from netsim.network.plan import is_free
+from netsim.network.plan import free_helpers
 from netsim.network.public import PublicView
-from netsim.network.route import Route
+from netsim.network.route import Routes
 from netsim.scenario import Scenario
 
 
@@ -22,6 +22,15 @@ class Sensing:
     def __init__(self, links: Links, public: PublicView) -> None:
         self.links, self.public = links, public
         self._earlier: dict[int, Sensing] = {}
+
+    @property
+    def flows(self) -> "list[Sensing]":
+        """The same, with each flow's own source and destination."""
+        return [self] if self.public.network.flow else self._of_each_flow
+
+    @cached_property
+    def _of_each_flow(self) -> "list[Sensing]":
+        return [Sensing(self.links, self.public._for(flow)) for flow in self.public.network.flows]
 
     def earlier(self, slots: int) -> "Sensing":
         if slots not in self._earlier:
@@ -34,11 +43,17 @@ class Sensing:
 
 
 class HopView:
-    """One hop of the slot. Arrays are (lanes,); on a planner's view, those about a helper are (lanes, helpers)."""
+    """One hop of a flow. Arrays are (lanes,); on a planner's view, those about a helper are (lanes, helpers)."""
 
-    def __init__(self, sensing: Sensing, route: Route, number: int, helper: int | slice) -> None:
-        self._sensing, self._route, self._index, self._helper = sensing, route, number - 1, helper
-        self._sender, self._receiver = route.senders[number - 1], route.receivers[number - 1]
+    def __init__(self, sensing: Sensing, routes: Routes, flow: int, hop: int, helper: int | slice) -> None:
+        self._sensing, self._routes, self._flow, self._index, self._helper = sensing, routes, flow, hop, helper
+        self._route = route = routes.flows[flow]
+        self._sender, self._receiver = route.senders[hop], route.receivers[hop]
+
+    @property
+    def flow(self) -> int:
+        """The flow that it belongs to, from 1."""
+        return self._flow + 1
 
     @property
     def number(self) -> int:
@@ -73,7 +88,7 @@ class HopView:
     @property
     def mean_gain_sender_to_wardens(self) -> Array:
         """(lanes, wardens)"""
-        return lanes_first(self._sensing.public.once_a_slot(_senders_to_wardens, self._route)[self._index])
+        return lanes_first(self._sensing.public.once_a_slot(_senders_to_wardens, self._routes)[self._index, self._flow])
 
     @property
     def gain_to_receiver(self) -> Array:
@@ -83,22 +98,38 @@ class HopView:
     @property
     def may_jam(self) -> Array:
         """Whether this helper is free to jam in the hop."""
-        public = self._sensing.public
-        free = is_free(public.network.every_helper[self._helper], self._sender, self._receiver, public.network.relays)
-        return lanes_first(free & public.available.T[self._helper])
+        return lanes_first(self._sensing.public.once_a_slot(_may_jam, self._routes)[self._index][self._helper])
 
 
-def _senders_to_wardens(public: PublicView, route: Route) -> Array:
-    return np.asarray(sender_gains(route, public._layout.to_wardens) * public.network.warden_noise_mw)
+def every_hop(sensing: Sensing, routes: Routes, helper: int | slice) -> tuple[HopView, ...]:
+    hops = range(sensing.public.network.hops)
+    return tuple(HopView(sensing, routes, flow, hop, helper) for flow in range(len(routes.flows)) for hop in hops)
+
+
+def _may_jam(public: PublicView, routes: Routes) -> list[Array]:
+    network = public.network
+    return [
+        free_helpers(network.every_helper, routes, hop, network.relays) & public.available.T
+        for hop in range(network.hops)
+    ]
+
+
+def _senders_to_wardens(public: PublicView, routes: Routes) -> Array:
+    return np.asarray(sender_gains(routes, public._layout.to_wardens) * public.network.warden_noise_mw)
 
 
 class BidView(LaneView):
-    """What one relay knows when it bids. Gains are linear."""
+    """What one relay knows when it bids. With several flows it bids for each in turn. Gains are linear."""
 
-    def __init__(self, sensing: Sensing, number: int, route: Route | None = None) -> None:
+    def __init__(self, sensing: Sensing, number: int, routes: Routes | None = None) -> None:
         public = sensing.public
         super().__init__(public._draws, public._log, "relay", number, public.network.keys[number])
-        self._sensing, self._route = sensing, route
+        self._sensing, self._routes, self._flow = sensing, routes, public._flow
+
+    @property
+    def flow(self) -> int | None:
+        """The flow that this bid is for, from 1. None in `jam`, if there are several."""
+        return self.public.network.flow
 
     @property
     def number(self) -> int:
@@ -139,7 +170,7 @@ class BidView(LaneView):
         """This view with the fading that the relay measured so many slots before, on the same links."""
         if not 0 <= slots <= 10**6:
             raise PartError(f"earlier({slots}): give from 0 to 1,000,000 slots. No relay knows the future.")
-        return type(self)(self._sensing.earlier(slots), self._number, self._route)
+        return type(self)(self._sensing.earlier(slots), self._number, self._routes)
 
     if not TYPE_CHECKING:
 
@@ -151,19 +182,18 @@ class BidView(LaneView):
 class JamView(BidView):
     """What one helper knows once it has heard the route."""
 
-    _route: Route
+    _routes: Routes
 
     @cached_property
     def hops(self) -> tuple[HopView, ...]:
-        """Every hop of the slot, in order."""
-        numbers = range(1, self.public.network.hops + 1)
-        return tuple(HopView(self._sensing, self._route, hop, self._number) for hop in numbers)
+        """Every hop of the slot, in order; with several flows, those of the first flow and then those of the next."""
+        return every_hop(self._sensing, self._routes, self._number)
 
     @property
     def forwarder(self) -> Array:
         """(lanes,) the number of the one relay, on a route of two hops; 0 where the route has none."""
         self._require_two_hops("forwarder")
-        return self.public.once_a_slot(_forwarder, self._route)
+        return self.public.once_a_slot(_forwarder, self._routes)
 
     @property
     def gain_to_forwarder(self) -> Array:
@@ -181,10 +211,10 @@ class JamView(BidView):
         return self._require_two_hops("forwarder_gain_to_destination")[1].gain
 
     def _require_two_hops(self, name: str) -> tuple[HopView, ...]:
-        if len(self.hops) != 2:
-            self._route.only_relay(f"view.{name}", "view.hops")
+        if len(self._routes.flows) > 1 or self.public.network.hops != 2:
+            self._routes.only(f"view.{name}", "view.hops").only_relay(f"view.{name}", "view.hops")
         return self.hops
 
 
-def _forwarder(_: PublicView, route: Route) -> Array:
-    return frozen(route.relays[0].clip(0))
+def _forwarder(_: PublicView, routes: Routes) -> Array:
+    return frozen(routes.flows[0].relays[0].clip(0))

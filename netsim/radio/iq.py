@@ -73,7 +73,9 @@ class _Slot:
         replication, slot = view.summary["replication"], view.summary["slot"]
         self._draws = Draws(manifest.seed, np.array([replication], np.uint32), np.array([slot], np.uint32))
         self._rng = np.random.default_rng([derived_seed(manifest.seed, "iq"), replication, slot])
-        self._keys = dict(zip(manifest.nodes, random_keys(list(manifest.nodes))[:, None], strict=True))
+        self._keys = dict(
+            zip(manifest.nodes, random_keys(list(manifest.nodes), manifest.first_pair)[:, None], strict=True)
+        )
         self._gains_db = {
             (row["transmitter"], row["receiver"]): row["mean_gain_db"] + row["fading_db"]
             for row in self._rows.get("links", [])
@@ -82,12 +84,12 @@ class _Slot:
         powers_dbm = [row["power_dbm"] for row in self._rows.get("hops", [])]
         self.identity = {"seed": manifest.seed, "replication": replication, "slot": slot, "power_dbm": powers_dbm}
         self._waves = {node: np.zeros(self._length, np.complex64) for node in senders}
-        self._signals: dict[int, str] = {}
+        self._signals: dict[int, list[str]] = {}
         for row in self._on_air():
             span = self._span(row)
             symbols = self._symbols(span.stop - span.start) * from_db(row["power_dbm"] / 2)
             self._waves[row["transmitter"]][span] += symbols
-            self._signals |= {row["hop"]: row["transmitter"]} if row["kind"] == "data" else {}
+            self._signals.setdefault(row["hop"], []).extend([row["transmitter"]] * (row["kind"] == "data"))
 
     def sent(self) -> Iterator[_Recording]:
         """One scale for all, so that radios at the same gain keep the powers' ratios."""
@@ -108,7 +110,7 @@ class _Slot:
 
     def received(self) -> Iterator[_Recording]:
         """Each in the hop in which it listens."""
-        for row in self._rows.get("hops", []):
+        for row in {(row["receiver"], row["hop"]): row for row in self._rows.get("hops", [])}.values():
             node, count = row["receiver"], self.radio.samples
             heard = self._arriving(node, slice((row["hop"] - 1) * count, row["hop"] * count)) / from_db(
                 row["noise_dbm"] / 2
@@ -152,7 +154,7 @@ class _Slot:
         return total
 
     def _hop_note(self, hop: int, start: int) -> Annotation:
-        sender = self._signals.get(hop)
+        sender = " and ".join(self._signals.get(hop, ()))
         return Annotation(
             start, self.radio.samples, f"hop {hop}", f"{sender} sends the signal" if sender else "no signal"
         )

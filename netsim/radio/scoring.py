@@ -150,11 +150,12 @@ class _Heard:
     def rows_of(self, record: SlotRecord) -> list[dict[str, Any]]:
         rows = []
         for lane, key in enumerate(zip(record.replication.tolist(), record.slot.tolist(), strict=True)):
-            hops: list[int] = np.flatnonzero(record.used[lane]).tolist() if key in self.samples else []
+            hops: list[int] = np.flatnonzero(record._routes.used[:, lane]).tolist() if key in self.samples else []
             path, then_dbm = self._powers_dbm.get(key, (None, []))
-            if path and not (
-                len(then_dbm) == len(hops) and np.allclose(then_dbm, to_db(record.power_mw[lane, hops]), atol=0.01)
-            ):
+            now_dbm = to_db(
+                np.concatenate([flow.power_mw[lane][flow.used[lane]] for flow in record.flows if path] or [[]])
+            )
+            if not (len(then_dbm) == len(now_dbm) and np.allclose(then_dbm, now_dbm, atol=0.01)):
                 raise InputError(
                     f"{path} was sent under another plan or power than this scenario gives. Give the run's own scenario, "
                     "policy and slots, and as design_against the warden that it was designed for."

@@ -96,10 +96,10 @@ def build_routing(part: Part) -> Routing:
     return _build(part, "routing", "routing", Routing)  # type: ignore[type-abstract]
 
 
-def build_traffic(part: Part) -> Traffic:
-    traffic = _build(part, "traffic", "source.traffic", Traffic)  # type: ignore[type-abstract]
+def build_traffic(part: Part, key: str) -> Traffic:
+    traffic = _build(part, "traffic", key, Traffic)  # type: ignore[type-abstract]
     if type(traffic.queue_messages) is not int or not 1 <= traffic.queue_messages <= limits.QUEUE_MESSAGES:
-        raise InputError(f"source.traffic: queue_messages must be a whole number from 1 to {limits.QUEUE_MESSAGES:,}.")
+        raise InputError(f"{key}: queue_messages must be a whole number from 1 to {limits.QUEUE_MESSAGES:,}.")
     return traffic
 
 

@@ -17,7 +17,7 @@ class Messages:
 
     Attributes:
         load: the bits offered, over those that the slots could carry. None if they could carry nothing.
-        overloaded: whether more is offered than can be carried: over all replications, or clearly in any one.
+        overloaded: whether a flow is offered more than it can carry: over all replications, or clearly in any one.
     """
 
     offered: int
@@ -48,9 +48,11 @@ class Messages:
         return [words for words, applies in said.items() if applies]
 
 
-def message_results(accounts: Sequence[Account], bits_a_slot: float | None) -> dict[str, Any]:
-    """The fields of `Result`. `bits_a_slot` is what the traffic model offers in the long run, if it says."""
-    totals = np.concatenate([account.totals for account in accounts]).T
+def message_results(flows: Sequence[tuple[Sequence[Account], float | None]]) -> dict[str, Any]:
+    """The fields of `Result`, from each flow's accounts and the bits a slot that its traffic offers in the long run."""
+    accounts = [account for own, _ in flows for account in own]
+    by_flow = np.stack([np.concatenate([account.totals for account in own]).T for own, _ in flows])
+    totals = by_flow.sum(axis=0)
     counts = np.sum([account.latencies for account in accounts], axis=0)
     extremes_ns = np.array([account.extremes_ns for account in accounts])
     seen = counts.any(axis=0)
@@ -63,16 +65,22 @@ def message_results(accounts: Sequence[Account], bits_a_slot: float | None) -> d
         "latency_p95_s": _quantile(counts[:, seen], values_s, 0.95),
         "delivered_share": share_sum((totals[Total.DELIVERED], totals[Total.OFFERED])),
         "energy_j_per_bit": ratio_sum((totals[Total.ENERGY_J], totals[Total.DELIVERED_BITS]), within=AT_LEAST_ZERO),
-        "messages": _counted(totals, bits_a_slot),
+        "messages": _counted(by_flow, [bits_a_slot for _, bits_a_slot in flows]),
     }
 
 
-def _counted(totals: Array, bits_a_slot: float | None) -> Messages:
-    slots, capacity, sums = totals[Total.SLOTS], totals[Total.CAPACITY_BITS], totals.sum(axis=1)
-    offered = totals[Total.OFFERED_BITS] if bits_a_slot is None else bits_a_slot * slots
+def _counted(by_flow: Array, bits_a_slot: Sequence[float | None]) -> Messages:
+    slots, capacity, sums = by_flow[:, Total.SLOTS], by_flow[:, Total.CAPACITY_BITS], by_flow.sum(axis=(0, 2))
+    offered = np.stack(
+        [
+            own[Total.OFFERED_BITS] if bits is None else bits * own[Total.SLOTS]
+            for own, bits in zip(by_flow, bits_a_slot, strict=True)
+        ]
+    )
     # One more slot of the largest that a replication has shown, since one that is all outage shows no spread.
-    variance = np.maximum(totals[Total.CAPACITY_SQUARED] - capacity**2 / slots, 0) + np.square(capacity / slots).max()
-    clearly = int((offered > capacity + 4 * np.sqrt(variance)).sum())
+    variance = np.maximum(by_flow[:, Total.CAPACITY_SQUARED] - capacity**2 / slots, 0)
+    variance += np.square(capacity / slots).max(axis=1, keepdims=True)
+    clearly = int((offered > capacity + 4 * np.sqrt(variance)).any(axis=0).sum())
     offered_messages, delivered, dropped, queued = map(int, sums[: Total.OFFERED_BITS])
     return Messages(
         offered_messages,
@@ -84,7 +92,7 @@ def _counted(totals: Array, bits_a_slot: float | None) -> Messages:
         dropped_bits=float(sums[Total.DROPPED_BITS]),
         queued_bits=float(sums[Total.QUEUED_BITS]),
         load=float(offered.sum() / capacity.sum()) if capacity.any() else None,
-        overloaded=bool(clearly or offered.sum() > capacity.sum() * (1 + 1e-9)),
+        overloaded=bool(clearly or (offered.sum(axis=1) > capacity.sum(axis=1) * (1 + 1e-9)).any()),
         overloaded_replications=clearly,
     )
 

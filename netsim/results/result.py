@@ -67,6 +67,25 @@ class TransmitPower(_ByHop):
 
 
 @dataclass(frozen=True)
+class FlowResult:
+    """One flow's part of a `Result`, under the same names. Its energy includes an even share of the jamming."""
+
+    source: str
+    destination: str
+    covert_rate: Estimate
+    rate: Estimate
+    outage: Estimate
+    throughput_bps: Estimate
+    transmit_power_dbm: TransmitPower
+    latency_s: Estimate | None = None
+    latency_median_s: Estimate | None = None
+    latency_p95_s: Estimate | None = None
+    delivered_share: Estimate | None = None
+    energy_j_per_bit: Estimate | None = None
+    messages: Messages | None = None
+
+
+@dataclass(frozen=True)
 class Result:
     """What a run measured. A quantity with no data is None.
 
@@ -80,6 +99,8 @@ class Result:
         exposed_slots: slots in which a power was above the budget for the jamming really sent.
         latency_s, latency_median_s, latency_p95_s: with queued traffic, from a message's arrival to its last bit's.
         delivered_share, energy_j_per_bit, messages: with it too. The energy is all that signals and jamming radiated.
+        flows: the results of each flow. Rates above are their sums; outage, power and messages are over all of them.
+        fairness: Jain's index of the flows' covert rates: 1 if they are equal, and 1 / flows if one has it all.
         covert_rate_difference: in a comparison, the paired difference from the first policy.
         backed_off: in an audit, the run once the network designs against this strategy.
         against_all: in an audit, the run once it designs against every strategy that was tried.
@@ -101,6 +122,8 @@ class Result:
     transmit_power_dbm: TransmitPower
     jamming_power_mw: Estimate
     exposed_slots: int
+    flows: tuple[FlowResult, ...]
+    fairness: Estimate
     hops: int
     replications: int
     slots: int
@@ -125,13 +148,7 @@ class Result:
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
-        data: dict[str, Any] = {"format_version": FORMAT_VERSION, "verdict": self.verdict}
-        for item in dataclasses.fields(self):
-            value = getattr(self, item.name)
-            if isinstance(value, _ByHop):
-                data[item.name] = value.to_dict()
-            elif item.repr:
-                data[item.name] = dataclasses.asdict(value) if dataclasses.is_dataclass(value) else value  # type: ignore[arg-type]
+        data: dict[str, Any] = {"format_version": FORMAT_VERSION, "verdict": self.verdict, **_as_data(self)}
         for name, other in (("backed_off", self.backed_off), ("against_all", self.against_all)):
             data |= {name: other.to_dict()} if other else {}
         return {
@@ -139,6 +156,15 @@ class Result:
             "design": self.design.model_dump(mode="json", exclude={"backoffs", "thresholds", "fitted"}),
             "scenario": self.scenario.to_dict(),
         }
+
+
+def _as_data(value: Any) -> Any:
+    if isinstance(value, _ByHop):
+        return value.to_dict()
+    if isinstance(value, Result | FlowResult):
+        shown = {item.name: _as_data(getattr(value, item.name)) for item in dataclasses.fields(value) if item.repr}
+        return shown | ({"flows": [*map(_as_data, value.flows)]} if isinstance(value, Result) else {})
+    return dataclasses.asdict(value) if isinstance(value, Estimate | Messages) else value
 
 
 VERDICT_WORDS = {True: "covert", False: "not covert", None: "unknown whether covert"}

@@ -23,7 +23,7 @@ class RocObserver:
     def __call__(self, record: SlotRecord) -> None:
         if self._kept < _MOST_DECISIONS and record._judgements:
             margins = [hop.score.clip(-1e300, 1e300) - hop.threshold.clip(-1e300, 1e300) for hop in record._judgements]
-            self._margins.append(np.where(record.used.T, margins, np.nan)[:, record.judged])
+            self._margins.append(np.where(record._routes.used, margins, np.nan)[:, record.judged])
             self._active.append(record.active[record.judged])
             self._kept += len(self._active[-1])
 

@@ -8,7 +8,7 @@ from rich.text import Text
 
 from netsim.engine.design import Probed
 from netsim.numerics.intervals import Estimate
-from netsim.results.result import Result
+from netsim.results.result import FlowResult, Result
 from netsim.terminal import make_table, plain_text
 
 _VERDICT_STYLES = {True: "green", False: "bold red", None: "yellow"}
@@ -75,7 +75,7 @@ def _error_cells(result: Result) -> list[str]:
     return [with_interval(hop) for hop in (hops if result.hops <= 2 else [worst])]
 
 
-def _queue_figures(result: Result) -> dict[str, Estimate]:
+def _queue_figures(result: Result | FlowResult) -> dict[str, Estimate]:
     figures = {
         "mean latency (ms)": (result.latency_s, 1e3),
         "median latency (ms)": (result.latency_median_s, 1e3),
@@ -94,6 +94,31 @@ def _message_counts(result: Result) -> list[Text]:
     return [Text(f"Of {counts.offered:,} messages, {fates}. Load {number(counts.load, 2)}{overloaded}.")]
 
 
+def _flow_tables(result: Result) -> list[RenderableType]:
+    if len(result.flows) == 1:
+        return []
+    named = {f"{number}: {flow.source} > {flow.destination}": flow for number, flow in enumerate(result.flows, start=1)}
+    rates = [
+        (
+            name,
+            with_interval(flow.covert_rate),
+            with_interval(flow.outage),
+            " ".join(number(hop, 1) for hop in flow.transmit_power_dbm.hops),
+        )
+        for name, flow in named.items()
+    ]
+    tables: list[RenderableType] = [
+        make_table(["flow", "covert rate\n(bit/s/Hz)", "outage", "power in each hop\n(dBm)"], rates),
+        "",
+    ]
+    queues = [
+        (name + " (overloaded)" * flow.messages.overloaded, *map(with_interval, _queue_figures(flow).values()))
+        for name, flow in named.items()
+        if flow.messages
+    ]
+    return [*tables, make_table(["flow", *_queue_figures(result)], queues), ""] if queues else tables
+
+
 def run_report(result: Result) -> RenderableType:
     error, power = result.detection_error, result.transmit_power_dbm
     totals = [
@@ -102,6 +127,7 @@ def run_report(result: Result) -> RenderableType:
         ("throughput (bit/s)", result.throughput_bps),
         ("outage", result.outage),
         ("jamming power (mW)", result.jamming_power_mw),
+        *[("fairness (Jain's index)", result.fairness)] * (len(result.flows) > 1),
         *_queue_figures(result).items(),
     ]
     hops = [
@@ -122,6 +148,7 @@ def run_report(result: Result) -> RenderableType:
         "",
         *(make_table([names[at] for at in page], [[row[at] for at in page] for row in hops]) for page in pages),
         "",
+        *_flow_tables(result),
         *_message_counts(result),
         verdict_line(result),
         *_stronger_wardens([result]),
@@ -171,7 +198,7 @@ def audit_report(results: Sequence[Result]) -> RenderableType:
         (after.warden, verdict_cell(after.covert), number(after.backoff_db, 1), with_interval(after.covert_rate))
         for after in (result.backed_off or result for result in results)
     ]
-    scopes = dict.fromkeys(result.scope.rpartition(", ")[2] for result in results)
+    scopes = dict.fromkeys("for " + result.scope.rpartition(", for ")[2] for result in results)
     return Group(
         heading(first, f", policy {first.policy}"),
         "",

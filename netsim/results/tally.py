@@ -1,4 +1,4 @@
-"""The observer that adds up a run, for each independent unit.
+"""The observer that adds up a run, for each flow and independent unit.
 
 Sums are whole numbers, so they come out the same to the last bit in whatever order lanes and workers
 deliver their slots.
@@ -34,7 +34,7 @@ class Sum(IntEnum):
 
 
 class HopSum(IntEnum):
-    """These follow, once for each hop. They count only slots whose route used the hop."""
+    """These follow, once for each hop. They count only slots whose route used the hop; decisions, those of any flow."""
 
     USED = 0
     JUDGED_IDLE = 1
@@ -48,7 +48,7 @@ _SUMS, _HOP_SUMS = len(Sum), len(HopSum)
 
 
 def by_hop(sums: Array) -> Array:
-    """(hops, len(HopSum), ...) of the sums that `Tally.by_unit` gives."""
+    """(hops, len(HopSum), ...) of one flow's sums from `Tally.by_unit`."""
     return sums[_SUMS:].reshape(-1, _HOP_SUMS, *sums.shape[1:])
 
 
@@ -57,10 +57,10 @@ class Tally:
 
     def __init__(self, network: Network, replications: range) -> None:
         self._first = replications.start
-        queued = network.scenario.source.traffic is not None
+        queued = network.scenario.queues
         self._block = 1 if queued else -(-len(replications) // _MOST_BLOCKS)
-        self._accounts: dict[int, Account] = {}  # By the first replication of each batch.
-        self._queue: Queue | None = None
+        self._accounts: dict[tuple[int, int], Account] = {}  # By the flow, and the first replication of each batch.
+        self._queues: dict[int, Queue] = {}
         alike = not (network.random_layout or network.scenario.trust.enabled or network.scenario.processes)
         alike &= not queued and not any(law.spans_slots for law in network.fading.laws)
         self._batched = alike and len(replications) < _FEW_REPLICATIONS
@@ -71,12 +71,14 @@ class Tally:
         self._steps[Sum.JAMMING_MW] = 2.0 ** (
             math.ceil(math.log2(network.jammer_cap_mw * max(network.helpers, 1))) - 32
         )
-        self._sums = np.zeros((blocks, _MOST_BATCHES if self._batched else 1, len(self._steps)), np.int64)
+        self._sums = np.zeros(
+            (blocks, _MOST_BATCHES if self._batched else 1, len(network.sources), len(self._steps)), np.int64
+        )
 
     def __call__(self, record: SlotRecord) -> None:
-        if record._queued and record._queued.queue is not self._queue:
-            self.release_queue()
-            self._queue = record._queued.queue
+        if (queues := {flow: queued.queue for flow, queued in record._queued.items()}) != self._queues:
+            self.release_queues()
+            self._queues = queues
         unit = record.replication - np.uint32(self._first)
         if self._block > 1:
             unit //= np.uint32(self._block)
@@ -84,17 +86,19 @@ class Tally:
             while int(record.slot.max()) >= self._batch_slots * _MOST_BATCHES:
                 self._double_batches()
             unit = unit * np.uint32(_MOST_BATCHES) + record.slot // np.uint32(min(self._batch_slots, 2**31))
+        plan = record._conduct.agreement.plan
         _add(
-            self._sums.reshape(-1, len(self._steps)),
+            self._sums.reshape(-1, *self._sums.shape[2:]),
             unit,
-            record.active,
-            record.delivered,
+            record._activity.by_flow,
+            record._delivered,
             record.exposed,
             record.judged,
-            record.used.T,
+            plan.routes.used_by_flow,
+            plan.routes.used,
             record.alarm.T,
-            record.offered_rate,
-            to_db(record.power_mw.T),
+            record._offered_rates,
+            to_db(plan.by_flow(record._conduct.agreement.sent_mw)),
             record.total_jam_mw / self._steps[Sum.JAMMING_MW],
         )
 
@@ -105,20 +109,24 @@ class Tally:
         self._sums += other._sums
         self._accounts |= other._accounts
 
-    def accounts(self) -> list[Account]:
-        """Of the queues so far, in the order of their replications."""
-        latest = {self._queue.first_replication: self._queue.account()} if self._queue else {}
-        return [account for _, account in sorted((self._accounts | latest).items())]
+    def accounts(self) -> dict[int, list[Account]]:
+        """Of each flow's queues so far, in the order of their replications."""
+        by_flow: dict[int, list[Account]] = {}
+        for (flow, _), account in sorted((self._accounts | self._latest_accounts()).items()):
+            by_flow.setdefault(flow, []).append(account)
+        return by_flow
 
-    def release_queue(self) -> None:
-        """Once its batch is over."""
-        if self._queue:
-            self._accounts[self._queue.first_replication], self._queue = self._queue.account(), None
+    def release_queues(self) -> None:
+        """Once their batch is over."""
+        self._accounts, self._queues = self._accounts | self._latest_accounts(), {}
 
     def by_unit(self) -> Array:
-        """(sums, units): those of `Sum`, and then each hop's."""
-        rows = self._sums.reshape(-1, len(self._steps))
-        return np.asarray((rows[rows[:, Sum.SLOTS] > 0] * self._steps).T)
+        """(flows, sums, units): those of `Sum`, and then each hop's."""
+        rows = self._sums.reshape(-1, *self._sums.shape[2:])
+        return np.asarray((rows[rows[:, 0, Sum.SLOTS] > 0] * self._steps).transpose(1, 2, 0))
+
+    def _latest_accounts(self) -> dict[tuple[int, int], Account]:
+        return {(flow, queue.first_replication): queue.account() for flow, queue in self._queues.items()}
 
     def _double_batches(self) -> None:
         pairs = self._sums[:, ::2] + self._sums[:, 1::2]
@@ -135,27 +143,30 @@ def _add(
     exposed: Array,
     judged: Array,
     used: Array,
+    used_by_any: Array,
     alarm: Array,
     offered_rate: Array,
     power_dbm: Array,
     jamming_steps: Array,
 ) -> None:
-    for lane in range(len(unit)):
-        row = unit[lane]
-        rate = np.int64(np.rint(offered_rate[lane] * _GRID)) * delivered[lane]
-        sums[row, Sum.SLOTS.value] += 1
-        sums[row, Sum.ACTIVE.value] += active[lane]
-        sums[row, Sum.OUTAGES.value] += active[lane] > delivered[lane]
-        sums[row, Sum.EXPOSED.value] += exposed[lane]
-        sums[row, Sum.RATE.value] += rate
-        sums[row, Sum.COVERT_RATE.value] += rate * (not exposed[lane])
-        sums[row, Sum.JAMMING_MW.value] += np.int64(np.rint(jamming_steps[lane]))
-        idle, busy = judged[lane] > active[lane], judged[lane] & active[lane]
-        for hop in range(len(used)):
-            first, counts = _SUMS + hop * _HOP_SUMS, used[hop, lane]
-            sums[row, first + HopSum.USED.value] += counts
-            sums[row, first + HopSum.JUDGED_IDLE.value] += counts & idle
-            sums[row, first + HopSum.JUDGED_ACTIVE.value] += counts & busy
-            sums[row, first + HopSum.FALSE_ALARMS.value] += idle & alarm[hop, lane]
-            sums[row, first + HopSum.MISSES.value] += (counts & busy) > alarm[hop, lane]
-            sums[row, first + HopSum.POWER_DBM.value] += np.int64(np.rint(power_dbm[hop, lane] * _GRID)) * counts
+    for flow in range(len(active)):
+        for lane in range(len(unit)):
+            own, sends, arrived = sums[unit[lane], flow], active[flow, lane], delivered[flow, lane]
+            rate = np.int64(np.rint(offered_rate[flow, lane] * _GRID)) * arrived
+            own[Sum.SLOTS.value] += 1
+            own[Sum.ACTIVE.value] += sends
+            own[Sum.OUTAGES.value] += sends > arrived
+            own[Sum.EXPOSED.value] += exposed[lane]
+            own[Sum.RATE.value] += rate
+            own[Sum.COVERT_RATE.value] += rate * (not exposed[lane])
+            own[Sum.JAMMING_MW.value] += np.int64(np.rint(jamming_steps[lane]))
+            idle, busy = judged[lane] > sends, judged[lane] & sends
+            for hop in range(len(used)):
+                first, heard = _SUMS + hop * _HOP_SUMS, used_by_any[hop, lane]
+                own[first + HopSum.JUDGED_IDLE.value] += heard & idle
+                own[first + HopSum.JUDGED_ACTIVE.value] += heard & busy
+                own[first + HopSum.FALSE_ALARMS.value] += idle & alarm[hop, lane]
+                own[first + HopSum.MISSES.value] += (heard & busy) > alarm[hop, lane]
+                if used[hop, flow, lane]:
+                    own[first + HopSum.USED.value] += 1
+                    own[first + HopSum.POWER_DBM.value] += np.int64(np.rint(power_dbm[hop, flow, lane] * _GRID))

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import networkx as nx
 import numpy as np
 
-from netsim.arrays import Array, constant
+from netsim.arrays import Array
 from netsim.errors import InputError, PartError
 from netsim.network.network import Network
 from netsim.network.route import NO_RELAY, NO_ROUTE
@@ -14,7 +14,7 @@ from netsim.routing.view import RouteView
 
 
 class Routing(ABC):
-    """Chooses each slot's relays. Each batch of lanes gets its own copy."""
+    """Chooses each slot's relays. Each flow, in each batch of lanes, gets its own copy."""
 
     hops: int = 2
     """How many hops a slot has. A route may use fewer; the rest of the slot is then unused."""
@@ -26,7 +26,7 @@ class Routing(ABC):
     """Set to False if no route depends on an earlier slot: one long run is then much faster."""
 
     def prepare(self, network: Network) -> None:
-        """Called once before a run, before any copy is made. Raise `InputError` to refuse the network."""
+        """Called once for each flow before a run. Raise `InputError` to refuse the network."""
         return None
 
     @abstractmethod
@@ -50,10 +50,10 @@ class GraphRouting(Routing):
         """
 
     def route(self, view: RouteView) -> Array:
-        return view.once_a_layout(self._paths)
+        return view._by_layout(self._paths)
 
-    def _paths(self, view: RouteView) -> Array:
-        network, (lanes, spread) = view.network, view.distinct_layouts()
+    def _paths(self, view: RouteView, lanes: Array) -> Array:
+        network = view.network
         relays = np.full((len(lanes), self.hops - 1), NO_RELAY)
         for row, lane in zip(relays, lanes, strict=True):
             try:
@@ -64,7 +64,7 @@ class GraphRouting(Routing):
                 raise PartError(f"{type(self).__name__}.path found no route, though one hop needs no relay.")
             numbers = [NO_ROUTE] if path is None else relays_on(path, network, f"{type(self).__name__}.path")
             row[: len(numbers)] = numbers
-        return constant(relays[spread])
+        return relays
 
 
 def relays_on(path: Sequence[str], network: Network, key: str) -> list[int]:

@@ -4,7 +4,7 @@ import networkx as nx
 import numpy as np
 from pydantic import Field
 
-from netsim.arrays import Array, constant
+from netsim.arrays import Array
 from netsim.errors import InputError
 from netsim.network.network import Network
 from netsim.network.public import links_among
@@ -49,10 +49,10 @@ class ShortestPath(Routing):
             )
 
     def route(self, view: RouteView) -> Array:
-        return view.once_a_layout(self._paths)
+        return view._by_layout(self._paths)
 
-    def _paths(self, view: RouteView) -> Array:
-        network, (distinct, spread), found = view.network, view.distinct_layouts(), []
+    def _paths(self, view: RouteView, distinct: Array) -> Array:
+        network, found = view.network, []
         to_wardens = view._layout.to_wardens
         loudest = to_wardens.max(axis=1) if network.wardens else np.ones((network.transmitters, view.lanes))
         at_once = max(_GAINS_AT_ONCE // len(self._links), 1)
@@ -62,8 +62,7 @@ class ShortestPath(Routing):
             senders = np.r_[: network.relays, network.source]
             exposure[senders] = np.where(view._available[senders][:, lanes], loudest[senders][:, lanes], np.inf)
             found.append(_cheapest(self._links, gain, exposure, network.source, network.destination, self.hops))
-        relays = np.concatenate(found)
-        return constant(relays[spread, : self.hops - 1])
+        return np.concatenate(found)[:, : self.hops - 1]
 
 
 @kernel

@@ -1,25 +1,28 @@
-"""What a routing may know, and the check of what it returns."""
+"""What a routing may know."""
 
-from typing import TYPE_CHECKING
+import copy
+from collections.abc import Callable
 
 import networkx as nx
 import numpy as np
 
-from netsim.arrays import Array, frozen, lanes_first
+from netsim.arrays import Array, constant, frozen, lanes_first
 from netsim.channel.links import Links
 from netsim.channel.nodes import Node
 from netsim.errors import PartError
 from netsim.network.public import PublicView, gains_to_wardens, graph_of
-from netsim.network.route import NO_ROUTE, Route
 from netsim.numerics.distinct import fresh_lanes
 from netsim.numerics.picking import pick
 
-if TYPE_CHECKING:
-    from netsim.routing.base import Routing
-
 
 class RouteView(PublicView):
-    """All that the relays know. Nodes go by their numbers: the relays from 0, `network.source`, `network.destination`."""
+    """All that the relays know. Nodes go by their numbers: the relays from 0, `network.source`, `network.destination`.
+
+    With several flows it is the view of one. A relay that an earlier flow has taken is not `available`.
+    """
+
+    _before_turn: "RouteView | None" = None
+    _asked: Array
 
     def __init__(self, public: PublicView, sensed: Links, bids: Array | None) -> None:
         vars(self).update(vars(public))
@@ -55,9 +58,37 @@ class RouteView(PublicView):
 
     def distinct_layouts(self) -> tuple[Array, Array]:
         """The lanes whose layout differs from the lane before, and the index that spreads their results over all."""
-        shadowed = self._draws.replication * bool(self.network.scenario.channel.shadowing_db)
-        fresh = fresh_lanes(self._layout.positions, self._available, shadowed)
+        fresh = fresh_lanes(self._layout.positions, self._available, self._shadowing)
         return np.flatnonzero(fresh), np.cumsum(fresh) - 1
+
+    @property
+    def _shadowing(self) -> Array:
+        return self._draws.replication * bool(self.network.scenario.channel.shadowing_db)
+
+    def _in_turn(self, available: Array, asked: Array) -> "RouteView":
+        """Once other flows have taken their relays. Only the `asked` lanes' answers are used."""
+        view = copy.copy(self)
+        vars(view).update(_available=available, _memo={}, _layout_memo={}, _before_turn=self, _asked=asked)
+        return view
+
+    def _by_layout(self, find: Callable[["RouteView", Array], Array]) -> Array:
+        """Routes that follow from the layout alone. `find` gives those of some lanes.
+
+        They are found once for each layout, and again only where another flow has taken one of their relays.
+        """
+        if self._before_turn is None:
+            if find not in self._layout_memo:
+                lanes, spread = self.distinct_layouts()
+                self._layout_memo[find] = constant(find(self, lanes)[spread])
+            return np.asarray(self._layout_memo[find])
+        relays = self._before_turn._by_layout(find).copy()
+        taken = ~pick(self._available, np.ascontiguousarray(relays.T).clip(0)) & (relays.T >= 0)
+        if len(blocked := np.flatnonzero(taken.any(axis=0) & self._asked)):
+            layout = np.cumsum(fresh_lanes(self._layout.positions, self._shadowing))
+            kinds = np.vstack([layout[blocked], np.packbits(self._available[:, blocked], axis=0)])
+            _, first, spread = np.unique(kinds, axis=1, return_index=True, return_inverse=True)
+            relays[blocked] = find(self, blocked[first])[spread]
+        return relays
 
     def _checked(self, node: Node) -> Node:
         numbers = np.array(node)
@@ -68,48 +99,3 @@ class RouteView(PublicView):
                 f"Nodes have the numbers 0 to {self.network.first_warden - 1}. No relay knows a warden's fading."
             )
         return numbers.astype(np.int64) if numbers.ndim else int(numbers)
-
-
-def find_route(routing: "Routing", view: RouteView) -> Route:
-    given, memo = np.asarray(routing.route(view)), view._layout.memo
-    if given.flags.writeable or not given.flags.owndata:
-        return _checked_route(given, view, f"{type(routing).__name__}.route")
-    # A routing that keeps its answer for a whole layout gets it checked once.
-    if memo.get(find_route, (None,))[0] is not given:
-        memo[find_route] = given, _checked_route(given, view, f"{type(routing).__name__}.route")
-    route: Route = memo[find_route][1]
-    return route
-
-
-def _checked_route(given: Array, view: RouteView, name: str) -> Route:
-    network, available, shape = view.network, view._available, (view.lanes, view.network.hops - 1)
-    if given.shape != shape or (given.size and given.dtype.kind not in "iu"):
-        raise PartError(
-            f"{name} returned {given.dtype} of shape {given.shape}; expected whole numbers of shape {shape}."
-        )
-    relays, exists = np.array(given.T, np.int64, order="C"), available[network.source] & available[network.destination]
-    lowest, highest = relays.min(initial=0), relays.max(initial=-1)
-    if lowest < NO_ROUTE or highest >= network.relays:
-        known = network.relays <= highest < len(network.names)
-        what = (
-            f"the {network.kinds[highest]} {network.names[highest]}"
-            if known
-            else f"number {lowest if lowest < NO_ROUTE else highest}"
-        )
-        raise PartError(
-            f"{name} passes through {what}. Only relays forward, and they are numbered below {network.relays}."
-        )
-    if lowest < 0:
-        exists = exists & (relays != NO_ROUTE).all(axis=0)
-        relays = np.take_along_axis(relays, np.argsort(relays < 0, axis=0, kind="stable"), axis=0)
-    if len(relays) > 1:
-        in_order = np.sort(relays, axis=0)
-        if ((in_order[1:] == in_order[:-1]) & (in_order[1:] >= 0)).any():
-            raise PartError(f"{name} passes one relay twice. Take the loop out.")
-    if highest >= 0 and not view.once_a_layout(_all_available):
-        exists = exists & (pick(available, relays.clip(0)) | (relays < 0)).all(axis=0)
-    return Route.through(network, relays, exists)
-
-
-def _all_available(view: PublicView) -> bool:
-    return bool(view.available.all())

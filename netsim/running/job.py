@@ -55,8 +55,10 @@ class Extent:
         )
         if extent.total > limits.SLOTS:
             raise InputError(f"replications x slots = {extent.total:,}: the limit is {limits.SLOTS:,}. Lower either.")
-        if scenario.source.traffic and len(extent.replications) > limits.QUEUED_REPLICATIONS:
-            raise InputError(f"replications: with queued traffic the limit is {limits.QUEUED_REPLICATIONS:,}.")
+        if scenario.queues and len(extent.replications) > (
+            most := limits.QUEUED_REPLICATIONS // len(scenario.every_flow)
+        ):
+            raise InputError(f"replications: with this queued traffic the limit is {most:,}.")
         return extent
 
     @property
@@ -66,7 +68,7 @@ class Extent:
 
 def drive(setup: Setup, extent: Extent, observers: Iterable[Observer]) -> None:
     """Run every slot of the extent past the observers."""
-    most_lanes = extent.lanes or lanes_that_fit(setup.network, setup.traffic.queue_messages if setup.traffic else 0)
+    most_lanes = extent.lanes or lanes_that_fit(setup.network, setup.queue_messages)
     for lanes, steps in batches(extent.replications, extent.slots, most_lanes, fold=not setup.remembers):
         with closing(Engine(setup, lanes, extent.seed, observers)) as engine:
             engine.run(steps)

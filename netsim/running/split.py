@@ -49,5 +49,5 @@ def _attempt(setup: Setup, extent: Extent, share: range) -> Tally | None:
 def _tally_share(setup: Setup, extent: Extent, share: range) -> Tally:
     tally = Tally(setup.network, extent.replications)
     drive(setup, replace(extent, replications=share), [tally])
-    tally.release_queue()
+    tally.release_queues()
     return tally

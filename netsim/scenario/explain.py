@@ -10,6 +10,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from netsim.errors import InputError, suggest
+from netsim.scenario.sections import Flow
 from netsim.scenario.values import Section
 
 Stored = TypeVar("Stored", bound=BaseModel)
@@ -39,7 +40,11 @@ def parse_stored(text: str | bytes, where: Path, model: type[Stored]) -> Stored:
 
 
 def _line(finding: ErrorDetails, known: list[str], prefix: str) -> str:
-    key = prefix + ".".join(str(step) for step in finding["loc"] if not _UNION_BRANCH.fullmatch(str(step)))
+    steps = [step for step in finding["loc"] if not _UNION_BRANCH.fullmatch(str(step))]
+    if steps[:1] == ["flows"] and len(steps) > 1 and isinstance(steps[1], int):
+        steps[1] += 1
+        known = list(keys_of(Flow, f"flows.{steps[1]}."))
+    key = prefix + ".".join(map(str, steps))
     if finding["type"] == "extra_forbidden":
         misplaced = [name for name in known if name.endswith(f".{finding['loc'][-1]}")]
         mend = f"Did you mean {misplaced[0]}?" if len(misplaced) == 1 else suggest(key, misplaced or known)
@@ -49,6 +54,10 @@ def _line(finding: ErrorDetails, known: list[str], prefix: str) -> str:
     mend = finding["msg"].removeprefix("Value error, ").replace("Input should be", "it must be")
     if finding["type"] == "model_type":
         mend = f"it must be a table of keys, [{key}]"
+    elif finding["type"] == "tuple_type" and key in ("flows", "channel.links"):
+        mend = f"it must be a list of tables, each under [[{key}]]"
+    elif finding["type"] == "too_long":
+        return f"{key}: the limit is {finding['ctx']['max_length']:,} entries."
     if isinstance(finding["input"], dict):
         return f"{key}: {mend}." if key else f"{mend}."
     return f"{key} = {reprlib.repr(finding['input'])}: {mend}."

@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Mapping
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, ValidationError, model_validator
 
 from netsim.errors import InputError
+from netsim.scenario import limits
 from netsim.scenario.explain import explain
 from netsim.scenario.sections import (
     IN_PLACE_OF,
@@ -14,6 +15,7 @@ from netsim.scenario.sections import (
     Channel,
     Covertness,
     Csi,
+    Flow,
     Insiders,
     Interference,
     Jamming,
@@ -26,6 +28,9 @@ from netsim.scenario.sections import (
 )
 from netsim.scenario.values import AnyPart, Part, Section, count_of, plain
 
+_ENDS = ("source", "destination")
+_FIRST_ENTRY = {"links": 0, "flows": 1}  # Flows count from 1 wherever they are named.
+
 
 class Scenario(Section):
     """A network, its wardens and its policy. `Scenario()` has the values of `paper`."""
@@ -35,6 +40,9 @@ class Scenario(Section):
     radio: Radio = Radio()
     channel: Channel = Channel()
     topology: Topology = Topology()
+    flows: Annotated[tuple[Flow, ...], Field(max_length=limits.FLOWS)] = Field(
+        (), description="Tables of source, destination, and activity or traffic. Default: the one pair in [topology]."
+    )
     source: Source = Source()
     jamming: Jamming = Jamming()
     interference: Interference = Interference()
@@ -69,6 +77,9 @@ class Scenario(Section):
                 data["wardens"]["strategy"] = data["wardens"].get("strategy") or self.strategy
             _assign(data, [word.strip() for word in key.split(".")], value, key)
         _drop_replaced(data["radio"], {key.lower().removeprefix("radio.") for key in changes})
+        if data["flows"] and not self.flows and isinstance(data["topology"], dict):  # They take the pair's place.
+            for end in {*_ENDS} - {key.lower().removeprefix("topology.") for key in changes}:
+                data["topology"].pop(end, None)
         return self.from_dict(data)
 
     def to_dict(self) -> dict[str, Any]:
@@ -86,7 +97,23 @@ class Scenario(Section):
         for key in NODE_KEYS if self.topology.from_outside else ():
             if self.topology.names(key) is None:
                 data["topology"][key] = None  # The file decides.
+        data["topology"] |= dict.fromkeys(_ENDS if self.flows else ())
         return data
+
+    @property
+    def every_flow(self) -> tuple[Flow, ...]:
+        """`flows`, or the pair in `[topology]`; each with either its activity or its traffic filled in."""
+        pair = Flow.model_construct(source=self.topology.source, destination=self.topology.destination)
+        usual = {"traffic": self.source.traffic} if self.source.traffic else {"activity": self.source.activity}
+        return tuple(
+            flow.model_copy(update=usual) if flow.activity is None and flow.traffic is None else flow
+            for flow in self.flows or (pair,)
+        )
+
+    @property
+    def queues(self) -> bool:
+        """Whether any flow has queued traffic."""
+        return any(flow.traffic for flow in self.every_flow)
 
     def noise_figure_db(self, kind: str) -> float:
         """The noise figure of a "relay", the "destination" or a "warden"."""
@@ -142,7 +169,10 @@ class Scenario(Section):
     @model_validator(mode="after")
     def _check_across_tables(self) -> Self:
         _ = self.colluding
-        if self.source.traffic and (self.source.activity, self.source.message_slots) != (Source().activity, 1):
+        self._check_flows()
+        if (self.source.traffic and self.source.activity != Source().activity) or (
+            self.queues and self.source.message_slots != 1
+        ):
             raise ValueError(
                 "source.traffic decides when the source is active; remove source.activity and source.message_slots"
             )
@@ -170,6 +200,19 @@ class Scenario(Section):
                 )
         return self
 
+    def _check_flows(self) -> None:
+        for end in _ENDS if self.flows else ():
+            if self.topology.names(end) is not None:
+                raise ValueError(f"[[flows]] say where each source and destination is; remove topology.{end}")
+            for number, flow in enumerate(self.flows, start=1):
+                if isinstance(getattr(flow, end), str) != self.topology.from_outside:
+                    mend = (
+                        "name a node of the file or graph"
+                        if self.topology.from_outside
+                        else "write a position as [x, y]; a name needs topology.file"
+                    )
+                    raise ValueError(f"flows.{number}.{end}: {mend}")
+
 
 def _first(special: float | None, general: float) -> float:
     return general if special is None else special
@@ -177,10 +220,10 @@ def _first(special: float | None, general: float) -> float:
 
 def as_data(value: Any) -> Any:
     if isinstance(value, Section):  # An entry of a list has no place for a key that is not set.
-        return {name: as_data(item) for name, item in value if item is not None or not isinstance(value, Link)}
+        return {name: as_data(item) for name, item in value if item is not None or not isinstance(value, Link | Flow)}
     if isinstance(value, Part):
         return value.to_table() if value.options else value.kind
-    if isinstance(value, tuple) and any(isinstance(item, Part | Link) for item in value):
+    if isinstance(value, tuple) and any(isinstance(item, Part | Link | Flow) for item in value):
         return [as_data(item) for item in value]
     if isinstance(value, dict):
         return {name: as_data(item) for name, item in value.items()}
@@ -208,17 +251,22 @@ def _drop_replaced(radio: Any, changed: set[str]) -> None:
 def _assign(table: dict[str, Any], path: list[str], value: Any, key: str) -> None:
     name = next((known for known in table if str(known).lower() == path[0].lower()), path[0])
     old, rest = table.get(name), path[1:]
-    if rest and name == "links" and isinstance(old, tuple | list) and old:  # Such as channel.links.0.gain_db
-        entries = {str(number): dict(entry) for number, entry in enumerate(old)}
+    if rest and name in _FIRST_ENTRY and isinstance(old, tuple | list):  # Such as flows.2.activity
+        entries = {str(number): dict(entry) for number, entry in enumerate(old, start=_FIRST_ENTRY[name])}
         if rest[0] not in entries:
-            raise InputError(f"{key}: name an entry by its number, from {name}.0 to {name}.{len(old) - 1}.")
+            span = f"from {name}.{_FIRST_ENTRY[name]} to {name}.{len(old) - 1 + _FIRST_ENTRY[name]}"
+            raise InputError(
+                f"{key}: name an entry by its number, {span}."
+                if old
+                else f"{key}: there are no {name}. Set them as a list."
+            )
         _assign(entries, rest, value, key)
         table[name] = list(entries.values())
         return
     if (
         rest
         and isinstance(old, str)
-        and key.lower().startswith(("routing.", "motion.", "processes.", "channel.", "source.traffic."))
+        and key.lower().startswith(("routing.", "motion.", "processes.", "channel.", "source.traffic.", "flows."))
     ):
         old = {"kind": old}  # A part that an earlier change has only named.
     if isinstance(old, Part) and (rest or value is not None):

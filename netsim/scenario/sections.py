@@ -223,6 +223,21 @@ class Source(Section):
     max_power_dbm: Dbm | None = Field(None, description="Replaces radio.max_power_dbm on every hop.")
 
 
+class Flow(Section):
+    """A source and its destination. All flows send in the same hops."""
+
+    source: PointOrName = Field(description="Its position; or with topology.file, its name.")
+    destination: PointOrName = Field(description="The same. Flows may share a named destination.")
+    activity: Share | None = Field(None, description="In place of source.activity.")
+    traffic: AnyPart | None = Field(None, description="In place of source.traffic.")
+
+    @model_validator(mode="after")
+    def _check_one_kind_of_activity(self) -> Self:
+        if self.activity is not None and self.traffic is not None:
+            raise ValueError("give activity or traffic, not both")
+        return self
+
+
 class Jamming(Section):
     """What helpers may send in the hops in which they neither send nor receive the signal."""
 

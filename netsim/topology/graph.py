@@ -14,14 +14,18 @@ def build_graph(scenario: Scenario) -> nx.Graph:
     """Each node has a `kind`, and one of: a `position`, an `area` to be placed in, a `layout` function.
 
     Edges are those that a file lists; one may hold a measured `path_loss_db`. The graph's own attributes say whether
-    it `lists_links` for routes to keep to, what a file held that was `unused`, and `notes` for the results.
+    it `lists_links` for routes to keep to, what a file held that was `unused`, `notes` for the results, and the names at
+    the two ends of its `flows`.
     """
     topology = scenario.topology
     if topology.from_outside:
-        return outside_graph(topology)
-    graph = nx.Graph(unused=[], notes=[], lists_links=False)
-    graph.add_node("S", kind="source", position=topology.source)
-    graph.add_node("D", kind="destination", position=topology.destination)
+        return outside_graph(topology, scenario.flows)
+    flows = scenario.every_flow
+    ends = [(f"S{number}", f"D{number}") for number in range(1, len(flows) + 1)] if len(flows) > 1 else [("S", "D")]
+    graph = nx.Graph(unused=[], notes=[], lists_links=False, flows=ends)
+    for flow, (source, destination) in zip(flows, ends, strict=True):
+        graph.add_node(source, kind="source", position=flow.source)
+        graph.add_node(destination, kind="destination", position=flow.destination)
     graph.add_nodes_from(_nodes("relay", topology.relays, topology.relay_area))
     graph.add_nodes_from(_nodes("jammer", topology.jammers, topology.relay_area))
     area = topology.interferer_area or topology.relay_area

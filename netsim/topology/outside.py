@@ -1,5 +1,6 @@
 """The graph of a topology file, or of a user's own graph. What bears on it is used or refused; the rest is listed."""
 
+from collections.abc import Sequence
 from itertools import compress
 from pathlib import Path
 
@@ -7,38 +8,40 @@ import networkx as nx
 import numpy as np
 
 from netsim.errors import InputError
-from netsim.scenario.sections import Topology
+from netsim.scenario.sections import Flow, Topology
 from netsim.topology.coordinates import positions_m
 from netsim.topology.files import read_graph
 from netsim.topology.labels import is_number
 from netsim.topology.links import add_links
 from netsim.topology.nodes import NodeTable
-from netsim.topology.roles import kinds_of, roles_in
+from netsim.topology.roles import ends_of, kinds_of, roles_in
 from netsim.topology.units import outliers
 
 _FAR_M = 10_000
 _TITLES = ("name", "title", "description", "comment", "note")
 
 
-def outside_graph(topology: Topology) -> nx.Graph:
+def outside_graph(topology: Topology, flows: Sequence[Flow]) -> nx.Graph:
     try:
         given = topology.graph if topology.file is None else read_graph(Path(topology.file))
         if not isinstance(given, nx.Graph) or not len(given):
             raise InputError("give a networkx graph that has nodes." if topology.file is None else "it lists no nodes.")
-        return _network_in(given, topology)
+        return _network_in(given, topology, flows)
     except InputError as error:
         raise InputError(
             f"{'topology.graph' if topology.file is None else f'topology.file {topology.file}'}: {error}"
         ) from None
 
 
-def _network_in(given: nx.Graph, topology: Topology) -> nx.Graph:
+def _network_in(given: nx.Graph, topology: Topology, flows: Sequence[Flow]) -> nx.Graph:
     table = NodeTable(given, topology.ignore)
     roles = roles_in(table)
-    kinds = kinds_of(roles, topology)
+    ends = ends_of(roles, flows)
+    kinds = kinds_of(roles, topology, ends)
     titles = [text for key, text in given.graph.items() if isinstance(text, str) and str(key).lower() in _TITLES]
     position = positions_m(table, kinds.keys(), topology.unit, [*titles, *given.graph.get("title_lines", ())])
-    graph = nx.Graph()
+    named = {kind: name for name, kind in kinds.items()}
+    graph = nx.Graph(flows=ends or [(named["source"], named["destination"])])
     graph.add_nodes_from((name, {"kind": kind, "position": position[name]}) for name, kind in kinds.items())
     unused_of_links = add_links(graph, given, table)
     bystanders = {name for name, role in (roles | kinds).items() if role in ("warden", "jammer", "interferer")}

@@ -1,12 +1,12 @@
 """Gives each node of a file its kind, from the scenario's names or the file's roles."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from netsim.errors import InputError, suggest
 from netsim.scenario import limits
-from netsim.scenario.sections import Topology
+from netsim.scenario.sections import Flow, Topology
 from netsim.topology.labels import is_blank, words_of
 from netsim.topology.nodes import NodeTable
 
@@ -55,20 +55,43 @@ def roles_in(table: NodeTable) -> dict[str, str]:
     return roles
 
 
-def kinds_of(roles: dict[str, str], topology: Topology) -> dict[str, str]:
+def ends_of(roles: dict[str, str], flows: Sequence[Flow]) -> list[tuple[str, str]]:
+    """The names of each flow's source and destination, as the file spells them."""
+    ends: list[tuple[str, str]] = []
+    for number, flow in enumerate(flows, start=1):
+        source, destination = (
+            _node(roles, getattr(flow, end), f"flows.{number}.{end}") for end in ("source", "destination")
+        )
+        if any(source == other for other, _ in ends):
+            raise InputError(
+                f"flows.{number}.source: {source!r} already sends another flow. Give each flow its own source."
+            )
+        ends.append((source, destination))
+    return ends
+
+
+def _node(roles: dict[str, str], asked: str, key: str) -> str:
+    alike = [asked] if asked in roles else [name for name in roles if name.lower() == asked.lower()]
+    if len(alike) != 1:
+        raise InputError(f"{key} names {asked!r}, which is not in it. {suggest(asked, roles)}")
+    return alike[0]
+
+
+def kinds_of(roles: dict[str, str], topology: Topology, ends: Sequence[tuple[str, str]]) -> dict[str, str]:
     """The nodes that take part. Names in the scenario go before roles in the file."""
     kinds: dict[str, str] = {}
     named = {kind: topology.names(key) for kind, key in _KEYS.items()}
+    of_flows = {
+        kind: tuple(dict.fromkeys(names))
+        for kind, names in zip(("source", "destination"), zip(*ends, strict=True), strict=False)
+    }
+    named |= of_flows
     for kind, names in named.items():
+        key = "flows" if kind in of_flows else f"topology.{_KEYS[kind]}"
         for asked in names or ():
-            alike = [asked] if asked in roles else [name for name in roles if name.lower() == asked.lower()]
-            if len(alike) != 1:
-                raise InputError(f"topology.{_KEYS[kind]} names {asked!r}, which is not in it. {suggest(asked, roles)}")
-            if alike[0] in kinds:
-                raise InputError(
-                    f"topology.{_KEYS[kind]} names {asked!r}, which is already a {kinds[alike[0]]}. Give it one role."
-                )
-            kinds[alike[0]] = kind
+            if (name := _node(roles, asked, key)) in kinds:
+                raise InputError(f"{key} names {asked!r}, which is already a {kinds[name]}. Give it one role.")
+            kinds[name] = kind
     for name, role in roles.items():
         # A warden or interferer that the scenario leaves off its list is out of the network; it does not turn helper.
         kind = role if named[role] is None or role in ("warden", "interferer") else "relay"
@@ -77,10 +100,11 @@ def kinds_of(roles: dict[str, str], topology: Topology) -> dict[str, str]:
     counts = Counter(kinds.values())
     for kind, (fewest, most) in _COUNTS.items():
         # A network with no warden is always covert, so that must be asked for with wardens = [].
-        if not max(fewest, kind == "warden" and named[kind] is None) <= counts[kind] <= most:
+        if kind not in of_flows and not max(fewest, kind == "warden" and named[kind] is None) <= counts[kind] <= most:
             wanted = "one" if most == 1 else f"from 1 to {most:,}"
             raise InputError(
-                f"it has {counts[kind]:,} nodes with the role {kind}. Name {wanted} in topology.{_KEYS[kind]}."
+                f"it has {counts[kind]:,} nodes with the role {kind}. Name {wanted} in topology.{_KEYS[kind]}"
+                f"{', or pair them in [[flows]]' * (most == 1 and counts[kind] > 1)}."
             )
     return kinds
 

@@ -5,10 +5,10 @@ from netsim.scenario import Scenario
 KEYS = ("replication", "slot")
 TABLES: dict[str, tuple[str, dict[str, str]]] = {
     "slots": (
-        "One row a slot.",
+        "One row a slot. With several flows, rates are their sums, and a flag is true if it is for any flow.",
         {
             "active": "The source had a message.",
-            "route": "Such as S > R3 > D; empty if there was none.",
+            "route": "Such as S > R3 > D; empty if there was none, or there are several flows.",
             "forwarder": "The relay of a route with just one; else empty.",
             "delivered": "The message reached the destination.",
             "outage": "The slot was active, and its message did not arrive.",
@@ -17,14 +17,29 @@ TABLES: dict[str, tuple[str, dict[str, str]]] = {
             "dropped": "A relay decoded the message, and kept it.",
             "exposed": "A power was above the budget for the jamming really sent.",
             "jamming_power_mw": "The jammers' total, averaged over the hops.",
-            "judged": "The wardens' decisions count; false inside a message or window that they judge whole.",
+            "judged": "The wardens' decisions count. False inside a window, and where only some flows are active.",
             "detected": "The slot was active and judged, and the wardens said so on any hop.",
             "false_alarm": "The slot was idle and judged, and the wardens said sent on any hop.",
         },
     ),
-    "hops": (
-        "One row for each hop of the route. Where `sent` is false, powers and SINRs are what they would have been.",
+    "flows": (
+        "One row for each flow. There is no such table with only one.",
         {
+            "flow": "From 1.",
+            "active": "Its source had a message.",
+            "route": "Such as S2 > R3 > D2; empty if it had none.",
+            "forwarder": "The relay of a route with just one; else empty.",
+            "delivered": "Its message reached its destination.",
+            "outage": "It was active, and its message did not arrive.",
+            "rate_bps_hz": "The rate delivered; 0 when idle and in outage.",
+            "offered_rate_bps_hz": "The rate that it would carry if it were active.",
+            "dropped": "A relay decoded its message, and kept it.",
+        },
+    ),
+    "hops": (
+        "One row for each hop of each route. Where `sent` is false, powers and SINRs are what they would have been.",
+        {
+            "flow": "From 1.",
             "hop": "From 1.",
             "sender": "The source, or a relay.",
             "receiver": "A relay, or the destination.",
@@ -35,12 +50,12 @@ TABLES: dict[str, tuple[str, dict[str, str]]] = {
             "bound_by": "The group of wardens that allows the least power, such as W1+W4.",
             "power_dbm": "The power at which the sender sends, if it does.",
             "signal_dbm": "What arrives of it at the receiver.",
-            "interference_dbm": "All else that arrives there; -inf if there is none.",
+            "interference_dbm": "All else that arrives there, as if every other flow sent; -inf if there is none.",
             "noise_dbm": "The receiver's noise in this hop, with any impulses.",
             "sinr_db": "Signal over noise and interference.",
             "margin_db": "The SINR less the decoding threshold.",
             "decoded": "The sender transmitted, and the receiver decoded it.",
-            "score": "The wardens' score.",
+            "score": "The wardens' score, which is the same for every flow.",
             "threshold": "What the score is compared with.",
             "alarm": "The wardens' decision: the score was above the threshold.",
         },
@@ -50,9 +65,9 @@ TABLES: dict[str, tuple[str, dict[str, str]]] = {
         {
             "relay": "Its name.",
             "role": "forwarder, jammer, idle, or off when it is switched off or shut out.",
-            "bid": "Its bid; NaN if it made none.",
-            "gain_from_source_db": "In its view, which may be late or noisy.",
-            "gain_to_destination_db": "In its view, which may be late or noisy.",
+            "bid": "Its bid, or its highest for any flow; NaN if it made none.",
+            "gain_from_source_db": "In its view, which may be late or noisy. NaN with several flows.",
+            "gain_to_destination_db": "In its view, which may be late or noisy. NaN with several flows.",
             "gain_to_forwarder_db": "In its view when it jams; NaN for the forwarder, or if there is not just one.",
             "planned_jam_dbm": "Its jamming power in the plan, in its loudest hop; -inf if none.",
             "sent_jam_dbm": "What it really jammed at, before any redraw.",
@@ -89,7 +104,7 @@ TABLES: dict[str, tuple[str, dict[str, str]]] = {
             "energy": "What it measured.",
             "energy_if_silent": "What it would have measured without the signal, under the same fading and noise.",
             "mean_energy_h0": "What it expects when the sender is silent.",
-            "mean_signal": "What it expects the sender to add.",
+            "mean_signal": "What it expects the senders to add.",
         },
     ),
     "positions": (
@@ -97,9 +112,10 @@ TABLES: dict[str, tuple[str, dict[str, str]]] = {
         {"node": "Its name.", "x_m": "Metres.", "y_m": "Metres.", "z_m": "Metres."},
     ),
     "messages": (
-        "One row for each thing that befalls a queued message in a slot. There is no such table without `source.traffic`.",
+        "One row for each thing that befalls a queued message in a slot. There is no such table without traffic.",
         {
-            "message": "Its number within the replication, from 0.",
+            "flow": "From 1.",
+            "message": "Its number within its flow and replication, from 0.",
             "event": "arrived or dropped, as the slot begins; then retry after an outage, sent in part, or delivered.",
             "arrival_s": "When it reached the source, from the start of the replication.",
             "bits": "Its length.",
@@ -127,5 +143,5 @@ LOGGED_BY = {
 
 
 def tables_of(scenario: Scenario) -> list[str]:
-    needs = {"processes": scenario.processes, "messages": scenario.source.traffic}
+    needs = {"processes": scenario.processes, "messages": scenario.queues, "flows": len(scenario.flows) > 1}
     return [table for table in TABLES if needs.get(table, True)]

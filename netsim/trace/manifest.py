@@ -37,6 +37,7 @@ class Manifest(BaseModel):
     design: Design
     nodes: dict[str, str]  # Each name's kind.
     hops: int = 2
+    flows: list[tuple[str, str]] = []  # The names at the two ends of each, if there are several.
     moves: bool
     tables: list[TableName]
     parts: list[PartRange] = []
@@ -54,9 +55,21 @@ class Manifest(BaseModel):
             design=setup.design,
             nodes=dict(zip(network.names, network.kinds, strict=True)),
             hops=network.hops,
+            flows=[] if network.flow else network.graph.graph["flows"],
             moves=network.moves,
             tables=tables,
         )
+
+    @property
+    def hop_duration_s(self) -> float:
+        radio = self.scenario["radio"]
+        return float(radio["hop_duration_s"] or radio["samples"] / radio["bandwidth_hz"])
+
+    @property
+    def first_pair(self) -> tuple[str, str] | None:
+        """As `random_keys` takes it."""
+        topology = self.scenario["topology"]
+        return self.flows[0] if self.flows and not (topology["file"] or topology["graph"]) else None
 
 
 def part_path(folder: Path, table: str, number: int) -> Path:

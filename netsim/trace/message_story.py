@@ -26,10 +26,13 @@ class MessageView:
     """One message. Printing it tells its story, slot by slot."""
 
     rows: Sequence[Row]
+    names_flow: bool = False
 
     @property
     def title(self) -> str:
-        return f"Message {self.rows[0]['message']} of replication {self.rows[0]['replication']}"
+        first = self.rows[0]
+        flow = f"flow {first['flow']}, " if self.names_flow else ""
+        return f"Message {first['message']} of {flow}replication {first['replication']}"
 
     @property
     def steps(self) -> list[tuple[str, str]]:

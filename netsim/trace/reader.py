@@ -84,19 +84,27 @@ class Trace:
             raise InputError(f"{self.folder} has no slot {slot} of replication {replication}. It holds {self.span()}.")
         return views[0]
 
-    def message(self, replication: int, number: int) -> MessageView:
-        """One queued message, with all that befell it."""
+    def message(self, replication: int, number: int, flow: int | None = None) -> MessageView:
+        """One queued message, with all that befell it. Say of which flow, if there are several."""
         if "messages" not in self.manifest.tables:
             raise InputError(f"{self.folder} has no messages table. It is written for a scenario with source.traffic.")
-        keys = self.find(f"messages.message = {operator.index(number)}", replication)
+        if flow is None and self.manifest.flows:
+            raise InputError(
+                f"Each flow numbers its own messages. Say which, from 1 to {len(self.manifest.flows)}, with --flow."
+            )
+        number, flow = operator.index(number), 1 if flow is None else operator.index(flow)
+        pieces = self._rows_for("messages", self.find(f"messages.message = {number}", replication))
         rows = [
-            row for piece in self._rows_for("messages", keys) for row in piece.to_pylist() if row["message"] == number
+            row
+            for piece in pieces
+            for row in piece.to_pylist()
+            if (row["message"], row.get("flow", 1)) == (number, flow)
         ]
         if not rows:
             raise InputError(
-                f"{self.folder} has no message {number} in replication {replication}. They count from 0 in each."
+                f"{self.folder} has no message {number} of flow {flow} in replication {replication}. They count from 0."
             )
-        return MessageView(sorted(rows, key=lambda row: row["slot"]))
+        return MessageView(sorted(rows, key=lambda row: row["slot"]), bool(self.manifest.flows))
 
     def span(self) -> str:
         parts = self.manifest.parts

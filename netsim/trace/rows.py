@@ -53,5 +53,6 @@ def _logged(record: SlotRecord, table: str, shape: tuple[int, ...]) -> Columns:
                 if table == "processes"
                 else entry.number - (table == "hops")
             )
-            columns.setdefault(name, np.full(shape, np.nan))[row] = entry.values
+            rows = slice(row, None, record.network.hops) if table == "hops" else row
+            columns.setdefault(name, np.full(shape, np.nan))[rows] = entry.values
     return columns

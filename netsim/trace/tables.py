@@ -1,14 +1,13 @@
 """For each table of a trace, a function of its name that gives its columns for a record."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from netsim.arrays import Array
+from netsim.arrays import Array, in_order_sum
 from netsim.channel.air import Kind, Transmission
-from netsim.channel.nodes import Node
 from netsim.engine.queue import EVENT_COLUMNS, Event
 from netsim.engine.record import SlotRecord
 from netsim.network.plan import Plan, once_each
@@ -29,17 +28,23 @@ class Named:
 
 
 def slots(record: SlotRecord) -> Columns:
-    alarm, relays = record.alarm.any(axis=1) & record.judged, record.relays.T
-    decoded = np.stack([hop.decoded for hop in record._hops])
+    alarm, nobody = record.alarm.any(axis=1) & record.judged, np.full(len(record.slot), -1)
+    whole = (
+        _fate(record)
+        if record.network.flow
+        else {
+            "active": record.active,
+            "route": _node(record, nobody),
+            "forwarder": _node(record, nobody),
+            "delivered": record.delivered,
+            "outage": record.outage,
+            "rate_bps_hz": record.rate,
+            "offered_rate_bps_hz": record.offered_rate,
+            "dropped": _dropped(record).any(axis=0),
+        }
+    )
     return {
-        "active": record.active,
-        "route": _routes(record),
-        "forwarder": _node(record, _only_relay(relays)),
-        "delivered": record.delivered,
-        "outage": record.outage,
-        "rate_bps_hz": record.rate,
-        "offered_rate_bps_hz": record.offered_rate,
-        "dropped": (decoded[:-1] & (relays >= 0) & ~record.sent.T[1:]).any(axis=0),
+        **whole,
         "exposed": record.exposed,
         "jamming_power_mw": record.total_jam_mw,
         "judged": record.judged,
@@ -48,54 +53,91 @@ def slots(record: SlotRecord) -> Columns:
     }
 
 
+def flows(record: SlotRecord) -> Columns:
+    return {"flow": _numbers(len(record.network.sources)), **_fate(record)}
+
+
+def _fate(record: SlotRecord) -> Columns:
+    """With a row for each flow."""
+    active, delivered = record._activity.by_flow, record._delivered
+    return {
+        "active": active,
+        "route": _routes(record),
+        "forwarder": _node(record, _only_relay(record._routes.relays)),
+        "delivered": delivered,
+        "outage": active & ~delivered,
+        "rate_bps_hz": record._offered_rates * delivered,
+        "offered_rate_bps_hz": record._offered_rates,
+        "dropped": _dropped(record),
+    }
+
+
+def _dropped(record: SlotRecord) -> Array:
+    decoded, sent = (np.stack([getattr(hop, name) for hop in record._hops]) for name in ("decoded", "sent"))
+    return np.asarray((decoded[:-1] & (record._routes.relays >= 0) & ~sent[1:]).any(axis=0))
+
+
 def hops(record: SlotRecord) -> Columns:
-    network, route, sinr_db = record.network, record._route, to_db(record.sinr.T)
+    network, routes, powers, sinr_db = record.network, record._routes, record._conduct.agreement, to_db(record._sinr)
     names, receptions = network.names[network.first_warden :], [hop.reception for hop in record._hops]
     groups = ["+".join(names[warden] for warden in group if warden >= 0) for group in network.groups.tolist()]
 
+    def rows(by_hop: Iterable[Any]) -> Array:
+        return _flow_by_flow(record, by_hop)
+
     def each(parts: Sequence[object], name: str) -> Array:
-        return _stacked(record, [getattr(part, name) for part in parts]) if parts else np.full(sinr_db.shape, np.nan)
+        return rows([getattr(part, name) for part in parts] or [np.nan] * network.hops)
 
     return {
-        "hop": _hop_numbers(record),
-        "sender": _node(record, _stacked(record, route.senders)),
-        "receiver": _node(record, _stacked(record, route.receivers)),
-        "sent": record.sent.T,
-        "budget_dbm": to_db(record.budget_mw.T),
-        "backoff_db": record.backoff_db.T,
-        "true_budget_dbm": to_db(record.true_budget_mw.T),
-        "bound_by": Named(record._conduct.agreement.cover.limits.group, groups or [""]),
-        "power_dbm": to_db(record.power_mw.T),
+        "flow": rows([_numbers(len(routes.flows))] * network.hops),
+        "hop": rows(_numbers(network.hops)),
+        "sender": _node(record, rows(routes.senders)),
+        "receiver": _node(record, rows(routes.receivers)),
+        "sent": each(record._hops, "sent"),
+        "budget_dbm": to_db(rows(powers.plan.by_flow(powers.budget_mw))),
+        "backoff_db": rows(record.backoff_db.T),
+        "true_budget_dbm": to_db(rows(powers.plan.by_flow(powers.budget_under_mw(record._conduct.cover)))),
+        "bound_by": Named(rows(powers.cover.limits.group), groups or [""]),
+        "power_dbm": to_db(rows(powers.plan.by_flow(powers.sent_mw))),
         "signal_dbm": to_db(each(receptions, "signal_mw")),
-        "interference_dbm": to_db(each(receptions, "interference_mw")),
+        "interference_dbm": to_db(rows(at.interference_mw + at.crosstalk_mw for at in receptions)),
         "noise_dbm": to_db(each(receptions, "noise_mw")),
-        "sinr_db": sinr_db,
-        "margin_db": sinr_db - to_db(network.sinr_threshold),
+        "sinr_db": rows(sinr_db),
+        "margin_db": rows(sinr_db) - to_db(network.sinr_threshold),
         "decoded": each(record._hops, "decoded"),
         "score": each(record._judgements, "score"),
         "threshold": each(record._judgements, "threshold"),
-        "alarm": record.alarm.T,
-        KEPT: route.used,
+        "alarm": rows(record.alarm.T),
+        KEPT: rows(routes.used_by_flow),
     }
 
 
 def relays(record: SlotRecord) -> Columns:
-    network, conduct, forwarder = record.network, record._conduct, _only_relay(record.relays.T)
-    number, sensing = network.every_helper, conduct.slot.sensing
+    network, conduct, routes = record.network, record._conduct, record._routes
+    number, sensing, lanes = network.every_helper, conduct.slot.sensing, len(record.slot)
 
     def loudest_mw(plan: Plan) -> Array:
         return np.asarray(np.max(once_each(lambda hop: hop.by_node(network.helpers), plan.jamming), axis=0))
 
-    planned_mw, forwards = loudest_mw(conduct.agreement.plan), (number[:, None] == record.relays.T).any(axis=1)
+    planned_mw, forwards = (
+        loudest_mw(conduct.agreement.plan),
+        (number[:, None] == routes.relays.reshape(-1, lanes)).any(axis=1),
+    )
     role = record.available.T[: network.helpers] * np.where(forwards, 3, 1 + (planned_mw > 0))
-    to_first_receiver_db = to_db(sensing.helpers_to(record._route.receivers[0]))
+    bids, from_source_db, to_destination_db, to_forwarder_db = np.full((4, *planned_mw.shape), np.nan)
+    if record._bids:
+        bids[: network.relays] = record._bids.announced.max(axis=0)
+    if network.flow:
+        ends = network.source, network.destination, routes.receivers[0]
+        from_source_db, to_destination_db, to_first_db = (to_db(sensing.helpers_to(end)) for end in ends)
+        to_forwarder_db = np.where(forwards | (_only_relay(routes.relays) < 0), np.nan, to_first_db)
     return {
         "relay": _node(record, number),
         "role": Named(role, ["off", "idle", "jammer", "forwarder"]),
-        "bid": np.concatenate([record.bids.T, np.full_like(planned_mw[network.relays :], np.nan)]),
-        "gain_from_source_db": to_db(sensing.helpers_to(network.source)),
-        "gain_to_destination_db": to_db(sensing.helpers_to(network.destination)),
-        "gain_to_forwarder_db": np.where(forwards | (forwarder < 0), np.nan, to_first_receiver_db),
+        "bid": bids,
+        "gain_from_source_db": from_source_db,
+        "gain_to_destination_db": to_destination_db,
+        "gain_to_forwarder_db": to_forwarder_db,
         "planned_jam_dbm": to_db(planned_mw),
         "sent_jam_dbm": to_db(planned_mw if conduct.plan is conduct.agreement.plan else loudest_mw(conduct.plan)),
         "trust": record.trust.T,
@@ -131,19 +173,23 @@ def transmissions(record: SlotRecord) -> Columns:
 
 
 def links(record: SlotRecord) -> Columns:
-    network, route, true, lanes = record.network, record._route, record._conduct.slot.links, len(record.slot)
+    network, routes, true, lanes = record.network, record._routes, record._conduct.slot.links, len(record.slot)
     # Which hops' receivers each node is heard by: (nodes, hops, lanes). Wardens hear all of those nodes.
     heard_in = np.zeros((len(network.names), network.hops, lanes), bool)
     for index, hop in enumerate(record._hops):
         for each in hop.air.transmissions:
-            on_air = route.used[index][None] if each.kind is Kind.SIGNAL else each.power_mw > 0
+            on_air = routes.used_by_flow[index] if each.kind is Kind.SIGNAL else each.power_mw > 0
             for node, row in zip(_rows_of_nodes(each), on_air, strict=True):
                 heard_in[node, index, np.arange(lanes)] |= row
     on_air = np.asarray(heard_in.any(axis=1))
     transmitter = np.argsort(~on_air, axis=0, kind="stable")[: on_air.sum(axis=0).max()]
     wardens = np.arange(network.first_warden, len(network.names))[:, None].repeat(lanes, axis=1)
-    receiver = np.vstack([_stacked(record, route.receivers), wardens])
-    kept = np.concatenate([heard_in & route.used, on_air[:, None].repeat(network.wardens, axis=1)], axis=1)
+    listens, receivers = _flow_by_flow(record, routes.used_by_flow), _flow_by_flow(record, routes.receivers)
+    heard_by = np.tile(heard_in, (1, len(routes.flows), 1)) & listens
+    for row in range(1, len(receivers) if len({*network.destinations}) < len(routes.flows) else 0):
+        heard_by[:, row] &= ~(heard_by[:, :row] & (receivers[:row] == receivers[row])).any(axis=1)  # Listed once.
+    receiver = np.vstack([receivers, wardens])
+    kept = np.concatenate([heard_by, on_air[:, None].repeat(network.wardens, axis=1)], axis=1)
     ends = [nodes.reshape(-1, lanes) for nodes in np.broadcast_arrays(transmitter[:, None], receiver)]
     return {
         "transmitter": Named(ends[0], network.names),
@@ -167,14 +213,14 @@ def wardens(record: SlotRecord) -> Columns:
                 "energy": hop.air.energy(radiometers),
                 "energy_if_silent": hop.air.without_signals().energy(radiometers),
                 "mean_energy_h0": network.energy_model.mean(group.mean_jamming(index + 1)),
-                "mean_signal": group.mean_sender_gain(index + 1) * record.power_mw[:, index],
+                "mean_signal": in_order_sum(group.mean_signal(index + 1, record._conduct.agreement.sent_mw)),
             }
         )
     return {
-        "hop": _hop_numbers(record).repeat(network.wardens, axis=0),
+        "hop": _numbers(network.hops).repeat(network.wardens, axis=0),
         "warden": _node(record, np.tile(np.arange(network.first_warden, len(network.names)), network.hops)[:, None]),
         **{name: np.concatenate([hop[name] for hop in by_hop]) for name in by_hop[0]},
-        KEPT: record.used.T.repeat(network.wardens, axis=0),
+        KEPT: record._routes.used.repeat(network.wardens, axis=0),
     }
 
 
@@ -189,18 +235,25 @@ def positions(record: SlotRecord) -> Columns:
 
 def messages(record: SlotRecord) -> Columns:
     network, lanes = record.network, len(record.slot)
-    events = np.concatenate(record._queued.events if record._queued else [np.zeros((0, len(EVENT_COLUMNS)))])
+    names, parts = (
+        (*EVENT_COLUMNS, "flow"),
+        [(flow, part) for flow, own in record._queued.items() for part in own.events],
+    )
+    events = np.concatenate(
+        [np.zeros((0, len(names))), *(np.column_stack([part, np.full(len(part), flow)]) for flow, part in parts)]
+    )
     events = events[np.argsort(events[:, 0], kind="stable")]
     lane = events[:, 0].astype(np.int64)
     row = np.arange(len(lane)) - np.searchsorted(lane, lane)
     table, kept = (
-        np.zeros((len(EVENT_COLUMNS), row.max(initial=0) + 1, lanes)),
+        np.zeros((len(names), row.max(initial=0) + 1, lanes)),
         np.zeros((row.max(initial=0) + 1, lanes), bool),
     )
     table[:, row, lane], kept[row, lane] = events.T, True
-    columns = dict(zip(EVENT_COLUMNS, table, strict=True))
+    columns = dict(zip(names, table, strict=True))
     on_air_s = (columns["event"] >= Event.RETRY) * network.hops * network.scenario.radio.hop_duration_s
     return {
+        "flow": columns["flow"].astype(np.int8),
         "message": columns["message"].astype(np.int64),
         "event": Named(columns["event"], [event.name.lower() for event in Event]),
         "arrival_s": columns["arrival_ns"] / 1e9,
@@ -230,24 +283,27 @@ def _only_relay(relays: Array) -> Array:
 
 
 def _routes(record: SlotRecord) -> Named:
-    network, relays = record.network, record.relays
-    kind = record.used[:, 0].astype(np.int64)
-    for relay in relays.T:
+    network, relays, exists = record.network, record._routes.relays, record._routes.used_by_flow[0]
+    kind = exists * _numbers(len(exists)).astype(np.int64)
+    for relay in relays:
         kind = np.unique(kind * (network.relays + 1) + relay + 1, return_inverse=True)[1]
-    _, lanes, kind = np.unique(kind, return_index=True, return_inverse=True)
+    _, places, kind = np.unique(kind, return_index=True, return_inverse=True)
     paths = (
-        [network.source, *relays[lane][relays[lane] >= 0], network.destination] * int(record.used[lane, 0])
-        for lane in lanes
+        [network.sources[flow], *relays[:, flow, lane][relays[:, flow, lane] >= 0], network.destinations[flow]]
+        * int(exists[flow, lane])
+        for flow, lane in zip(*np.unravel_index(places, exists.shape), strict=True)
     )
     return Named(kind, [" > ".join(network.names[node] for node in path) for path in paths], np.int32)
 
 
-def _hop_numbers(record: SlotRecord) -> Array:
-    return np.arange(1, record.network.hops + 1, dtype=np.int8)[:, None]
+def _numbers(count: int) -> Array:
+    return np.arange(1, count + 1, dtype=np.int8)[:, None]
 
 
-def _stacked(record: SlotRecord, by_hop: Sequence[Node | float]) -> Array:
-    return np.stack([np.broadcast_to(values, len(record.slot)) for values in by_hop])
+def _flow_by_flow(record: SlotRecord, by_hop: Iterable[Any]) -> Array:
+    """(flows * hops, lanes) from each hop's values, which broadcast to (flows, lanes)."""
+    shape = len(record.network.sources), len(record.slot)
+    return np.stack([np.broadcast_to(values, shape) for values in by_hop], axis=1).reshape(-1, shape[1])
 
 
 def _rows_of_nodes(transmission: Transmission) -> Array:

@@ -59,11 +59,14 @@ def _clause(conditions: list[str], schemas: Mapping[str, pa.Schema], order: list
         parsed.append((homes, column, sign, value, negated))
     clause: Clause = {}
     # A column that several tables have goes with the table of the other conditions, so they speak of one row.
-    for homes, column, sign, value, negated in sorted(parsed, key=lambda item: len(item[0])):
-        home = next((home for home in homes if home in clause), homes[0])
-        test = _test(schemas[home].field(column), sign, value)
-        test = ~test if negated else test
-        clause[home] = clause[home] & test if home in clause else test
+    # `flow` comes last and goes with all of them, so they speak of one flow.
+    for homes, column, sign, value, negated in sorted(parsed, key=lambda item: (item[1] == "flow", len(item[0]))):
+        widest = max(homes, key=lambda home: sum(home in others for others, *_ in parsed))
+        home = next((home for home in homes if home in clause), widest)
+        for table in [each for each in homes if each in clause and column == "flow"] or [home]:
+            test = _test(schemas[table].field(column), sign, value)
+            test = ~test if negated else test
+            clause[table] = clause[table] & test if table in clause else test
     return clause
 
 

@@ -22,6 +22,11 @@ def scope_of(setup: Setup) -> str:
     slots = scenario.window_slots if any_test else design.window_slots
     whole = "a whole message" if slots == scenario.source.message_slots else "a window"
     span = f"{whole} of {slots:,} slots" if slots > 1 else "one slot"
+    span += (
+        f", with {'both' if flows == 2 else f'all {flows}'} flows sending"
+        if (flows := len(setup.network.sources)) > 1
+        else ""
+    )
     if any_test:
         return f"against any test, for all hops of {span}"
     *first, last = design.scope or (scenario.strategy.kind,)

@@ -56,7 +56,8 @@ def keeps_state(setup: Setup, strategy: WardenStrategy, slots: int, seed: int) -
     with closing(Engine(setup.for_plans(), Lanes.of(range(_LANES)), seed)) as engine:
         for _ in range(slots):
             engine.run(1)
-            slot, active = Replayable(engine.record._conduct.fusion, engine.record.power_mw.T), engine.record.active
+            conduct, active = engine.record._conduct, engine.record.active
+            slot = Replayable(conduct.fusion, conduct.agreement.sent_mw)
             margins = [margin for margin, _, _ in seasoned.hear(slot, active)]
             try:
                 fresh = [margin for margin, _, _ in Follower(strategy).hear(slot, active)]
@@ -72,7 +73,7 @@ def keeps_state(setup: Setup, strategy: WardenStrategy, slots: int, seed: int) -
 def refuse_hidden_state(setup: Setup, horizon: int, seed: int) -> None:
     """Slots run out of order if no part remembers. So a run that starts a slot late must then make the same plans."""
     blind = setup.for_plans()
-    theirs = [type(part).__name__ for part in (setup.policy, setup.routing) if part and not is_ours(part)]
+    theirs = [type(part).__name__ for part in (setup.policy, setup.routings[0]) if part and not is_ours(part)]
     if blind.remembers or not theirs:
         return
     with (
@@ -83,12 +84,14 @@ def refuse_hidden_state(setup: Setup, horizon: int, seed: int) -> None:
         for _ in range(min(max(horizon, _FEWEST_SLOTS), _MOST_SLOTS) - 1):
             early.run(1)
             late.run(1)
-            if not np.array_equal(_choices(early.record), _choices(late.record), equal_nan=True):
+            if not np.array_equal(choices(early.record), choices(late.record), equal_nan=True):
                 raise _denial(" or ".join(theirs))
 
 
-def _choices(record: SlotRecord) -> Array:
-    return np.hstack([record.bids, record.relays, record.jam_mw_by_hop.reshape(len(record.slot), -1)])
+def choices(record: SlotRecord) -> Array:
+    """(lanes, many) all that the policy and the routing decided."""
+    routed = (values for flow in record.flows for values in (flow.bids, flow.relays))
+    return np.hstack([*routed, record.jam_mw_by_hop.reshape(len(record.slot), -1)])
 
 
 def _denial(who: str) -> PartError:

@@ -20,7 +20,7 @@ _DRAWS = 4096
 def plan_backoff_db(record: SlotRecord, opponent: Opponent) -> float:
     """For the plan in lane 0: the least back-off of its weakest hop that surely keeps the promise."""
     plans, seed = Plans.of(record, np.zeros(1, int)), derived_seed(record._draws.seed, "one plan")
-    scenario, sent_mw = record.network.scenario, record.power_mw.T[:, :1]
+    scenario, sent_mw = record.network.scenario, record._conduct.agreement.sent_mw[:, :1]
     epsilon = scenario.covertness.epsilon
 
     def gap_at(start_mw: Array, backoff_db: float) -> float:
@@ -33,6 +33,6 @@ def plan_backoff_db(record: SlotRecord, opponent: Opponent) -> float:
         gap, error = estimated_gaps(opponent, sample, _DRAWS, seed)
         return float((gap + error).max())
 
-    matched_mw = np.minimum(plans.weakest_sinr(sent_mw) / np.maximum(plans.facts.sinr_per_mw, 1e-100), sent_mw)
+    matched_mw = record._conduct.agreement.matched_mw(record._conduct.agreement.sent_mw)[:, :1]
     starts_mw = [sent_mw, matched_mw] if scenario.source.power_dbm is None else [sent_mw]
     return min(smallest_passing(partial(gap_at, start_mw), epsilon, least_db=0.0) for start_mw in starts_mw)

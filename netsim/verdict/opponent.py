@@ -136,7 +136,7 @@ class Opponent:
             hops = (slot.heard(self.strategy, hop, False) for hop in slot.hops)
             gaps.append(
                 [
-                    many_slots_gap(model, each._group.mean_jamming(each.hop), each.mean_signal.T, self.summed_slots)
+                    many_slots_gap(model, each._group.mean_jamming(each.hop), each._signal_by_flow, self.summed_slots)
                     for each in hops
                 ]
             )
@@ -192,7 +192,7 @@ class Opponent:
             slot = (
                 before.replayable(sample.power_before_mw, step) if to_go % 2 else held.replayable(sample.power_mw, step)
             )
-            active = draw_activity(self.network, slot.draws)
+            active = draw_activity(self.network, slot.draws)[0]
             hops = zip(twins[0].hear(slot, active), twins[1].hear(slot, ~active), strict=True)
             if not to_go:
                 yield [

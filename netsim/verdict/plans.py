@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from netsim.arrays import Array
+from netsim.arrays import Array, in_order_sum
 from netsim.channel.air import ANY_TIME, Air, Transmission
 from netsim.channel.links import Links
 from netsim.channel.positions import Positions
@@ -16,8 +16,9 @@ from netsim.engine.record import SlotRecord
 from netsim.network.backoff import Backoff, backed_off_mw, safe_db
 from netsim.network.cover import Cover
 from netsim.network.network import Network
+from netsim.network.pilots import Pilots
 from netsim.network.plan import Jamming, Plan
-from netsim.network.route import Route
+from netsim.network.route import Route, Routes
 from netsim.network.traits import Traits
 from netsim.numerics.keyed import Draws
 from netsim.numerics.units import from_db
@@ -35,8 +36,8 @@ class _Facts(NamedTuple):
     traits: tuple[Traits, Traits]  # With the hops as calculated, and matched.
     calculated_mw: Array
     true_share: Array  # Of the budget, what the jamming really sent allows.
-    sinr_per_mw: Array
-    forwarded: Array
+    pilots: Pilots
+    forwarded: Array  # (flows, plans)
 
 
 @dataclass(frozen=True)
@@ -59,23 +60,35 @@ class Plans:
             (powers.traits(False, lanes), powers.traits(True, lanes)),
             powers.calculated_mw[:, lanes],
             (powers.budget_under_mw(conduct.cover) / powers.budget_mw)[:, lanes],
-            powers.sinr_per_mw[:, lanes],
-            np.ones(len(lanes), bool) if drops is None else np.asarray(~drops[:, lanes].any(axis=0)),
+            Pilots(*(values[..., lanes] for values in powers.pilots)),
+            np.ones((len(record.network.sources), len(lanes)), bool)
+            if drops is None
+            else np.asarray(~drops[..., lanes].any(axis=0)),
         )
         return cls(record.network, draws.seed, conduct.plan.in_lanes(lanes), facts)
 
     @classmethod
     def joined(cls, parts: Sequence["Plans"]) -> "Plans":
         network, plans = parts[0].network, [part.plan for part in parts]
-        relays = np.concatenate([plan.route.relays for plan in plans], axis=1)
-        route = Route.through(network, relays, np.concatenate([plan.route.used[0] for plan in plans]))
+        relays = np.concatenate([plan.routes.relays for plan in plans], axis=-1).swapaxes(0, 1)
+        exists = np.concatenate([plan.routes.used_by_flow[0] for plan in plans], axis=-1)
+        routes, shares = (
+            Routes(tuple(map(Route.through, network.flows, relays, exists))),
+            [plan.shares for plan in plans if plan.shares is not None],
+        )
         if all(hop is plan.jamming[0] for plan in plans for hop in plan.jamming):
             jamming = (_joined_jamming([plan.jamming[0] for plan in plans]),) * network.hops
         else:
             jamming = tuple(_joined_jamming([plan.jamming[hop] for plan in plans]) for hop in range(network.hops))
         steady = [plan.steady for plan in plans if plan.steady]
         facts = _each_array(lambda *arrays: np.concatenate(arrays, axis=-1), *(part.facts for part in parts))
-        return cls(network, parts[0].seed, Plan(route, jamming, _joined_jamming(steady) if steady else None), facts)
+        plan = Plan(
+            routes,
+            jamming,
+            _joined_jamming(steady) if steady else None,
+            np.concatenate(shares, axis=-1) if shares else None,
+        )
+        return cls(network, parts[0].seed, plan, facts)
 
     def __len__(self) -> int:
         return len(self.facts.slot)
@@ -86,7 +99,7 @@ class Plans:
 
     @property
     def used(self) -> Array:
-        return self.plan.route.used
+        return self.plan.routes.used
 
     def traits(self, matched: bool) -> Traits:
         return self.facts.traits[matched]
@@ -105,10 +118,11 @@ class Plans:
         return np.asarray((above & self.used).any(axis=0))
 
     def weakest_sinr(self, power_mw: Array) -> Array:
-        return self.plan.route.weakest(power_mw * self.facts.sinr_per_mw)
+        """(flows, plans)"""
+        return self.plan.routes.weakest(self.facts.pilots.sinr(power_mw))
 
     def rate(self, power_mw: Array) -> Array:
-        return np.asarray(self.network.rate(self.weakest_sinr(power_mw)) * self.facts.forwarded)
+        return in_order_sum(self.network.rate(self.weakest_sinr(power_mw)) * self.facts.forwarded)
 
     def safe(self, power_mw: Array, window_slots: int) -> Array:
         """Whether the power is so low that, by calculation, no test on the energies can break the promise."""
@@ -141,7 +155,7 @@ class HeldPlans:
 
 @dataclass(frozen=True)
 class Replayable:
-    """A slot that can be heard under any activity. Every relay is taken to forward, and users' processes are silent."""
+    """A slot that can be heard under any activity. All flows send, every relay forwards, and processes are silent."""
 
     fusion: FusionCentre
     power_mw: Array
@@ -164,7 +178,7 @@ class Replayable:
         """Of the hops up to this one."""
         plan, airs = self.fusion.plan, []
         for number, cover in enumerate(self._cover[:hop], start=1):
-            signal = plan.signal(number, self.power_mw, plan.route.used[number - 1] & active, ANY_TIME)
+            signal = plan.signal(number, self.power_mw, plan.routes.used_by_flow[number - 1] & active, ANY_TIME)
             airs.append(Air(number, *ANY_TIME, [*cover, signal] if np.any(active) else cover))
         return airs
 

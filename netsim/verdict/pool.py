@@ -62,9 +62,7 @@ class Pool:
 
     def same_plans(self, other: "Pool") -> bool:
         mine, theirs = self.plans.facts, other.plans.facts
-        return all(
-            np.array_equal(getattr(mine, name), getattr(theirs, name)) for name in ("calculated_mw", "sinr_per_mw")
-        )
+        return np.array_equal(mine.calculated_mw, theirs.calculated_mw) and np.array_equal(mine.pilots, theirs.pilots)
 
     def shares(self, backoffs: Sequence[Backoff]) -> Array:
         """(2, plans) each plan's share of the slots that send a signal, and of the bits. Exposed slots never count."""

@@ -43,7 +43,7 @@ class Adaptive(OwnZeroThreshold):
         self.knows_fading = any(strategy.knows_fading for strategy in self.strategies)
         self._errors = np.zeros((network.hops, len(self.strategies), 1))  # Gains a column for each lane.
         # An error counts for more on the rarer hypothesis, as it does in P_FA + P_MD.
-        activity = min(max(network.scenario.source.activity, 0.05), 0.95)
+        activity = min(max(1 - float(np.prod(1 - network.activities)), 0.05), 0.95)
         self._cost = 0.5 / (1 - activity), 0.5 / activity
 
     def weights(self, hop: int) -> Array:

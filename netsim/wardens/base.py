@@ -15,7 +15,7 @@ from netsim.wardens.heard import Heard, Outlook
 
 @dataclass(frozen=True)
 class WardenFeedback:
-    """The truth about a message that is over; `slot` was its last."""
+    """The truth about a message that is over; `slot` was its last. With several flows, whether any was active."""
 
     replication: Array
     slot: Array

@@ -49,16 +49,18 @@ class Group:
         parts = filter(None, (self.plan.steady, self.plan.jamming[hop - 1]))
         return np.concatenate([part.power_mw[:, None] * self.radiometers(hop).gain(part.node) for part in parts])
 
-    def mean_sender_gain(self, hop: int) -> Array:
-        gain: Array = self.radiometers(hop).mean_gain(self.plan.route.senders[hop - 1])[0]
-        return gain
+    def mean_signal(self, hop: int, power_mw: Array) -> Array:
+        """With a row for each flow, from the (hops, lanes) powers."""
+        signal = self.plan.signal(hop, power_mw, None, ANY_TIME)
+        return np.asarray(self.radiometers(hop).mean_gain(signal.node) * signal.power_mw[:, None])
 
-    def faded_sender_gain(self, hop: int) -> Array:
-        gain: Array = self.radiometers(hop).gain(self.plan.route.senders[hop - 1])[0]
-        return gain
+    def faded_signal(self, hop: int, power_mw: Array) -> Array:
+        """The same after fading."""
+        signal = self.plan.signal(hop, power_mw, None, ANY_TIME)
+        return np.asarray(self.radiometers(hop).gain(signal.node) * signal.power_mw[:, None])
 
     def amplitudes(self, hop: int, signal_mw: Array | None) -> Array:
-        """Complex, with a row for each who gives cover, at the mean of any redraw; and one for a signal of this power."""
+        """Complex, with a row for each who gives cover, at the mean of any redraw; and for each signal at these powers."""
         assert self.symbols is not None
         network, on_air = self.cover.network, self.plan.steady_cover(ANY_TIME)
         on_air.append(self.plan.helpers_cover(hop, network, None, ANY_TIME))

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from netsim.arrays import Array, frozen, lanes_first
+from netsim.arrays import Array, frozen, in_order_sum, lanes_first
 from netsim.channel.air import Audible
 from netsim.detection.groups import group_sums
 from netsim.detection.likelihood import unknown_fading_llr
@@ -79,7 +79,7 @@ class Outlook(LaneView):
 
     @property
     def power_mw(self) -> Array:
-        """(lanes,) the power that the sender would use."""
+        """(lanes,) the power that the sender would use; with several flows, the highest."""
         return frozen(self._power_mw[self.hop - 1])
 
     @property
@@ -101,8 +101,18 @@ class Outlook(LaneView):
 
     @cached_property
     def mean_signal(self) -> Array:
-        """Mean power from the sender, if it sends."""
-        return self._shown(self._group.mean_sender_gain(self.hop) * self.power_mw, 0)
+        """Mean power from the sender, if it sends; with several flows, if all do."""
+        return self._shown(in_order_sum(self._signal_by_flow), 0)
+
+    @property
+    def mean_signal_by_flow(self) -> Array:
+        """(lanes, wardens, flows) the same from each flow's sender."""
+        return lanes_first(self._signal_by_flow).transpose(0, 2, 1)
+
+    @cached_property
+    def _signal_by_flow(self) -> Array:
+        signal, present = self._group.mean_signal(self.hop, self._power_mw), self._group.present
+        return signal if present is None else signal * present
 
     @cached_property
     def mean_energy_h0(self) -> Array:
@@ -122,9 +132,9 @@ class Outlook(LaneView):
 
     @cached_property
     def faded_signal(self) -> Array:
-        """The sender's power after fading, if it sends. Needs `knows_fading`."""
+        """`mean_signal` after fading. Needs `knows_fading`."""
         self._require_fading()
-        return self._shown(self._group.faded_sender_gain(self.hop) * self.power_mw, 0)
+        return self._shown(in_order_sum(self._group.faded_signal(self.hop, self._power_mw)), 0)
 
     def energy_correlation(self, sending: bool = False) -> Array:
         """(lanes, wardens, wardens) of the energies, given the fading and the powers. Needs `knows_fading`.
@@ -147,7 +157,7 @@ class Outlook(LaneView):
     def best_sum_threshold(self, members: Array) -> Array:
         """(lanes,) the best threshold on the summed energy of the columns where `members` is true."""
         chosen = np.ascontiguousarray(members.T, bool)
-        return self.network.budget.threshold(self._group.mean_jamming(self.hop), self.mean_signal.T, chosen)
+        return self.network.budget.threshold(self._group.mean_jamming(self.hop), self._signal_by_flow, chosen)
 
     def best_group(self, merit: Array) -> Array:
         """In `choose_group`: the group that may collude and has the largest sum of (lanes, wardens) merit."""
@@ -209,5 +219,5 @@ class Heard(Outlook):
     def log_likelihood_ratio(self) -> Array:
         """Each warden's exact evidence for "sent", knowing only the fading's statistics."""
         model, jamming = self.network.energy_model, self._group.mean_jamming(self.hop)
-        columns = zip(jamming.swapaxes(0, 1), self.mean_signal.T, self.energy.T, strict=True)
+        columns = zip(jamming.swapaxes(0, 1), self._signal_by_flow.swapaxes(0, 1), self.energy.T, strict=True)
         return self._shown(np.stack([unknown_fading_llr(model, *column) for column in columns]), 0)

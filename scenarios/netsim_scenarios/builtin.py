@@ -69,6 +69,12 @@ def flying_relay() -> Scenario:
     )
 
 
+def two_flows() -> Scenario:
+    """Two pairs, 80 m apart, that send at once and share the paper's relays and its covert budget."""
+    flows = [{"source": [0, y], "destination": [100, y]} for y in (40, -40)]
+    return paper().with_changes({"name": "two-flows", "flows": flows, "policy": "greedy"})
+
+
 def queued() -> Scenario:
     """The paper's network, with messages of 100 bits that arrive at random, 500 a second, and wait in a queue."""
     traffic = {"kind": "poisson", "rate_hz": 500, "message_bits": 100}

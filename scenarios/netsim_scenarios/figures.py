@@ -41,7 +41,7 @@ def _exact_law(scenario: netsim.Scenario) -> GroupSum:
     record = netsim.Simulation(scenario).step()
     group = record._conduct.fusion.everyone(1)
     engaged = group.engaged[:, 0]
-    signal = group.mean_sender_gain(1)[engaged] * record.power_mw[0, 0]
+    signal = group.mean_signal(1, record.power_mw.T)[0][engaged]
     return GroupSum(record.network.energy_model, group.mean_jamming(1)[:, engaged], signal, signal >= 0)
 
 

@@ -40,7 +40,7 @@ def test_the_exact_budget_matches_a_dense_fft_over_all_groups(samples, epsilon):
     jamming, gains = random_lanes(np.random.default_rng(samples), 3, 3, 2, spread_db=20)
     limits = ExactBudget(EnergyModel(Radiometer(samples)), list_groups(3, 2), epsilon).limits(jamming, gains)
     for lane in range(2):
-        dense_dbm = fft_budget_dbm(jamming[..., lane], gains[0, :, lane], samples, 2, epsilon)
+        dense_dbm = fft_budget_dbm(jamming[..., lane], gains[0, 0, :, lane], samples, 2, epsilon)
         assert -0.02 <= to_db(limits.power_mw[0, lane]) - dense_dbm <= 0
 
 
@@ -48,7 +48,7 @@ def test_the_exact_budget_matches_a_dense_fft_over_all_groups(samples, epsilon):
 def test_on_paper_it_is_within_a_quarter_of_a_decibel(paper, policy):
     (record,) = records_of(paper, policy=policy, replications=300)
     cover, fast = record._conduct.cover, record.network.budget
-    exact = ExactBudget(fast.model, fast.groups, fast.epsilon).limits(cover.jamming[0], cover.sender_gain)
+    exact = ExactBudget(fast.model, fast.groups, fast.epsilon).limits(cover.jamming[0], cover.sender_gains)
     below_db = to_db(exact.power_mw / cover.limits.power_mw) + 0.005
     assert 0 <= below_db.min() <= below_db.max() <= 0.25
 
@@ -84,12 +84,12 @@ def test_the_fast_threshold_is_as_good_as_the_best(seed, jammers, log_samples, o
     budget = FittedBudget(EnergyModel(Radiometer(samples)), list_groups(2, 2), 0.1)
     signal = gains[0] * budget.limits(jamming, gains).power_mw[0] * from_db(over_db)
     for lane, threshold in enumerate(budget.threshold(jamming, signal, np.ones((2, 4), bool))):
-        problem = jamming[..., lane], signal[:, lane], samples
+        problem = jamming[..., lane], signal[..., lane], samples
         assert detection_error(*problem, threshold=threshold) <= detection_error(*problem) + 0.01
 
 
 def test_gaussian_signals_can_be_easier_for_a_pair():
-    jamming, gains = np.array([[[1e4], [0.0]]]), np.array([[[1e-6], [1.0]]] * 2)
+    jamming, gains = np.array([[[1e4], [0.0]]]), np.array([[[[1e-6], [1.0]]]] * 2)
     pair_only = np.array([[0, 1], [0, 1]], np.int32)
     constant, gaussian = (
         ExactBudget(EnergyModel(Radiometer(10, g)), pair_only, 0.01).limits(jamming, gains).power_mw[0, 0]

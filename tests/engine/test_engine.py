@@ -71,8 +71,8 @@ def test_no_view_holds_the_activity_or_a_wardens_fading(paper):
     wardens, seen, energies = compile_network(paper).keys[-4:], [], []
     for changes in ({"source.activity": 0}, {"source.activity": 1}, {"channel.fading": OtherFadingAtWardens()}):
         engine = Engine(Setup.bare(paper.with_changes({"source.activity": 0, **changes})), Lanes.of(range(20)), seed=0)
-        values = [public_values(view) for view in engine.open_slot()]
-        views = engine.send_bids(np.random.default_rng(0).random((20, 8)))
+        values = [public_values(view) for view in engine.open_slot()[0]]
+        views = engine.send_bids(np.random.default_rng(0).random((1, 8, 20)))
         seen.append(
             [*values, *map(public_values, views), public_values(views[0].public), *map(public_values, views[0].hops)]
         )

@@ -261,7 +261,7 @@ def through(*nodes):
         ({"routing": "relay", "topology.relays": 0}, "there is no relay"),
         ({"routing": "direct", "policy": OldActor()}, "Use view.hops"),
         ({"policy": OldActor()}, "must define bid"),
-        ({"routing": "direct", "policy": OldPlanner()}, "chosen the route itself"),
+        ({"routing": "direct", "policy": OldPlanner()}, "chosen the routes itself"),
         ({"routing": "direct", "policy": {"kind": "fixed", "forwarder": "R1"}}, "holds no election"),
         ({"routing": "direct", "policy": "rlrs"}, 'needs routing = "relay"'),
         ({"policy": {"kind": "fixed", "jammers": {"D": 0.0}}}, "jamming.full_duplex"),

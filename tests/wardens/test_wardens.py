@@ -175,7 +175,7 @@ def test_noise_is_never_fitted_into_a_detector(quick_probes):
 
 
 def test_a_measurement_overrules_the_calculation(monkeypatch):
-    monkeypatch.setattr("netsim.detection.budget.FittedBudget.margin_db", -3.0)
+    monkeypatch.setattr("netsim.detection.budget.FittedBudget._margin_db", lambda *_: -3.0)
     result = netsim.run(reference("no-jammer"))
     assert (result.exposed_slots, result.covert, result.covert_rate.mean) == (0, False, 0)
 
@@ -193,7 +193,7 @@ def test_the_likelihood_ratio_is_a_ratio_of_densities(samples, jamming):
     rng, signal, lanes = np.random.default_rng(0), 0.3 * (sum(jamming) + samples**-0.5), 200_000
     power = rng.exponential(size=(lanes, len(jamming))) @ jamming + rng.exponential(signal, lanes)
     energy = rng.noncentral_chisquare(2 * samples, 2 * samples * power) / (2 * samples)
-    problem = np.array(jamming).reshape(-1, 1).repeat(lanes, axis=1), np.full(lanes, signal)
+    problem = np.array(jamming).reshape(-1, 1).repeat(lanes, axis=1), np.full((1, lanes), signal)
     llr = unknown_fading_llr(EnergyModel(Radiometer(samples)), *problem, energy)
     exact = 1 - detection_error(np.reshape(jamming, (-1, 1)), [signal], samples)
     # Under sending, this mean is the total variation distance.
@@ -206,14 +206,14 @@ def test_the_likelihood_ratio_is_a_ratio_of_densities(samples, jamming):
 def test_the_gap_over_many_slots_is_that_of_summed_ratios(jamming, signal, slots):
     rng, lanes, model = np.random.default_rng(0), 600_000, EnergyModel(Radiometer(100))
     power = rng.exponential(size=(lanes, len(jamming))) @ jamming + rng.exponential(signal, lanes)
-    problem = np.array(jamming).reshape(-1, 1).repeat(lanes, axis=1), np.full(lanes, float(signal))
+    problem = np.array(jamming).reshape(-1, 1).repeat(lanes, axis=1), np.full((1, lanes), float(signal))
     summed = (
         unknown_fading_llr(model, *problem, rng.noncentral_chisquare(200, 200 * power) / 200)
         .reshape(-1, slots)
         .sum(axis=1)
     )
     sampled = np.maximum(1 - np.exp(-summed), 0)
-    (found,) = many_slots_gap(model, np.reshape(jamming, (-1, 1, 1)), np.array([[signal]], float), slots)
+    (found,) = many_slots_gap(model, np.reshape(jamming, (-1, 1, 1)), np.array([[[signal]]], float), slots)
     assert found == pytest.approx(sampled.mean(), abs=3 * stats.sem(sampled) + 0.015 * found)
 
 

@@ -15,7 +15,7 @@ from netsim_agents.training.variety import outside
 
 
 def require_one_elected_relay(network: Network, who: str) -> None:
-    if not (network.holds_election and network.hops == 2):
+    if not network.elects_one_relay:
         raise InputError(f'{who} needs routing = "relay". Under another routing, use rrs, fixed, greedy or search.')
     for key in ("full_duplex", "by_source"):
         if getattr(network.scenario.jamming, key):

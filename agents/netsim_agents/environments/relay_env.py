@@ -140,10 +140,10 @@ class RelayEnv(ParallelEnv):  # type: ignore[misc]
     def _open_slot(self) -> None:
         self._unit_mw: Array | None = None
         self._rows = np.zeros((len(self.possible_agents), len(OBSERVATION)), np.float32)
-        self._rows[:, 2:_FIRST_JAM_FEATURE] = [bid_features(view)[:, 0] for view in self._engine.open_slot()]
+        self._rows[:, 2:_FIRST_JAM_FEATURE] = [bid_features(view)[:, 0] for view in self._engine.open_slot()[0]]
 
     def _bid(self, bids: Array) -> None:
-        views = self._engine.send_bids(bids[None, : self._setup.network.relays])
+        views = self._engine.send_bids(bids[None, : self._setup.network.relays, None])
         inputs = [jam_inputs(view) for view in views]
         self._unit_mw = np.concatenate([own.unit_mw for own in inputs])
         self._rows[:, 0] = self._rows[views[0].forwarder[0], 1] = 1

@@ -48,21 +48,21 @@ def collect(
 
 
 def _explore(engine: Engine, mind: Mind, preset: Preset, padded_to: tuple[int, int]) -> Fields:
-    views = engine.open_slot()
+    (views,) = engine.open_slot()
     network = views[0].public.network
     features = np.stack([bid_features(view) for view in views])
     outputs = _outputs(mind.bid_net, features)
     if mind.jam_net is None:
         noise = np.stack([preset.bid_noise * _noise(views, "bid"), preset.jam_noise * _noise(views, "jam")], axis=1)
         action = (np.tanh(outputs) + noise).clip(-1, 1)
-        engine.send_bids(action[: network.relays, 0].T)
+        engine.send_bids(action[None, : network.relays, 0])
         jam_dbm = absolute_jam_dbm(action[:, 1], network.scenario)
         fields = {"bid_features": features, "action": action}
     else:
         # Now and then any relay wins, so that poor ones learn to bid low too.
         anyone = views[0].public.random("explore").uniform() < _RANDOM_FORWARDER_SHARE
         bids = outputs[:, 0] * ~anyone + preset.bid_noise * _noise(views, "bid")
-        jam_views = engine.send_bids(bids[: network.relays].T)
+        jam_views = engine.send_bids(bids[None, : network.relays])
         jam_dbm, fields = _jam(jam_views, mind.jam_net, preset, padded_to)
         fields["state_features"] = features[: network.relays].max(axis=0)
         fields["forwarder_features"] = features[jam_views[0].forwarder, :, np.arange(views[0].lanes)].T

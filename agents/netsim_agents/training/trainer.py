@@ -113,7 +113,7 @@ class Trainer:
         replications = range(min(_EVALUATION_SLOTS, self.replay.capacity) // _EVALUATION_LENGTH)
         tally = Tally(setup.network, replications)
         drive(setup, Extent(replications, _EVALUATION_LENGTH, derived_seed(manifest.seed, "evaluation")), [tally])
-        sums = tally.by_unit().sum(axis=1)
+        sums = tally.by_unit()[0].sum(axis=1)
         point = CurvePoint(
             updates=manifest.updates,
             slots=self.replay.added,

@@ -13,10 +13,10 @@ from netsim.experiments.sweeps.fingerprint import source_digest
 from netsim.experiments.sweeps.folder import SavedPoint, this_version
 from netsim.experiments.sweeps.grid import Point, describe
 from netsim.experiments.sweeps.sliver import sliver_digest
-from netsim.experiments.sweeps.table import result_cells
+from netsim.experiments.sweeps.table import Columns, result_cells
 from netsim.registry.scenarios import with_parts
 from netsim.running.job import Extent, measure
-from netsim.scenario import Part, limits
+from netsim.scenario import Part
 from netsim.verdict.designer import designed
 from netsim.verdict.memory import refuse_hidden_state
 
@@ -63,7 +63,7 @@ def netsim_was_edited(stored: SavedPoint) -> bool:
 
 def same_numbers(first: SavedPoint, second: SavedPoint) -> bool:
     """To rounding, which differs between machines."""
-    one, other = (result_cells({**point.result, "notes": ()}, limits.HOPS) for point in (first, second))
+    one, other = (result_cells({**point.result, "notes": ()}, Columns(flows=1)) for point in (first, second))
     return all(_same(one[name], other.get(name)) for name in one)
 
 

@@ -15,6 +15,7 @@ from netsim.engine.record import SlotRecord
 from netsim.engine.setup import Setup
 from netsim.running.job import Extent, drive
 from netsim.verdict.designer import Designer
+from netsim.verdict.memory import choices
 from netsim.verdict.threats import threats_of
 
 _FEWEST_SLOTS, _ONE_IN = 4096, 50
@@ -27,15 +28,9 @@ def sliver_digest(setup: Setup, extent: Extent) -> str:
 
     def add(record: SlotRecord) -> None:
         decisions = [values for hop in record._judgements for values in (hop.score, hop.threshold)]
-        plan = record.positions_m, record.bids, record.relays, record.jam_mw_by_hop, record.power_mw
-        for values in (
-            *plan,
-            record.sinr,
-            record.offered_rate,
-            record.judged,
-            *decisions,
-            *([np.concatenate(record._queued.events)] if record._queued else ()),
-        ):
+        flows = [values for flow in record.flows for values in (flow.power_mw, flow.sinr, flow.offered_rate)]
+        events = [np.concatenate(queued.events) for queued in record._queued.values()]
+        for values in (record.positions_m, choices(record), *flows, record.judged, *decisions, *events):
             digest.update(values.tobytes())
 
     scenario, designer = setup.network.scenario, Designer(setup, extent.slots, extent.seed)

@@ -59,7 +59,7 @@ def sweep(
         dask: the address of a Dask scheduler. The other arguments are those of `run`.
     """
     if metric not in table.METRICS:
-        raise InputError(f"metric = {metric!r}: unknown. {suggest(metric, table.metrics_of(2))}")
+        raise InputError(f"metric = {metric!r}: unknown. {suggest(metric, table.Columns(hops=2, flows=2).metrics)}")
     workers, against = Workers(jobs, dask), parts_of(design_against or ())
     refuse_second_design(against, [*vary, *(changes or ())])
     points = grid_points(scenario, vary, policies, wardens, changes or {})
@@ -67,9 +67,17 @@ def sweep(
         Extent.checked(point.scenario, replications, slots, seed) if point.scenario else None for point in points
     ]
     _refuse_if_none_can_run(points, against)
-    queued = any(point.scenario and point.scenario.source.traffic for point in points)
-    if metric not in table.metrics_of(limits.HOPS, queued):
-        raise InputError(f"metric = {metric!r}: it needs queued messages. Set source.traffic.")
+    scenarios = [point.scenario for point in points if point.scenario]
+    columns = table.Columns(
+        flows=max(len(each.every_flow) for each in scenarios), queued=any(each.queues for each in scenarios)
+    )
+    if metric not in columns.metrics:
+        lacking = (
+            "more flows. Add [[flows]]"
+            if metric in columns._replace(flows=limits.FLOWS).metrics
+            else "queued messages. Set source.traffic"
+        )
+        raise InputError(f"metric = {metric!r}: it needs {lacking}.")
     labels = [{key: table.cell_of(value) for key, value in point.labels.items()} for point in points]
     checked = next(extent for extent in extents if extent)
     options = {
@@ -102,9 +110,9 @@ def sweep(
                 advance(1)
 
     finished = [outcome.result for outcome in outcomes.values() if isinstance(outcome, SavedPoint)]
-    hops = max([*map(table.hops_in, finished), int(metric.partition("_hop")[2] or 1)])
+    columns = columns._replace(hops=table.hops_in(finished, metric))
     frame = table.to_frame(
-        [_row(labels[number], point, outcomes[number], options, hops, queued) for number, point in enumerate(points)]
+        [_row(labels[number], point, outcomes[number], options, columns) for number, point in enumerate(points)]
     )
     if folder:
         table.write_csv(frame, folder.folder / "results.csv")
@@ -162,9 +170,9 @@ def _still_true(
 
 
 def _row(
-    labels: dict[str, Any], point: Point, outcome: Outcome, options: dict[str, Any], hops: int, queued: bool
+    labels: dict[str, Any], point: Point, outcome: Outcome, options: dict[str, Any], columns: table.Columns
 ) -> dict[str, Any]:
-    cells = table.result_cells(None if isinstance(outcome, str) else outcome.result, hops, queued)
+    cells = table.result_cells(None if isinstance(outcome, str) else outcome.result, columns)
     if not isinstance(outcome, str) and outcome.netsim_version != this_version():
         made_by = f"netsim {outcome.netsim_version} computed this row; the changelog lists what has changed since."
         cells["notes"] = f"{cells['notes']} {made_by}".strip()

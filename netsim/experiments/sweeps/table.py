@@ -1,9 +1,10 @@
 """A sweep's results as a tidy table, and as a plot."""
 
 import numbers
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 from matplotlib.axes import Axes
@@ -21,6 +22,7 @@ _QUEUE_METRICS = {
     "delivered_share": "share of messages delivered",
     "energy_j_per_bit": "energy (J/bit)",
 }
+_FLOW_METRICS = {"covert_rate": "covert rate (bit/s/Hz)", "outage": "outage", "latency_s": "mean latency (s)"}
 METRICS = {
     "covert_rate": "covert rate (bit/s/Hz)",
     "rate": "rate (bit/s/Hz)",
@@ -28,6 +30,12 @@ METRICS = {
     "throughput_bps": "throughput (bit/s)",
     **{f"detection_error_hop{hop}": f"detection error on hop {hop}" for hop in range(1, limits.HOPS + 1)},
     "jamming_power_mw": "jamming power (mW)",
+    "fairness": "Jain's fairness index",
+    **{
+        f"{metric}_flow{flow}": f"{words}, flow {flow}"
+        for flow in range(1, limits.FLOWS + 1)
+        for metric, words in _FLOW_METRICS.items()
+    },
     **_QUEUE_METRICS,
 }
 _COPIED = ("covert", "designed_against", "backoff_db", "exposed_slots", "replications", "slots", "seed")
@@ -40,26 +48,47 @@ def cell_of(value: Any) -> Any:
     return format_value(value) if isinstance(value, list | dict) else "none" if value is None else Part.of(value).kind
 
 
-def metrics_of(hops: int, queued: bool = True) -> list[str]:
-    return [
-        metric
-        for metric in METRICS
-        if int(metric.partition("_hop")[2] or 0) <= hops and (queued or metric not in _QUEUE_METRICS)
-    ]
+class Columns(NamedTuple):
+    """What a table must have room for."""
+
+    hops: int = limits.HOPS
+    flows: int = limits.FLOWS
+    queued: bool = True
+
+    @property
+    def metrics(self) -> list[str]:
+        def applies(metric: str) -> bool:
+            name, hop, flow = _parts_of(metric)
+            several = name == "fairness" or flow > 0
+            return (
+                hop <= self.hops
+                and flow <= self.flows
+                and several <= (self.flows > 1)
+                and (name in _QUEUE_METRICS) <= self.queued
+            )
+
+        return [*filter(applies, METRICS)]
 
 
-def hops_in(result: Mapping[str, Any]) -> int:
-    return len(result["transmit_power_dbm"])
+def _parts_of(metric: str) -> tuple[str, int, int]:
+    """Its name, its hop and its flow; 0 where it has none."""
+    name, kind, number = (*re.split(r"_(hop|flow)(\d+)", metric), "", "0")[:3]
+    return name, int(number) * (kind == "hop"), int(number) * (kind == "flow")
 
 
-def result_cells(result: Mapping[str, Any] | None, hops: int, queued: bool = True) -> dict[str, Any]:
+def hops_in(results: Iterable[Mapping[str, Any]], metric: str) -> int:
+    return max([*(len(result["transmit_power_dbm"]) for result in results), _parts_of(metric)[1], 1])
+
+
+def result_cells(result: Mapping[str, Any] | None, columns: Columns) -> dict[str, Any]:
     """The columns that a result fills; all empty for a point that failed."""
-    result = result or {}
+    result, (hops, _, queued) = result or {}, columns
     cells: dict[str, Any] = {}
-    errors = result.get("detection_error", {})
-    for metric in metrics_of(hops, queued):
-        hop = metric.removeprefix("detection_error_")
-        estimate = result.get(metric) or {"mean": errors.get(hop), "ci95": errors.get(f"{hop}_ci95")}
+    errors, flows = result.get("detection_error", {}), dict(enumerate(result.get("flows", ()), start=1))
+    for metric in columns.metrics:
+        name, hop, flow = _parts_of(metric)
+        estimate = None if hop else (flows.get(flow, {}) if flow else result).get(name)
+        estimate = estimate or {"mean": errors.get(f"hop{hop}"), "ci95": errors.get(f"hop{hop}_ci95")}
         low, high = estimate["ci95"] or (None, None)
         cells |= {metric: estimate["mean"], f"{metric}_low": low, f"{metric}_high": high}
     cells |= {

@@ -7,9 +7,9 @@ import timing
 
 import torch
 
-from netsim_agents.actors.modules import OneStepActors
 from netsim_agents.training.critics import JointCritics
 from netsim_agents.training.maddpg import Maddpg
+from netsim_agents.training.modules import OneStepActors
 from netsim_agents.training.replay import Replay
 
 AGENTS, FEATURES, TRANSITIONS, SECONDS = 8, 16, 20_000, 2.0
@@ -19,7 +19,7 @@ def updates_per_s(shared, batch):
     """The `paper` preset's classes and update, on random transitions as the baseline's are."""
     copies = 1 if shared else AGENTS
     learner = Maddpg(
-        OneStepActors(copies, [FEATURES, 64, 64]), JointCritics(copies, AGENTS, FEATURES, [128, 128]), 0.99, 0.001
+        OneStepActors(copies, [FEATURES, 64, 64, 2]), JointCritics(copies, AGENTS, FEATURES, [128, 128]), 0.99, 0.001
     )
     learner.set_learning_rates(3e-4, 3e-4)
     replay, generator = Replay(TRANSITIONS, torch.device("cpu")), torch.Generator()

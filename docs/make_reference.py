@@ -8,11 +8,13 @@ from pathlib import Path
 import netsim
 from netsim import files, testing
 from netsim.engine.design import Design
+from netsim.experiments.sweeps.table import Sweep
 from netsim.network.feedback import Feedback
 from netsim.network.public import PublicView
 from netsim.numerics.keyed import Stream
 from netsim.policies.central_view import Candidate
 from netsim.registry.entry_points import FAMILIES, load_registered, registered, summaries
+from netsim.results.collections import Audit, Comparison
 from netsim.results.messages import Messages
 from netsim.results.result import DetectionError, FlowResult
 from netsim.scenario import limits
@@ -34,6 +36,9 @@ CLASSES = [
     netsim.Scenario,
     netsim.Result,
     FlowResult,
+    Comparison,
+    Audit,
+    Sweep,
     netsim.Estimate,
     DetectionError,
     Messages,
@@ -72,12 +77,15 @@ CLASSES += [
     Stream,
     Design,
     RelayEnv,
+    netsim.RelayVectorEnv,
+    netsim.FunctionActor,
 ]
 LIMITS = {
     "Relays; and dedicated jammers": limits.RELAYS,
     "Wardens": limits.WARDENS,
     "Interferers": limits.INTERFERERS,
     "Flows": limits.FLOWS,
+    "Rounds of announcements": limits.ROUNDS,
     "Hops in a slot": limits.HOPS,
     "Transmissions by processes in one slot": limits.TRANSMISSIONS,
     "Groups of wardens": limits.GROUPS,
@@ -188,7 +196,7 @@ def api():
             if base in CLASSES
         ]
         yield f"### {cls.__name__}\n\n{summary}{''.join(bases)}"
-        if cls in (netsim.Simulation, RelayEnv):
+        if cls in (netsim.Simulation, RelayEnv, netsim.RelayVectorEnv, netsim.FunctionActor):
             details = f"{cls.__name__}{arguments(cls)}\n\n{details}"
         elif fields := [name for name in getattr(cls, "__dataclass_fields__", ()) if name[0] != "_"]:
             details = f"Fields: {', '.join(fields)}\n\n{details}"

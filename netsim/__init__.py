@@ -36,7 +36,9 @@ _HOMES = {
     "netsim.traffic.base": ["Traffic"],
     "netsim.wardens.base": ["WardenStrategy"],
     "netsim.wardens.heard": ["Heard", "Outlook"],
+    "netsim_agents.environments.encoding": ["FunctionActor"],
     "netsim_agents.environments.relay_env": ["RelayEnv"],
+    "netsim_agents.environments.vector_env": ["RelayVectorEnv"],
     "netsim_agents.export.export": ["export"],
     "netsim_agents.training.train": ["train"],
 }
@@ -80,7 +82,9 @@ if TYPE_CHECKING:
     from netsim.wardens.base import WardenStrategy as WardenStrategy
     from netsim.wardens.heard import Heard as Heard
     from netsim.wardens.heard import Outlook as Outlook
+    from netsim_agents.environments.encoding import FunctionActor as FunctionActor
     from netsim_agents.environments.relay_env import RelayEnv as RelayEnv
+    from netsim_agents.environments.vector_env import RelayVectorEnv as RelayVectorEnv
     from netsim_agents.export.export import export as export
     from netsim_agents.training.train import train as train
 

@@ -1,10 +1,11 @@
-"""Text, tables and progress bars. Users' words go through `plain_text`, and are never read as markup."""
+"""Text and tables, for a terminal or a notebook. Users' words go through `plain_text`, and are never read as markup."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
+from html import escape
+from io import StringIO
 
 from rich import box
-from rich.console import Console
+from rich.console import Console, Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
@@ -24,16 +25,47 @@ def make_table(headers: Sequence[str], rows: Iterable[Sequence[object]], words: 
     return table
 
 
-@contextmanager
-def progress_bar(label: str, total: float | None, wanted: bool) -> Iterator[Callable[..., None]]:
-    """Yield `advance(amount, label=None)`. The bar goes to standard error, and only to a terminal."""
-    console = Console(stderr=True) if wanted else None
-    if console is None or not console.is_terminal:
-        yield lambda *_: None
-        return
-    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+def as_text(*parts: RenderableType) -> str:
+    console = Console(
+        file=(text := StringIO()),
+        width=100,
+        color_system=None,
+        force_jupyter=False,
+        highlight=False,
+        markup=False,
+        emoji=False,
+    )
+    console.print(*parts)
+    return "\n".join(line.rstrip() for line in text.getvalue().splitlines())
 
-    columns = (TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn(), TimeRemainingColumn())
-    with Progress(*columns, console=console, transient=True) as bar:
-        task = bar.add_task(plain_text(label).plain, total=total)
-        yield lambda amount, label=None: bar.update(task, advance=amount, description=label)
+
+def as_html(*parts: RenderableType) -> str:
+    """The classes keep a notebook from reading a name with $ in it as a formula."""
+    return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(map(_html, parts))}</div>'
+
+
+def _html(part: RenderableType) -> str:
+    if isinstance(part, Group):
+        return "".join(map(_html, part.renderables))
+    if not isinstance(part, Table):
+        return f"<p>{_inline(part)}</p>" if str(part) else ""
+
+    def row(tag: str, cells: Iterable[RenderableType]) -> str:
+        pairs = zip(part.columns, cells, strict=True)
+        return (
+            "<tr>"
+            + "".join(f'<{tag} style="text-align:{column.justify}">{_inline(cell)}</{tag}>' for column, cell in pairs)
+            + "</tr>"
+        )
+
+    headers, rows = (
+        [column.header for column in part.columns],
+        zip(*(column.cells for column in part.columns), strict=True),
+    )
+    head = f"<thead>{row('th', headers)}</thead>" * any(map(str, headers))
+    return f"<table>{head}<tbody>{''.join(row('td', cells) for cells in rows)}</tbody></table>"
+
+
+def _inline(words: RenderableType) -> str:
+    text = escape(str(words).strip()).replace("\n", " ")
+    return f"<b>{text}</b>" if "bold" in str(getattr(words, "style", "")) else text

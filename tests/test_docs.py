@@ -48,7 +48,7 @@ def test_page(page, cli, quick_probes):
 @pytest.mark.parametrize("script", sorted((ROOT / "examples").glob("*.py")), ids=lambda script: script.name)
 def test_example(script, tmp_path, monkeypatch, capsys, quick_probes):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sys, "argv", [str(script), *(["2048"] if script.stem == "pettingzoo_ppo" else [])])
+    monkeypatch.setattr(sys, "argv", [str(script), *(["2048"] if script.stem == "own_algorithm" else [])])
     runpy.run_path(str(script), run_name="__main__")
     assert re.search(r"\d", capsys.readouterr().out)
 

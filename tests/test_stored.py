@@ -1,8 +1,10 @@
 """Files of each released format, as that release wrote them. Add to `stored`; never rewrite what is there."""
 
+import json
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -19,7 +21,9 @@ def test_a_scenario_file_opens(paper):
 
 def test_a_trace_opens_whole():
     trace = netsim.read_trace(VERSION_1 / "trace")
-    assert trace.complete and all(len(trace[name]) for name in TABLES.keys() - {"processes", "messages", "flows"})
+    assert trace.complete and all(
+        len(trace[name]) for name in TABLES.keys() - {"processes", "messages", "flows", "announcements"}
+    )
     assert trace.where("active").rate_bps_hz.mean() == pytest.approx(trace.manifest.result["rate"]["mean"], rel=1e-6)
     assert trace.slot(1, 2).explanation
 
@@ -57,3 +61,12 @@ def test_a_sweep_folder_with_a_users_code_resumes_unless_that_was_edited(tmp_pat
 def test_a_checkpoint_runs_and_fine_tunes(tmp_path):
     assert netsim.run("paper", policy=VERSION_1 / "policy", replications=500, slots=4).covert_rate.mean > 0.7
     assert train("paper", tmp_path, start_from=VERSION_1 / "policy", updates=1).curve[0].covert_rate > 0.7
+
+
+@pytest.mark.parametrize(("case", "then"), json.loads((VERSION_1 / "actions.json").read_text()).items())
+def test_a_checkpoint_and_an_onnx_file_act_as_they_did(paper, case, then):
+    record = netsim.Simulation(
+        paper.with_changes(then["changes"]), policy=VERSION_1 / case.partition("/")[0], replications=4
+    ).step()
+    assert record.bids == pytest.approx(np.array(then["bids"]), abs=2e-4)
+    assert record.jam_mw == pytest.approx(np.array(then["jam_mw"]), rel=2e-4)

@@ -1,9 +1,4 @@
-"""Learning: MADDPG relays and all else that needs torch.
+"""Learned relays: their actors, which run without torch, and all that trains and exports them.
 
-`netsim.train`, `netsim.export` and `netsim.RelayEnv` lead here.
+`netsim.train`, `netsim.export`, `netsim.RelayEnv` and `netsim.RelayVectorEnv` lead here.
 """
-
-from netsim import interrupts
-
-with interrupts.held(unless_repeated=True):  # An interrupt within torch's import aborts the process.
-    import torch  # noqa: F401

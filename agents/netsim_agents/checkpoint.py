@@ -6,27 +6,34 @@ whole checkpoint, whenever a save is cut short, and a damaged file is noticed.
 
 import hashlib
 import os
+from collections.abc import Mapping
 from contextlib import suppress
+from itertools import pairwise
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
-import safetensors.torch
-import torch
+import safetensors.numpy
 from pydantic import BaseModel, ConfigDict, Field
 
+from netsim.arrays import Array
 from netsim.engine.design import Design
 from netsim.errors import InputError
 from netsim.files import atomic, write_text
-from netsim.scenario import limits
+from netsim.scenario import Scenario, limits
 from netsim.scenario.explain import parse_stored
 from netsim_agents.actors.features import BID_FEATURES, JAM_FEATURES
-from netsim_agents.actors.modules import Actors, Batch
-from netsim_agents.actors.networks import seeded
-from netsim_agents.training.presets import Preset
-from netsim_agents.training.variety import Coverage
+from netsim_agents.actors.mind import layers_of
+from netsim_agents.actors.perceptron import Layers
+from netsim_agents.actors.revising import REVISE_FEATURES
+from netsim_agents.coverage import Coverage
+from netsim_agents.presets import Preset
 
 MANIFEST = "policy.json"
 SHIPPED = Path(__file__).parent / "weights"
+Shipped = Literal["paper", "hardened"]
+Tensors = dict[str, Array]
+Value = TypeVar("Value")
+_JAM_FEATURES_OF_VERSION_1 = 38
 _FileName = Annotated[str, Field(pattern=r"^[a-z]+-[0-9a-f]{16}\.safetensors$")]
 
 
@@ -45,12 +52,25 @@ class PolicyCard(BaseModel):
 
     model_config = ConfigDict(extra="forbid")
 
-    format_version: Literal[1] = 1
+    format_version: Literal[1, 2] = 2
     preset: Preset
     helpers: int = Field(ge=1, le=2 * limits.RELAYS)
     bid_features: tuple[str, ...] = BID_FEATURES
     jam_features: tuple[str, ...] = JAM_FEATURES
+    revise_features: tuple[str, ...] = ()  # None unless it was trained with several rounds.
+    by_hop: bool = False  # Whether it picks a power for each hop on a route of two, too.
     trained_on: Coverage
+
+    def sizes(self) -> dict[str, tuple[int, list[int]]]:
+        """For each of the actor's networks: how many copies there are, and the widths from its input to its output."""
+        if self.preset.name == "paper":
+            return {"bid": (self.helpers, [len(self.bid_features), 64, 64, 2])}
+        widths = {
+            "bid": [len(self.bid_features), 32, 16, 1],
+            "jam": [len(self.jam_features), 64, 48, 1],
+            "revise": [len(self.revise_features), 48, 32, 1],
+        }
+        return {role: (1, sizes) for role, sizes in widths.items() if sizes[0]}
 
 
 class Manifest(PolicyCard):
@@ -61,18 +81,33 @@ class Manifest(PolicyCard):
     updates: int = 0
     seconds: float = 0.0
     replay_added: int = 0
-    opponent: Design = Design()  # What the warden that is trained against has learnt.
+    opponent: Design = Design()  # The back-offs that the reward rests on.
+    binding: list[int] = []  # Which of the strategies trained against needed one at the last evaluation.
+    boost: float = 1.0  # On the SINR in the reward, where the rate at the last evaluation was too low to learn from.
     curve: list[CurvePoint] = []
+    keeps_last: bool = False  # Where the curve measures only one of the many scenarios that are trained on.
     files: dict[Literal["best", "learner"], _FileName] = {}
 
+    @property
+    def kept(self) -> CurvePoint | None:
+        """The evaluation of the actors that runs use."""
+        return max(self.curve, key=lambda point: point.updates if self.keeps_last else point.covert_rate, default=None)
 
-def policy_folder(policy: str | os.PathLike[str]) -> Path:
-    return SHIPPED if str(policy).lower() == "rlrs" else Path(policy)
+
+def policy_folder(policy: str | os.PathLike[str], scenario: Scenario) -> Path:
+    """`rlrs` stands for the shipped weights that the scenario uses."""
+    if str(policy).lower() != "rlrs":
+        return Path(policy)
+    return SHIPPED / "hardened" if scenario.policy.options.get("weights") == "hardened" else SHIPPED / "paper"
 
 
 def parse_card(text: str | bytes, where: Path, model: type[PolicyCard]) -> Any:
     card = parse_stored(text, where, model)
-    if (card.bid_features, card.jam_features) != (BID_FEATURES, JAM_FEATURES):
+    jam_features = JAM_FEATURES[: _JAM_FEATURES_OF_VERSION_1 if card.format_version == 1 else None]
+    if (card.bid_features, card.jam_features) != (BID_FEATURES, jam_features) or card.revise_features not in (
+        (),
+        REVISE_FEATURES,
+    ):
         raise InputError(f"{where} lists other input features than this netsim computes. Train it again.")
     return card
 
@@ -85,39 +120,42 @@ def read_manifest(folder: Path) -> Manifest:
     return manifest
 
 
-def read_tensors(folder: Path, manifest: Manifest, role: Literal["best", "learner"]) -> Batch:
+def read_tensors(folder: Path, manifest: Manifest, role: Literal["best", "learner"]) -> Tensors:
     path = folder / manifest.files.get(role, f"the {role} file")
     if not path.is_file():
         raise InputError(f"{path} is missing. Restore it, or train again.")
     content = path.read_bytes()
     if _file_name(role, content) != path.name:
         raise InputError(f"{path} is damaged: its checksum does not match. Restore it, or train again.")
-    return safetensors.torch.load(content)
+    return safetensors.numpy.load(content)
 
 
-def load_weights(module: torch.nn.Module, tensors: Batch, prefix: str, folder: Path) -> None:
-    try:
-        module.load_state_dict(with_prefix(tensors, prefix))
-    except RuntimeError:
-        raise InputError(f"{folder}: the weights do not fit the networks in {MANIFEST}. Train it again.") from None
-
-
-def with_prefix(tensors: Batch, prefix: str) -> Batch:
+def with_prefix(tensors: Mapping[str, Value], prefix: str) -> dict[str, Value]:
     return {name.removeprefix(prefix): values for name, values in tensors.items() if name.startswith(prefix)}
 
 
-def read_actors(folder: Path) -> tuple[Manifest, Actors]:
+def do_not_fit(folder: Path) -> InputError:
+    return InputError(f"{folder}: the weights do not fit the networks in {MANIFEST}. Train it again.")
+
+
+def read_actors(folder: Path) -> tuple[Manifest, dict[str, list[Layers]]]:
     manifest = read_manifest(folder)
-    with seeded(0):
-        actors = manifest.preset.make_actors(manifest.helpers)
-    load_weights(actors, read_tensors(folder, manifest, "best"), "actors.", folder)
-    return manifest, actors
+    tensors = with_prefix(read_tensors(folder, manifest, "best"), "actors.")
+    expected = {
+        f"{role}.{kind}.{depth}": (copies, *shape)
+        for role, (copies, sizes) in manifest.sizes().items()
+        for depth, (inputs, outputs) in enumerate(pairwise(sizes))
+        for kind, shape in (("weights", (inputs, outputs)), ("biases", (1, outputs)))
+    }
+    if {name: values.shape for name, values in tensors.items()} != expected:
+        raise do_not_fit(folder)
+    return manifest, layers_of(tensors)
 
 
-def write_checkpoint(folder: Path, manifest: Manifest, best: Batch, learner: Batch) -> None:
-    roles: dict[Literal["best", "learner"], Batch] = {"best": best, "learner": learner}
+def write_checkpoint(folder: Path, manifest: Manifest, best: Tensors, learner: Tensors) -> None:
+    roles: dict[Literal["best", "learner"], Tensors] = {"best": best, "learner": learner}
     for role, tensors in roles.items():
-        content = safetensors.torch.save({name: values.cpu().contiguous() for name, values in tensors.items()})
+        content = safetensors.numpy.save(tensors)
         manifest.files[role] = _file_name(role, content)
         with atomic(folder / manifest.files[role]) as scratch:
             scratch.write_bytes(content)

@@ -73,7 +73,8 @@ class Channel(Nodes):
         """Of a relay or the destination."""
         if self.relay_noise_mw == self.destination_noise_mw:
             return self.relay_noise_mw
-        return np.where(receiver == self.destination, self.destination_noise_mw, self.relay_noise_mw)
+        is_destination = (min(self.destinations) <= receiver) & (receiver <= max(self.destinations))
+        return np.where(is_destination, self.destination_noise_mw, self.relay_noise_mw)
 
     @cached_property
     def measured_excess(self) -> Array | None:

@@ -55,8 +55,8 @@ class Nodes:
     def _own_flow(self) -> int:
         if self.flow is None:
             raise PartError(
-                f"There are {len(self.sources)} flows, so no one source or destination. "
-                "Use view.hops, or network.sources and network.destinations."
+                f"There are {len(self.sources)} flows, so no one source or destination to have a gain to. "
+                "Outside a bid, use view.hops, or network.sources and network.destinations."
             )
         return self.flow - 1
 

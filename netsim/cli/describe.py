@@ -41,8 +41,10 @@ def show_scenario(
     network = check_scenario(resolved)
     if plot is not None:
         from netsim.results.layout_plot import plot_layout
+        from netsim.results.plots import check_new_figure, save_figure
 
-        plot_layout(network, plot)
+        check_new_figure(plot)
+        save_figure(plot_layout(network), plot)
     if as_json:
         return show_json(resolved.to_dict())
     say(to_toml(resolved))

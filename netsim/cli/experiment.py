@@ -58,7 +58,7 @@ def sweep(
         print(frame.to_json(orient="records", indent=2, double_precision=15))
     else:
         show(sweep_report(frame, list(axes), metric))
-        say(f"Wrote results.csv, results.parquet and {metric}.png in {out}.")
+        say(f"Wrote results.csv, results.parquet and {metric}.png, .pdf and .svg in {out}.")
     failed = frame[frame.error != ""]
     for _, row in failed.head(_MOST_ROWS_SHOWN).iterrows():
         say(

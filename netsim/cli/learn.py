@@ -15,9 +15,13 @@ def train(
     out: Annotated[Path, Option(help="The folder to write; it runs as a policy.", show_default=False)],
     seconds: Annotated[float | None, Option(help="Train this much longer. Default: 60.")] = None,
     updates: Annotated[int | None, Option(help="Train this many more updates.")] = None,
-    warden: Annotated[str | None, Option(help="The strategy to train against. Default: the scenario's.")] = None,
+    warden: Annotated[
+        list[str] | None, Option(help="A strategy to train against; repeat it for several. Default: the scenario's.")
+    ] = None,
+    design_against: options.DesignAgainst = None,
     preset: Annotated[str | None, Option(help="shared (default), or paper for its Algorithm 1.")] = None,
     varied: Annotated[bool, Option("--varied", help="Also vary nodes, warden layouts and constants.")] = False,
+    by_hop: Annotated[bool, Option("--by-hop", help="Pick a jamming power for each hop.")] = False,
     discount: Annotated[float | None, Option(help="Replaces the preset's discount.")] = None,
     resume: Annotated[bool, Option("--resume", help="Go on with the training in --out.")] = False,
     start_from: Annotated[str | None, Option("--from", help="Fine-tune rlrs or a trained folder.")] = None,
@@ -30,13 +34,17 @@ def train(
 
     from netsim_agents.training.train import train
 
+    only = warden[0] if warden and len(warden) == 1 else None
     training = train(
-        options.resolve(scenario, settings, warden=warden),
+        options.resolve(scenario, settings, warden=only),
         out,
+        warden=only or warden or None,
+        design_against=design_against or None,
         seconds=seconds,
         updates=updates,
         preset=preset,
         varied=varied or None,
+        by_hop=by_hop or None,
         discount=discount,
         resume=resume,
         start_from=start_from,

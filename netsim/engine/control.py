@@ -26,7 +26,7 @@ def control_channel(medium: Medium, routings: Sequence[Routing], backoffs: Seque
         ]
         medium.election.send(routes := find_routes(routings, views))
 
-        asked_dbm = yield from medium.announcements
+        *_, asked_dbm = yield from medium.announcements
         plan = make_plan(network, routes, asked_dbm, slot.available, steady_jamming(network, slot.available))
         cover = Cover.of(network, plan, *slot.sensing.links.layout.to_wardens_at_worst)
         medium.agreement.send(Powers(*share_out(plan, cover, slot.links), slot.links, backoffs))

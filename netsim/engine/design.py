@@ -70,3 +70,8 @@ class Design(BaseModel):
     thresholds: tuple[Thresholds | None, ...] = ()
     reversed_hops: tuple[int, ...] = ()
     fitted: dict[str, tuple[tuple[int, ...], tuple[float, ...]]] = {}  # Each array's shape and values.
+
+    @property
+    def against_words(self) -> str:
+        names = self.designed_against.split("+")
+        return ", ".join(names) if len(names) <= 3 else f"{len(names)} strategies"

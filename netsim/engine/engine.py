@@ -25,18 +25,20 @@ from netsim.engine.source import sources
 from netsim.engine.trust import trust
 from netsim.engine.wardens import wardens
 from netsim.policies.base import Actor, Planner
-from netsim.policies.views import BidView, JamView
+from netsim.policies.rounds import Rounds
+from netsim.policies.views import BidView
 from netsim.processes.base import Events
 
 
 class Engine:
-    """Runs whole slots with `run`. With no policy, a slot takes `open_slot`, `send_bids`, `send_jamming`."""
+    """Runs whole slots with `run`. With no policy, a slot takes `open_slot`, `send_bids`, `finish_slot`."""
 
     def __init__(self, setup: Setup, lanes: Lanes, seed: int, observers: Iterable[Observer] = ()) -> None:
         keep_freed_memory()
         network, policy, backoffs = setup.network, setup.policy, setup.design.backoffs
         self.medium = medium = Medium(network, lanes, seed)
         self.env, self.observers, self.steps_done = medium.env, list(observers), 0
+        medium.explains = any(getattr(observer, "wants_reasons", False) for observer in self.observers)
         self.record: SlotRecord
         for flow, traffic in setup.traffic.items():
             medium.queues[flow] = Queue(copy_of(traffic), network, medium.draws, flow)
@@ -88,16 +90,15 @@ class Engine:
         self._run_until(lambda: slot_start.is_under_way)
         return [[BidView(flow, number) for number in helpers] for flow in slot_start.latest.sensing.flows]
 
-    def send_bids(self, bids: Array) -> list[JamView]:
-        """Take (flows, relays, lanes) bids, run to just before the jamming, and return every helper's view."""
-        self._caller.given, election = np.array(bids, float, order="C"), self.medium.election
+    def send_bids(self, bids: Array) -> Rounds:
+        """Take (flows, relays, lanes) bids, run to just before the jamming, and return the rounds to be held."""
+        self._caller.given_bids, election = np.array(bids, float, order="C"), self.medium.election
         self._run_until(lambda: election.is_under_way)
-        sensing = self.medium.slot_start.latest.sensing
-        return [JamView(sensing, number, election.latest) for number in range(self._setup.network.helpers)]
+        self._caller.rounds = Rounds(self.medium.slot_start.latest.sensing, election.latest)
+        return self._caller.rounds
 
-    def send_jamming(self, jam_dbm: Array) -> SlotRecord:
-        """Take (lanes, helpers) or (lanes, helpers, hops) powers, and finish the slot."""
-        self._caller.given = np.array(jam_dbm.T, float, order="C")
+    def finish_slot(self) -> SlotRecord:
+        """Once those rounds are over."""
         self.run(1)
         return self.record
 
@@ -117,6 +118,7 @@ class Engine:
                 self._setup,
                 medium.conduct.latest,
                 medium.bids.latest,
+                medium.announcements.latest,
                 medium.activity.latest,
                 hops,
                 medium.delivery.latest,

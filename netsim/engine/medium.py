@@ -62,7 +62,7 @@ class Medium:
         self.slot_start = Broadcast[Slot](env)
         self.bids = Broadcast[Bids | None](env)
         self.election = Broadcast[Routes](env)
-        self.announcements = Broadcast[Array](env)
+        self.announcements = Broadcast[list[Array]](env)
         self.agreement = Broadcast[Powers](env)
         self.conduct = Broadcast[Conduct](env)
         self.activity = Broadcast[Activity](env)
@@ -77,6 +77,7 @@ class Medium:
         self.log: list[LogEntry] = []
         self.others: list[Transmission] = []  # Those of users' processes that reach into this slot or its gap.
         self.positions, self.switches = Positions(network, self.draws), Switches(network, self.draws)
+        self.explains = False  # Whether a trace wants the reasons for each decision.
         self.queues: dict[int, Queue] = {}  # By flow, from 1.
         self._in_this_hop: list[Transmission] = []
 
@@ -119,7 +120,13 @@ class Medium:
         )
         public = PublicView(network, known, draws, self.switches.available, self.log)
         return Slot(
-            self.env.now, links, Sensing(sensed, public), self.switches.available, self.switches.trust, self.log
+            self.env.now,
+            links,
+            Sensing(sensed, public),
+            self.switches.available,
+            self.switches.trust,
+            self.switches.blame,
+            self.log,
         )
 
     def _end_hop(self, start: HopStart) -> HopEnd:

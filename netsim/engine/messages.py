@@ -12,8 +12,11 @@ from netsim.network.lane_view import LogEntry
 from netsim.network.plan import Plan
 from netsim.network.powers import Powers
 from netsim.policies.views import Sensing
+from netsim.wardens.explaining import Reasons
 from netsim.wardens.fusion import FusionCentre
 from netsim.wardens.heard import Heard
+
+OFFENCES = ("dropping", "lying", "not jamming")
 
 
 class Slot(NamedTuple):
@@ -24,6 +27,7 @@ class Slot(NamedTuple):
     sensing: Sensing  # As the helpers measure them.
     available: Array  # (nodes, lanes) switched on, and trusted.
     trust: Array  # (helpers, lanes)
+    blame: Array  # (helpers, lanes) the latest offences of each, as bits in the order of `OFFENCES`.
     log: list[LogEntry]
 
 
@@ -93,3 +97,4 @@ class Judgement(NamedTuple):
     score: Array
     threshold: Array
     alarm: Array
+    reasons: Reasons | None

@@ -130,8 +130,9 @@ class NodeHandle(LaneView):
             raise PartError(f"{self.name}.send: only a source has messages. To put power on the air, use transmit.")
         flow = self.network.sources.index(self._number) + 1
         if self.network.scenario.every_flow[flow - 1].traffic is None:
+            key = f"flows.{flow}" if self.network.scenario.flows else "source"
             raise PartError(
-                f'{self.name}.send needs a queue. Set source.traffic = "process", and covertness.window_slots.'
+                f'{self.name}.send needs a queue. Set {key}.traffic = "process", and covertness.window_slots.'
             )
         if not ((lengths >= 0) & (lengths <= limits.MESSAGE_BITS)).all():
             raise PartError(f"{self.name}.send: give lengths from 0 to {limits.MESSAGE_BITS:,} bits.")

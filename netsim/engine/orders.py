@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 
@@ -14,7 +15,8 @@ from netsim.network.route import Routes
 from netsim.policies.base import Actor, Planner, Policy
 from netsim.policies.baselines import weaker_hop
 from netsim.policies.central_view import CentralView, check_forwarder_is_asked_for
-from netsim.policies.views import BidView, JamView, Sensing
+from netsim.policies.rounds import Rounds
+from netsim.policies.views import BidView, Sensing
 
 
 class Orders(ABC):
@@ -25,8 +27,8 @@ class Orders(ABC):
         """(flows, relays, lanes)"""
 
     @abstractmethod
-    def jamming_dbm(self, sensing: Sensing, routes: Routes) -> Array:
-        """(helpers, lanes) for the whole slot, or (hops, helpers, lanes)."""
+    def jamming_dbm(self, sensing: Sensing, routes: Routes) -> list[Array]:
+        """After each round: (helpers, lanes) for the whole slot, or (hops, helpers, lanes)."""
 
 
 class ActorsOrders(Orders):
@@ -43,15 +45,12 @@ class ActorsOrders(Orders):
                 for_flow[number] = checked(actor.bid(BidView(flow, number)), bids.shape[2:], actor, "bid")
         return bids
 
-    def jamming_dbm(self, sensing: Sensing, routes: Routes) -> Array:
-        hops, lanes = routes.used.shape
-        asked_dbm = np.empty((len(self._actors), lanes))
-        for number, actor in enumerate(self._actors):
-            own = _checked_powers(actor.jam(JamView(sensing, number, routes)), (lanes,), hops, actor, "jam")
-            if own.ndim == asked_dbm.ndim:  # The first to give a power for each hop.
-                asked_dbm = asked_dbm[None].repeat(hops, axis=0)
-            asked_dbm[..., number, :] = own
-        return asked_dbm
+    def jamming_dbm(self, sensing: Sensing, routes: Routes) -> list[Array]:
+        (hops, lanes), rounds = routes.used.shape, Rounds(sensing, routes)
+        for view in chain.from_iterable(rounds.turns()):
+            actor = self._actors[view.number]
+            rounds.announce(view.number, _checked_powers(actor.jam(view), (lanes,), hops, actor, "jam"))
+        return rounds.asked_dbm
 
 
 class PlannersOrders(Orders):
@@ -78,10 +77,10 @@ class PlannersOrders(Orders):
             raise PartError(f"{type(self._planner).__name__}.plan must name forwarders from 0 to {network.relays - 1}.")
         return bids[None].astype(float)
 
-    def jamming_dbm(self, sensing: Sensing, routes: Routes) -> Array:
+    def jamming_dbm(self, sensing: Sensing, routes: Routes) -> list[Array]:
         if not self._picks_forwarder:
             self._plan(CentralView(sensing, self._backoffs, routes))
-        return self._asked_dbm
+        return [self._asked_dbm] * self._network.scenario.control.rounds
 
     def _plan(self, view: CentralView) -> Array | None:
         name, plan, network = type(self._planner).__name__, self._planner.plan(view), self._network
@@ -98,13 +97,14 @@ class CallersOrders(Orders):
 
     def __init__(self) -> None:
         self.policies = []
-        self.given: Array
+        self.given_bids: Array
+        self.rounds: Rounds
 
     def bids(self, sensing: Sensing) -> Array:
-        return self.given
+        return self.given_bids
 
-    def jamming_dbm(self, sensing: Sensing, routes: Routes) -> Array:
-        return self.given
+    def jamming_dbm(self, sensing: Sensing, routes: Routes) -> list[Array]:
+        return self.rounds.asked_dbm
 
 
 def _checked_powers(given: object, shape: tuple[int, ...], hops: int, policy: Policy, method: str) -> Array:

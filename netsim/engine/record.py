@@ -13,10 +13,11 @@ from netsim.engine.messages import Activity, Bids, Conduct, HopEnd, Judgement
 from netsim.engine.queue import Queue
 from netsim.engine.setup import Setup
 from netsim.errors import PartError
-from netsim.network.feedback import Feedback
+from netsim.network.feedback import Feedback, hop_columns
 from netsim.network.lane_view import LogEntry
 from netsim.network.network import Network
 from netsim.network.plan import once_each
+from netsim.network.public import PublicView
 from netsim.network.route import Route, Routes
 from netsim.numerics.keyed import Draws
 from netsim.numerics.units import to_db
@@ -38,6 +39,7 @@ class SlotRecord:
     _setup: Setup
     _conduct: Conduct
     _bids: Bids | None
+    _announcements: Sequence[Array]
     _activity: Activity
     _hops: Sequence[HopEnd]
     _delivered: Array
@@ -115,6 +117,11 @@ class SlotRecord:
             if self._bids
             else np.full((self.network.relays, len(self.slot)), np.nan)
         )
+
+    @property
+    def control_messages(self) -> Array:
+        """A bid for each flow from each available relay, if any is asked for; and each available helper's announcements."""
+        return self._conduct.slot.sensing.public.once_a_layout(_control_messages)
 
     @property
     def relays(self) -> Array:
@@ -241,8 +248,10 @@ class SlotRecord:
     def feedback(self) -> Feedback:
         """What the relays learn of the slot."""
         replication, slot = self.replication.astype(np.int64), self.slot.astype(np.int64)
-        sinr = lanes_first(self._sinr.swapaxes(0, 1).reshape(-1, len(slot)))
-        return Feedback(replication, slot, sinr, frozen(in_order_sum(self._offered_rates)), self._routes)
+        sinr = hop_columns(self._sinr)
+        return Feedback(
+            replication, slot, sinr, frozen(in_order_sum(self._offered_rates)), self._routes, self._unplanned_mw
+        )
 
     @property
     def _draws(self) -> Draws:
@@ -263,6 +272,12 @@ class SlotRecord:
         rate, drops = self.network.rate(self._routes.weakest(self._sinr)), self._conduct.drops
         return rate if drops is None else rate * ~drops.any(axis=0)
 
+    def _unplanned_mw(self) -> Array:
+        """(hops, flows, lanes) the noise and interference that the pilots' SINRs imply, less those of the plan."""
+        powers, seen = self._conduct.agreement, [hop.reception for hop in self._hops]
+        planned = powers.pilots.floor_mw
+        return np.asarray(np.stack([at.noise_mw + at.interference_mw for at in seen]) - planned)
+
     def _own(self, asked: str) -> int:
         if self._flow is None:
             self._routes.only(f"record.{asked}", f"record.flows[0].{asked}, and so on")
@@ -279,6 +294,12 @@ class SlotRecord:
 
     def _sum(self, by_flow: Array) -> Array:
         return frozen(in_order_sum(by_flow) if self._flow is None else by_flow[self._flow])
+
+
+def _control_messages(public: PublicView) -> Array:
+    network, scenario = public.network, public.network.scenario
+    bids = public.available[:, : network.relays].sum(axis=1) * (len(network.sources) * network.holds_election)
+    return frozen(bids + public.available.sum(axis=1) * (scenario.control.rounds * scenario.jamming.enabled))
 
 
 Observer = Callable[[SlotRecord], object]

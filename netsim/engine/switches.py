@@ -15,6 +15,7 @@ class Switches:
         self._network, self.present = network, nodes_present(network, draws)
         self.on = self.available = self.present
         self.trust: Array = np.broadcast_to(1.0, (network.helpers, len(draws.slot)))
+        self.blame: Array = np.broadcast_to(np.uint8(0), self.trust.shape)
         self._settled = self.on, self.trust
 
     def switch(self, node: int, on: Array | bool) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from netsim.arrays import Array, in_order_sum
 from netsim.channel.air import ANY_TIME
 from netsim.engine.medium import Medium
-from netsim.engine.messages import Conduct
+from netsim.engine.messages import OFFENCES, Conduct
 from netsim.network.network import Network
 from netsim.numerics.keyed import of_flow
 from netsim.processes.base import Events
@@ -20,30 +20,34 @@ def trust(medium: Medium) -> Events:
     network = medium.network
     settings, message_slots = network.scenario.trust, network.scenario.source.message_slots
     offences, lanes = np.zeros((network.helpers, medium.lanes)), np.arange(medium.lanes)
+    blame = medium.switches.blame
     while True:
         hops = yield from medium.slot_end
         conduct, bids = medium.conduct.latest, medium.bids.latest
         offences *= 0.5 ** (1 / settings.recovery_slots)
-        routes = conduct.plan.routes
+        routes, (dropped, lied, missing) = conduct.plan.routes, np.zeros((len(OFFENCES), *offences.shape), bool)
         # A source knows every hop's SINR, so it knows when an acknowledgement was due; and the next node heard nothing.
         due = hops[0].sent & np.all(
             [hop.decodable | ~used for hop, used in zip(hops, routes.used_by_flow, strict=True)], axis=0
         )
         for relays, (received, passed_on) in zip(routes.relays if network.relays else (), pairwise(hops), strict=False):
             for flow, (relay, kept) in enumerate(zip(relays, due & received.sent & ~passed_on.sent, strict=True)):
-                offences[relay, lanes] += (relay >= 0) & kept
+                dropped[relay, lanes] |= (relay >= 0) & kept
                 if bids and bids.announced is not bids.honest:
                     # All hear a winner's two gains, and so can work out what it should have bid.
-                    offences[relay, lanes] += (relay >= 0) & (bids.announced[flow] != bids.honest[flow])[relay, lanes]
+                    lied[relay, lanes] |= (relay >= 0) & (bids.announced[flow] != bids.honest[flow])[relay, lanes]
         if len(conduct.plan.jamming[0].node):
-            missing = np.zeros(offences.shape, bool)
             for own in network.flows:
                 suspect, blamed = _missing_jammer(own, conduct)
                 missing[suspect, lanes] |= blamed
-            offences += missing
+        for offended in (dropped, lied, missing):
+            offences += offended
+        blame = np.where(
+            dropped | lied | missing, np.packbits([dropped, lied, missing], axis=0, bitorder="little")[0], blame
+        )
         # Acting within a message would let the plan show that the message is real.
         if (int(medium.draws.slot[0]) + 1) % message_slots == 0:
-            medium.switches.trust = np.exp2(-offences)
+            medium.switches.trust, medium.switches.blame = np.exp2(-offences), blame
 
 
 def _missing_jammer(network: Network, conduct: Conduct) -> tuple[Array, Array]:

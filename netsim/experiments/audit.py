@@ -9,11 +9,11 @@ from typing import Any
 from netsim.defaults import REPLICATIONS
 from netsim.engine.setup import Setup
 from netsim.errors import InputError
+from netsim.progress import progress_bar
 from netsim.registry.scenarios import ScenarioLike, with_parts
-from netsim.results.result import Result
-from netsim.results.roc import RocObserver, plot_roc
+from netsim.results.collections import Audit
+from netsim.results.roc import RocObserver
 from netsim.running.job import Extent, measure
-from netsim.terminal import progress_bar
 from netsim.verdict.designer import Designer
 from netsim.verdict.memory import refuse_hidden_state
 from netsim.verdict.threats import every_strategy, threats_of
@@ -29,8 +29,8 @@ def audit(
     slots: int | None = None,
     seed: int = 0,
     plot: str | os.PathLike[str] | None = None,
-    progress: bool = False,
-) -> list[Result]:
+    progress: bool = True,
+) -> Audit:
     """One result for each strategy. Its `backed_off` is the run once the network designs for that strategy.
 
     Its `against_all` is the same in each: the run that is designed against all of them at once.
@@ -43,7 +43,7 @@ def audit(
     if isinstance(wardens, str):
         raise InputError('wardens: give a list, such as ["egc", "informed"].')
     if plot is not None:
-        from netsim.results.plots import check_new_figure
+        from netsim.results.plots import check_new_figure, save_figure
 
         check_new_figure(Path(plot))
     base = with_parts(scenario, policy, design_against=design_against)
@@ -70,6 +70,7 @@ def audit(
         by_rate = sorted(range(len(parts)), key=lambda at: (results[at].backed_off or results[at]).rate.mean or 0)
         design = designer.design(parts[by_rate[0]], [parts[at] for at in by_rate])
         against_all = measure(setups[by_rate[0]].with_design(design), extent)
+    audited_all = Audit((dataclasses.replace(result, against_all=against_all) for result in results), curves)
     if plot is not None:
-        plot_roc(curves, setups[0].network.hops, base.covertness.epsilon, Path(plot))
-    return [dataclasses.replace(result, against_all=against_all) for result in results]
+        save_figure(audited_all.plot(), Path(plot))
+    return audited_all

@@ -7,7 +7,7 @@ from typing import Any
 from netsim.engine.setup import Setup
 from netsim.errors import InputError
 from netsim.registry.scenarios import ScenarioLike, load, with_parts
-from netsim.results.result import Result
+from netsim.results.collections import Comparison
 from netsim.results.summary import paired_difference
 from netsim.running.run import run
 
@@ -16,7 +16,7 @@ DEFAULT_POLICIES = ("rrs", "max-min", "greedy", "rlrs")
 
 def compare(
     scenario: ScenarioLike, policies: Sequence[Any] = DEFAULT_POLICIES, *, warden: Any = None, **options: Any
-) -> list[Result]:
+) -> Comparison:
     """Run each policy on the same layouts, fading and activity. Other options are those of `run`.
 
     Each result after the first has a `covert_rate_difference` from the first.
@@ -30,4 +30,6 @@ def compare(
     for each in scenarios:
         Setup.of(each)  # A mistyped last policy should not cost the runs before it.
     first, *others = (run(each, **options) for each in scenarios)
-    return [first, *(dataclasses.replace(one, covert_rate_difference=paired_difference(one, first)) for one in others)]
+    return Comparison(
+        [first, *(dataclasses.replace(one, covert_rate_difference=paired_difference(one, first)) for one in others)]
+    )

@@ -1,6 +1,10 @@
 """What relays and processes learn after a slot."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
 
 from netsim.arrays import Array, lanes_first
 from netsim.network.route import Routes
@@ -20,11 +24,24 @@ class Feedback:
     sinr: Array
     offered_rate: Array
     _routes: Routes = field(repr=False)
+    _find_unplanned_mw: Callable[[], Array] = field(repr=False)
+
+    @cached_property
+    def receiver(self) -> Array:
+        """(lanes, hops) each hop's receiver, as a number in `network.names`; -1 where the hop was not used."""
+        routes = self._routes
+        by_hop = [np.where(used, node, -1) for node, used in zip(routes.receivers, routes.used_by_flow, strict=True)]
+        return hop_columns(np.stack(by_hop))
+
+    @cached_property
+    def unplanned_mw(self) -> Array:
+        """(lanes, hops) by how much the interference that the pilots showed exceeded what the plan led to expect."""
+        return hop_columns(self._find_unplanned_mw())
 
     @property
     def relays(self) -> Array:
         """(lanes, hops - 1) the route's relays in order, padded with -1. Those of further flows follow."""
-        return lanes_first(self._routes.relays.swapaxes(0, 1).reshape(-1, len(self.slot)))
+        return hop_columns(self._routes.relays)
 
     @property
     def forwarder(self) -> Array:
@@ -32,3 +49,8 @@ class Feedback:
         return self._routes.only("feedback.forwarder", "feedback.relays").only_relay(
             "feedback.forwarder", "feedback.relays"
         )
+
+
+def hop_columns(values: Array) -> Array:
+    """(lanes, flows * hops) from (hops, flows, lanes)."""
+    return lanes_first(values.swapaxes(0, 1).reshape(-1, values.shape[-1]))

@@ -16,6 +16,7 @@ class Pilots(NamedTuple):
 
     signal: Array
     crosstalk: Array  # From the other flows.
+    floor_mw: Array  # That noise and cover.
 
     @classmethod
     def of(cls, plan: Plan, network: Network, links: Links) -> "Pilots":
@@ -24,9 +25,8 @@ class Pilots(NamedTuple):
             signal = plan.signal(hop, unit_mw, None, ANY_TIME)
             cover = [plan.helpers_cover(hop, network, None, ANY_TIME), *plan.steady_cover(ANY_TIME)]
             at = Air(hop, *ANY_TIME, [signal, *cover]).reception(signal, receiver, links, network.noise_mw(receiver))
-            by_hop.append(
-                [power_mw / (at.noise_mw + at.interference_mw) for power_mw in (at.signal_mw, at.crosstalk_mw)]
-            )
+            floor_mw = at.noise_mw + at.interference_mw
+            by_hop.append((at.signal_mw / floor_mw, at.crosstalk_mw / floor_mw, floor_mw))
         return cls(*map(np.stack, zip(*by_hop, strict=True)))
 
     def sinr(self, power_mw: Array) -> Array:

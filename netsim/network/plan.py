@@ -129,14 +129,19 @@ def free_helpers(helper: Array, routes: Routes, hop: int, relays: int) -> Array:
     return reduce(np.logical_and, each)
 
 
-def allowed_mw(network: Network, asked_dbm: Array, jams: Array) -> Array:
-    """The powers that the `[jamming]` keys leave of those asked for; jammers are on the first axis."""
+def capped_mw(network: Network, asked_dbm: Array, jams: Array) -> Array:
+    """Each helper's power, as far as its own cap or a fixed power decides it."""
     scenario = network.scenario
     if scenario.jamming.power_dbm is None:
         power_mw = from_db(asked_dbm.clip(-300, scenario.jammer_cap_dbm))
     else:
         power_mw = from_db(scenario.jamming.power_dbm)
-    power_mw = power_mw * (jams & scenario.jamming.enabled)
+    return np.asarray(power_mw * (jams & scenario.jamming.enabled))
+
+
+def allowed_mw(network: Network, asked_dbm: Array, jams: Array) -> Array:
+    """The powers that the `[jamming]` keys leave of those asked for; jammers are on the first axis."""
+    scenario, power_mw = network.scenario, capped_mw(network, asked_dbm, jams)
     if scenario.jamming.total_power_dbm is not None:
         total_mw = from_db(scenario.jamming.total_power_dbm)
         power_mw *= total_mw / np.maximum(in_order_sum(power_mw), total_mw)

@@ -40,15 +40,20 @@ class Actor(Policy):
         )
 
     def jam(self, view: JamView) -> Array:
-        """Jamming power in dBm: (lanes,) for the whole slot, or (lanes, hops). It is cut to the cap; -inf stays idle.
+        """Jamming power in dBm: (lanes,) for the whole slot, or (lanes, network.hops). It is cut to the cap; -inf is idle.
 
         It is ignored in the hops in which this helper sends the signal, or receives it as a relay.
+        It is called once in each of `control.rounds`.
         """
         return np.full(view.lanes, -np.inf)
 
 
 class Planner(Policy, ABC):
     """A central yardstick that knows every relay's gains. The relays carry out its plan."""
+
+    def notes(self, network: Network) -> list[str]:
+        rounds = network.scenario.control.rounds
+        return ["a planner knows everything in round 1, so further control.rounds change nothing."] * (rounds > 1)
 
     @abstractmethod
     def plan(self, view: CentralView) -> tuple[Array | None, Array]:

@@ -5,14 +5,16 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from netsim.arrays import Array, frozen, lanes_first
+from netsim.arrays import Array, frozen, in_order_sum, lanes_first
 from netsim.channel.links import Links
 from netsim.errors import PartError
+from netsim.network.announced import Announced, may_jam
 from netsim.network.cover import sender_gains
 from netsim.network.lane_view import LaneView
-from netsim.network.plan import free_helpers
+from netsim.network.plan import Jamming, steady_jamming
 from netsim.network.public import PublicView
 from netsim.network.route import Routes
+from netsim.numerics.units import to_db
 from netsim.scenario import Scenario
 
 
@@ -45,7 +47,10 @@ class Sensing:
 class HopView:
     """One hop of a flow. Arrays are (lanes,); on a planner's view, those about a helper are (lanes, helpers)."""
 
-    def __init__(self, sensing: Sensing, routes: Routes, flow: int, hop: int, helper: int | slice) -> None:
+    def __init__(
+        self, sensing: Sensing, routes: Routes, flow: int, hop: int, helper: int | slice, announced: Announced | None
+    ) -> None:
+        self._announced = announced
         self._sensing, self._routes, self._flow, self._index, self._helper = sensing, routes, flow, hop, helper
         self._route = route = routes.flows[flow]
         self._sender, self._receiver = route.senders[hop], route.receivers[hop]
@@ -96,22 +101,41 @@ class HopView:
         return lanes_first(self._sensing.helpers_to(self._receiver)[self._helper])
 
     @property
+    def mean_gain_to_receiver(self) -> Array:
+        """The same without the fading."""
+        public = self._sensing.public
+        return lanes_first(public._layout.mean_gain(public.network.every_helper, self._receiver)[self._helper])
+
+    @property
+    def interference_mw(self) -> Array:
+        """What reaches the receiver from steady interferers; from round 2, also from the other helpers, as announced."""
+        public, total_mw = self._sensing.public, np.zeros(self.used.shape)
+        if steady := public.once_a_slot(_steady_jamming):
+            total_mw = in_order_sum(steady.power_mw * self._sensing.links.gain(steady.node, self._receiver))
+        if self._announced and isinstance(self._helper, int):
+            gain, hop = self._sensing.helpers_to(self._receiver), self._index
+            total_mw += self._announced.of_others(
+                self._helper, (self._flow, hop), lambda other, mw: mw[hop] * gain[other]
+            )
+        return frozen(total_mw)
+
+    @property
     def may_jam(self) -> Array:
         """Whether this helper is free to jam in the hop."""
-        return lanes_first(self._sensing.public.once_a_slot(_may_jam, self._routes)[self._index][self._helper])
+        return lanes_first(self._sensing.public.once_a_slot(may_jam, self._routes)[self._index, self._helper])
 
 
-def every_hop(sensing: Sensing, routes: Routes, helper: int | slice) -> tuple[HopView, ...]:
+def every_hop(
+    sensing: Sensing, routes: Routes, helper: int | slice, announced: Announced | None = None
+) -> tuple[HopView, ...]:
     hops = range(sensing.public.network.hops)
-    return tuple(HopView(sensing, routes, flow, hop, helper) for flow in range(len(routes.flows)) for hop in hops)
+    return tuple(
+        HopView(sensing, routes, flow, hop, helper, announced) for flow in range(len(routes.flows)) for hop in hops
+    )
 
 
-def _may_jam(public: PublicView, routes: Routes) -> list[Array]:
-    network = public.network
-    return [
-        free_helpers(network.every_helper, routes, hop, network.relays) & public.available.T
-        for hop in range(network.hops)
-    ]
+def _steady_jamming(public: PublicView) -> Jamming | None:
+    return steady_jamming(public.network, public._available)
 
 
 def _senders_to_wardens(public: PublicView, routes: Routes) -> Array:
@@ -121,10 +145,12 @@ def _senders_to_wardens(public: PublicView, routes: Routes) -> Array:
 class BidView(LaneView):
     """What one relay knows when it bids. With several flows it bids for each in turn. Gains are linear."""
 
-    def __init__(self, sensing: Sensing, number: int, routes: Routes | None = None) -> None:
+    def __init__(
+        self, sensing: Sensing, number: int, routes: Routes | None = None, announced: Announced | None = None
+    ) -> None:
         public = sensing.public
         super().__init__(public._draws, public._log, "relay", number, public.network.keys[number])
-        self._sensing, self._routes, self._flow = sensing, routes, public._flow
+        self._sensing, self._routes, self._announced, self._flow = sensing, routes, announced, public._flow
 
     @property
     def flow(self) -> int | None:
@@ -187,7 +213,19 @@ class JamView(BidView):
     @cached_property
     def hops(self) -> tuple[HopView, ...]:
         """Every hop of the slot, in order; with several flows, those of the first flow and then those of the next."""
-        return every_hop(self._sensing, self._routes, self._number)
+        return every_hop(self._sensing, self._routes, self._number, self._announced)
+
+    @property
+    def round(self) -> int:
+        """From 1 to `control.rounds`. The answer in the last round stands."""
+        return self._announced.round if self._announced else 1
+
+    @property
+    def announced_dbm(self) -> Array:
+        """(lanes, helpers, hops) the latest power that each has announced, this helper too; all -inf in round 1."""
+        if self._announced is None:
+            return np.broadcast_to(-np.inf, (self.lanes, self.public.network.helpers, self.public.network.hops))
+        return frozen(to_db(self._announced.power_mw).T)
 
     @property
     def forwarder(self) -> Array:

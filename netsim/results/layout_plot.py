@@ -1,13 +1,12 @@
 """Draws where the nodes stand."""
 
-from pathlib import Path
-
 import numpy as np
+from matplotlib.axes import Axes
 
 from netsim.channel.placement import nodes_present, place_nodes
 from netsim.network.network import Network
 from netsim.numerics.keyed import Draws
-from netsim.results.plots import COLOURS, check_new_figure, literal, new_axes, save_figure
+from netsim.results.plots import COLOURS, axes_for, literal, show_legend
 
 _LOOKS = {
     "relay": ("o", 0),
@@ -20,13 +19,12 @@ _LOOKS = {
 _MOST_LABELS = 60
 
 
-def plot_layout(network: Network, path: Path, seed: int = 0) -> None:
+def plot_layout(network: Network, ax: Axes | None = None, seed: int = 0) -> Axes:
     """Replication 0, at its first slot."""
-    check_new_figure(path)
     zero = np.zeros(1, np.uint32)
     present = nodes_present(network, draws := Draws(seed, zero, zero))[:, 0]
     places, kinds = place_nodes(network, draws)[present, :2, 0], np.array(network.kinds)[present]
-    axes = new_axes("x (m)", "y (m)")
+    axes = axes_for(ax, "x (m)", "y (m)")
     for kind, (marker, colour) in _LOOKS.items():
         if (chosen := kinds == kind).any():
             axes.scatter(
@@ -43,5 +41,5 @@ def plot_layout(network: Network, path: Path, seed: int = 0) -> None:
     axes.set_aspect("equal", adjustable="datalim")
     axes.margins(0.08)
     axes.set_title(literal(network.scenario.name + (", replication 0" if network.random_layout else "")))
-    axes.legend(loc="center left", bbox_to_anchor=(1, 0.5))
-    save_figure(axes, path)
+    show_legend(axes)
+    return axes

@@ -4,13 +4,20 @@ import dataclasses
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+from rich.console import RenderableType
 
 from netsim.arrays import Array
 from netsim.engine.design import Design
 from netsim.numerics.intervals import Estimate
+from netsim.results.columns import Columns, result_cells
 from netsim.results.messages import Messages
 from netsim.scenario import Scenario
+from netsim.terminal import as_html, as_text
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 FORMAT_VERSION = 1
 
@@ -85,7 +92,7 @@ class FlowResult:
     messages: Messages | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Result:
     """What a run measured. A quantity with no data is None.
 
@@ -96,6 +103,7 @@ class Result:
         outage: share of active slots whose message did not arrive.
         throughput_bps: covert_rate * bandwidth / hops.
         jamming_power_mw: mean of the jammers' total.
+        control_messages: bids and announcements in a slot. They cost nothing in the model, so this is what it leaves out.
         exposed_slots: slots in which a power was above the budget for the jamming really sent.
         latency_s, latency_median_s, latency_p95_s: with queued traffic, from a message's arrival to its last bit's.
         delivered_share, energy_j_per_bit, messages: with it too. The energy is all that signals and jamming radiated.
@@ -121,6 +129,7 @@ class Result:
     detection_error: DetectionError
     transmit_power_dbm: TransmitPower
     jamming_power_mw: Estimate
+    control_messages: Estimate
     exposed_slots: int
     flows: tuple[FlowResult, ...]
     fairness: Estimate
@@ -145,6 +154,30 @@ class Result:
     def verdict(self) -> str:
         """The verdict with its scope, such as "covert against egc, for each hop of one slot"."""
         return f"{VERDICT_WORDS[self.covert]} {self.scope}"
+
+    def __repr__(self) -> str:
+        from netsim.results.tables import with_interval
+
+        rate = with_interval(self.covert_rate)
+        return f"<Result of {self.policy!r} on {self.scenario.name!r}: {rate} bit/s/Hz, {self.verdict}>"
+
+    def __str__(self) -> str:
+        return as_text(self._report())
+
+    def _repr_html_(self) -> str:
+        return as_html(self._report())
+
+    def _report(self) -> RenderableType:
+        from netsim.results.tables import run_report
+
+        return run_report(self)
+
+    def to_frame(self) -> "pd.DataFrame":
+        """One row, with the columns of a sweep."""
+        import pandas as pd
+
+        cells = result_cells(self.to_dict(), Columns(self.hops, len(self.flows), self.messages is not None))
+        return pd.DataFrame([{"policy": self.policy, "warden": self.warden, **cells}]).astype({"covert": "boolean"})
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""

@@ -1,12 +1,16 @@
 """The wardens' operating curves, from a run's scores."""
 
-from collections.abc import Mapping
-from pathlib import Path
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from netsim.arrays import Array
 from netsim.engine.record import SlotRecord
+from netsim.errors import InputError
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 Curve = tuple[Array, Array]  # P_FA and P_D, rising together.
 _MOST_DECISIONS, _POINTS = 200_000, 400
@@ -44,16 +48,32 @@ class RocObserver:
         return curves
 
 
-def plot_roc(curves: Mapping[str, list[Curve]], hops: int, epsilon: float, path: Path) -> None:
-    from netsim.results.plots import COLOURS, literal, new_panels, save_figure
+def plot_roc(
+    curves: Mapping[str, list[Curve]], hops: int, epsilon: float, ax: "Axes | Sequence[Axes] | None", hop: int | None
+) -> "Axes":
+    """Returns the first panel."""
+    from netsim.results.plots import COLOURS, axes_for, literal, new_panels, show_legend
 
-    panels = new_panels(hops, "false alarm probability", "detection probability")
-    for hop, axes in enumerate(panels):
+    labels, shown = (
+        ("false alarm probability", "detection probability"),
+        [*range(1, hops + 1)] if hop is None else [hop],
+    )
+    if hop not in (None, *range(1, hops + 1)):
+        raise InputError(f"hop = {hop!r}: give one from 1 to {hops}.")
+    panels = (
+        new_panels(len(shown), *labels)
+        if ax is None
+        else [axes_for(each, *labels) for each in np.ravel(np.array(ax, object))]
+    )
+    if len(panels) not in (1, len(shown)):
+        raise InputError(f"ax: give one, or one for each of the {hops} hops.")
+    for axes, own in zip(panels, [shown] if len(panels) == 1 else [[each] for each in shown], strict=True):
         axes.fill([0, 0, 1 - epsilon, 1], [0, epsilon, 1, 1], color="0.88", label="covert region")
         for place, (name, by_hop) in enumerate(curves.items()):
             if by_hop:
+                best = max((by_hop[each - 1] for each in own), key=lambda curve: (curve[1] - curve[0]).max(initial=0))
                 style = ("-", "--", ":")[place // len(COLOURS) % 3]
-                axes.plot(*by_hop[hop], style, color=COLOURS[place % len(COLOURS)], label=literal(name))
-        axes.set(title=f"hop {hop + 1}", xlim=(-0.01, 1), ylim=(0, 1.01))
-    panels[-1].legend(loc="center left", bbox_to_anchor=(1, 0.5))
-    save_figure(panels[0], path)
+                axes.plot(*best, style, color=COLOURS[place % len(COLOURS)], label=literal(name))
+        axes.set(title=f"hop {own[0]}" if len(own) == 1 else "each warden's best hop", xlim=(-0.01, 1), ylim=(0, 1.01))
+    show_legend(panels[-1])
+    return panels[0]

@@ -61,6 +61,7 @@ def summarise(
         reason=verdict.reason,
         detection_error=_detection_error(judged * bool(network.wardens)),
         jamming_power_mw=ratio_sum((every[Sum.JAMMING_MW], slots), within=AT_LEAST_ZERO),
+        control_messages=ratio_sum((every[Sum.CONTROL_MESSAGES], slots), within=AT_LEAST_ZERO),
         exposed_slots=int(totals[Sum.EXPOSED]),
         flows=flows,
         fairness=_fairness(sums) if whole["covert_rate"].mean else Estimate(),

@@ -49,8 +49,7 @@ def verdict_line(result: Result, who: str = "Verdict") -> Text:
 def _design_words(result: Result) -> str:
     if result.scenario.covertness.measure == "kl":
         return "by relative entropy"
-    names = result.designed_against.split("+")
-    against = ", ".join(names) if len(names) <= 3 else f"{len(names)} strategies"
+    against = result.design.against_words
     return f"designed against {against}, {'mean ' * bool(result.design.backoffs)}back-off {result.backoff_db:.1f} dB"
 
 
@@ -127,6 +126,7 @@ def run_report(result: Result) -> RenderableType:
         ("throughput (bit/s)", result.throughput_bps),
         ("outage", result.outage),
         ("jamming power (mW)", result.jamming_power_mw),
+        *[("control messages a slot", result.control_messages)] * (result.scenario.control.rounds > 1),
         *[("fairness (Jain's index)", result.fairness)] * (len(result.flows) > 1),
         *_queue_figures(result).items(),
     ]

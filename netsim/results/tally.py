@@ -31,6 +31,7 @@ class Sum(IntEnum):
     RATE = 4
     COVERT_RATE = 5
     JAMMING_MW = 6
+    CONTROL_MESSAGES = 7
 
 
 class HopSum(IntEnum):
@@ -100,6 +101,7 @@ class Tally:
             record._offered_rates,
             to_db(plan.by_flow(record._conduct.agreement.sent_mw)),
             record.total_jam_mw / self._steps[Sum.JAMMING_MW],
+            record.control_messages,
         )
 
     def absorb(self, other: "Tally") -> None:
@@ -148,6 +150,7 @@ def _add(
     offered_rate: Array,
     power_dbm: Array,
     jamming_steps: Array,
+    control_messages: Array,
 ) -> None:
     for flow in range(len(active)):
         for lane in range(len(unit)):
@@ -160,6 +163,7 @@ def _add(
             own[Sum.RATE.value] += rate
             own[Sum.COVERT_RATE.value] += rate * (not exposed[lane])
             own[Sum.JAMMING_MW.value] += np.int64(np.rint(jamming_steps[lane]))
+            own[Sum.CONTROL_MESSAGES.value] += control_messages[lane]
             idle, busy = judged[lane] > sends, judged[lane] & sends
             for hop in range(len(used)):
                 first, heard = _SUMS + hop * _HOP_SUMS, used_by_any[hop, lane]

@@ -11,11 +11,11 @@ from netsim.engine.lanes import batches, lanes_that_fit
 from netsim.engine.record import Observer
 from netsim.engine.setup import Setup
 from netsim.errors import InputError
+from netsim.progress import progress_bar
 from netsim.results.result import Result
 from netsim.results.summary import summarise
 from netsim.results.tally import Tally
 from netsim.scenario import Scenario, limits
-from netsim.terminal import progress_bar
 
 
 def whole_number(name: str, value: object, least: int, most: int) -> int:

@@ -8,9 +8,6 @@ from netsim.engine.setup import Setup
 from netsim.registry.scenarios import ScenarioLike, with_parts
 from netsim.running.job import Extent, whole_number
 from netsim.scenario import limits
-from netsim.trace.columns import tables_of
-from netsim.trace.manifest import Manifest
-from netsim.trace.rows import rows_of
 from netsim.trace.slot_view import SlotView
 from netsim.verdict.designer import designed
 
@@ -35,9 +32,6 @@ def replay(
     setup = designed(setup, extent.slots, extent.seed)
     first = 0 if setup.remembers else slot
     engine = Engine(setup, Lanes.of(extent.replications, first), extent.seed)
+    engine.medium.explains = True
     engine.run(slot - first + 1)
-    tables = tables_of(resolved)
-    rows = {table: rows_of(engine.record, table, every_position=True).to_pylist() for table in tables}
-    if not setup.network.moves:
-        rows["positions"] = [{**row, "slot": 0} for row in rows["positions"]]
-    return SlotView(Manifest.of(setup, extent.seed, tables), rows)
+    return SlotView.of(engine.record)

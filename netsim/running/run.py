@@ -32,7 +32,7 @@ def run(
     jobs: int = 1,
     dask: str | None = None,
     lanes: int | None = None,
-    progress: bool = False,
+    progress: bool = True,
 ) -> Result:
     """Simulate a scenario.
 
@@ -50,7 +50,7 @@ def run(
         trace_tables, trace_replications: write only these. Default: all.
         jobs, dask: split the replications over worker processes, or over the Dask cluster at an address.
         lanes: how many slots are computed at once. It changes no result.
-        progress: show a bar on a terminal.
+        progress: show a bar, on a terminal or in a notebook, if the work lasts.
     """
     resolved = with_parts(scenario, policy, warden, design_against)
     extent = Extent.checked(resolved, replications, slots, seed, lanes)

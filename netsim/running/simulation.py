@@ -108,7 +108,7 @@ class Simulation:
         from netsim.trace.rows import rows_of
         from netsim.trace.writer import checked_table
 
-        name = checked_table(table)
+        name, self._engine.medium.explains = checked_table(table), True
         self.on_slot(lambda record: callback(rows_of(record, name, every_position=True).to_pandas()))
 
     def step(self) -> SlotRecord:

@@ -8,11 +8,11 @@ from itertools import pairwise
 from netsim import interrupts
 from netsim.engine.lanes import lanes_that_fit
 from netsim.engine.setup import Setup
+from netsim.progress import progress_bar
 from netsim.results.result import Result
 from netsim.results.tally import Tally
 from netsim.running.job import Extent, drive, result_of
 from netsim.running.workers import WorkerDied, Workers
-from netsim.terminal import progress_bar
 
 _SLOTS_A_TASK, _MOST_TASKS = 500_000, 4096
 

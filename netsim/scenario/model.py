@@ -1,8 +1,9 @@
 """The scenario: its tables, the checks across them, and how it is changed."""
 
 import math
+import re
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import Field, ValidationError, model_validator
 
@@ -13,6 +14,7 @@ from netsim.scenario.sections import (
     IN_PLACE_OF,
     NODE_KEYS,
     Channel,
+    Control,
     Covertness,
     Csi,
     Flow,
@@ -27,6 +29,9 @@ from netsim.scenario.sections import (
     Wardens,
 )
 from netsim.scenario.values import AnyPart, Part, Section, count_of, plain
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 _ENDS = ("source", "destination")
 _FIRST_ENTRY = {"links": 0, "flows": 1}  # Flows count from 1 wherever they are named.
@@ -45,6 +50,7 @@ class Scenario(Section):
     )
     source: Source = Source()
     jamming: Jamming = Jamming()
+    control: Control = Control()
     interference: Interference = Interference()
     wardens: Wardens = Wardens()
     covertness: Covertness = Covertness()
@@ -75,12 +81,26 @@ class Scenario(Section):
         for key, value in changes.items():
             if key.lower().startswith("wardens.strategy.") and isinstance(data["wardens"], dict):
                 data["wardens"]["strategy"] = data["wardens"].get("strategy") or self.strategy
+            if (own := re.fullmatch(r"(flows\.(\d+)\.traffic)\..+", key.lower())) and self._inherits_traffic(
+                data, int(own[2])
+            ):
+                _assign(data, own[1].split("."), data["source"]["traffic"], key)
             _assign(data, [word.strip() for word in key.split(".")], value, key)
         _drop_replaced(data["radio"], {key.lower().removeprefix("radio.") for key in changes})
-        if data["flows"] and not self.flows and isinstance(data["topology"], dict):  # They take the pair's place.
-            for end in {*_ENDS} - {key.lower().removeprefix("topology.") for key in changes}:
-                data["topology"].pop(end, None)
+        if data["flows"] and isinstance(data["topology"], dict):  # They take the pair's place.
+            if moved := {f"topology.{end}" for end in _ENDS} & {key.lower() for key in changes}:
+                raise InputError(
+                    f"[[flows]] say where each source and destination is; remove {min(moved)}, and set flows.1.source."
+                )
+            data["topology"] = {key: value for key, value in data["topology"].items() if key not in _ENDS}
         return self.from_dict(data)
+
+    @staticmethod
+    def _inherits_traffic(data: Mapping[str, Any], flow: int) -> bool:
+        flows = data["flows"] if isinstance(data["flows"], list | tuple) and isinstance(data["source"], dict) else ()
+        return (
+            0 < flow <= len(flows) and not dict(flows[flow - 1]).get("traffic") and bool(data["source"].get("traffic"))
+        )
 
     def to_dict(self) -> dict[str, Any]:
         """Every value as plain data, with those that default to another key's filled in."""
@@ -99,6 +119,18 @@ class Scenario(Section):
                 data["topology"][key] = None  # The file decides.
         data["topology"] |= dict.fromkeys(_ENDS if self.flows else ())
         return data
+
+    def plot(self, ax: "Axes | None" = None, seed: int = 0) -> "Axes":
+        """Draw where the nodes of replication 0 stand, on these axes or new ones."""
+        from netsim.engine.setup import compile_network
+        from netsim.results.layout_plot import plot_layout
+
+        return plot_layout(compile_network(self), ax, seed)
+
+    def _repr_html_(self) -> str:
+        from netsim.scenario.table import scenario_html
+
+        return scenario_html(self)
 
     @property
     def every_flow(self) -> tuple[Flow, ...]:

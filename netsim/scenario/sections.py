@@ -264,6 +264,17 @@ class Jamming(Section):
         return self
 
 
+class Control(Section):
+    """The control channel, on which helpers bid and announce their jamming."""
+
+    rounds: Count = Field(
+        1,
+        ge=1,
+        le=limits.ROUNDS,
+        description="Rounds of announcements. From the second, helpers hear each other and answer in turn.",
+    )
+
+
 class Interference(Section):
     """What the interferers send. It is announced, so the budget counts it as cover."""
 

@@ -56,6 +56,14 @@ def _network_in(given: nx.Graph, topology: Topology, flows: Sequence[Flow]) -> n
     notes = graph.graph["notes"] = []
     if left_out := [name for name, role in roles.items() if role == "warden" and kinds.get(name) != "warden"]:
         notes.append(f"the verdict leaves out these wardens of the file, as the scenario asks: {', '.join(left_out)}.")
+    if idle := [
+        name
+        for name, role in roles.items()
+        if ends and role in ("source", "destination") and kinds.get(name) == "relay"
+    ]:
+        notes.append(
+            f"no flow names these sources and destinations of the file, so they serve as relays: {', '.join(idle)}."
+        )
     places = np.array(list(position.values()))
     far = outliers(places) & (np.linalg.norm(places - np.median(places, axis=0), axis=1) > _FAR_M)
     if far.any():

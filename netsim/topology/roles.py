@@ -91,6 +91,8 @@ def kinds_of(roles: dict[str, str], topology: Topology, ends: Sequence[tuple[str
         for asked in names or ():
             if (name := _node(roles, asked, key)) in kinds:
                 raise InputError(f"{key} names {asked!r}, which is already a {kinds[name]}. Give it one role.")
+            if kind in of_flows and roles[name] == "warden":
+                raise InputError(f"flows names {asked!r} as a {kind}, but the file makes it a warden.")
             kinds[name] = kind
     for name, role in roles.items():
         # A warden or interferer that the scenario leaves off its list is out of the network; it does not turn helper.

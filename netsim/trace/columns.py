@@ -56,6 +56,7 @@ TABLES: dict[str, tuple[str, dict[str, str]]] = {
             "margin_db": "The SINR less the decoding threshold.",
             "decoded": "The sender transmitted, and the receiver decoded it.",
             "score": "The wardens' score, which is the same for every flow.",
+            "score_if_silent": "The score without the signals of this slot, and of its window. The rest is unchanged.",
             "threshold": "What the score is compared with.",
             "alarm": "The wardens' decision: the score was above the threshold.",
         },
@@ -71,7 +72,18 @@ TABLES: dict[str, tuple[str, dict[str, str]]] = {
             "gain_to_forwarder_db": "In its view when it jams; NaN for the forwarder, or if there is not just one.",
             "planned_jam_dbm": "Its jamming power in the plan, in its loudest hop; -inf if none.",
             "sent_jam_dbm": "What it really jammed at, before any redraw.",
+            "lied": "It announced a false bid.",
             "trust": "Its trust when the slot began; 1 if no score is kept.",
+            "blamed_for": "What last cost it trust: dropping, lying or not jamming; else empty.",
+        },
+    ),
+    "announcements": (
+        "One row for each helper that announced jamming in a round. There is no such table with only one round.",
+        {
+            "round": "From 1. The last is the plan.",
+            "relay": "Its name.",
+            "hop": "From 1.",
+            "power_dbm": "As announced, under its own cap.",
         },
     ),
     "transmissions": (
@@ -101,6 +113,7 @@ TABLES: dict[str, tuple[str, dict[str, str]]] = {
             "warden": "Its name.",
             "engaged": "It is in the group that binds the egc budget.",
             "listening": "The strategy got its measurement.",
+            "scored": "The score rests on that measurement: a slight change in it would have changed the score.",
             "energy": "What it measured.",
             "energy_if_silent": "What it would have measured without the signal, under the same fading and noise.",
             "mean_energy_h0": "What it expects when the sender is silent.",
@@ -143,5 +156,10 @@ LOGGED_BY = {
 
 
 def tables_of(scenario: Scenario) -> list[str]:
-    needs = {"processes": scenario.processes, "messages": scenario.queues, "flows": len(scenario.flows) > 1}
+    needs = {
+        "processes": scenario.processes,
+        "messages": scenario.queues,
+        "flows": len(scenario.flows) > 1,
+        "announcements": scenario.control.rounds > 1,
+    }
     return [table for table in TABLES if needs.get(table, True)]

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from netsim.terminal import as_html, make_table, plain_text
+
 if TYPE_CHECKING:
     import pandas as pd
 
@@ -65,6 +67,10 @@ class MessageView:
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
         return {"format_version": 1, "explanation": self.explanation, "events": list(self.rows)}
+
+    def _repr_html_(self) -> str:
+        steps = make_table(["slot", "the message"], self.steps, words=2)
+        return as_html(plain_text(self.title, "bold"), steps, plain_text(self.explanation, "bold"))
 
     def __repr__(self) -> str:
         return "\n".join([self.title, *(f"{slots:>9}  {words}" for slots, words in self.steps), self.explanation])

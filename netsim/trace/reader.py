@@ -5,6 +5,7 @@ import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property, reduce
+from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +15,7 @@ from pyarrow import parquet
 
 from netsim.arrays import Array
 from netsim.errors import InputError
+from netsim.terminal import as_html
 from netsim.trace.columns import KEYS
 from netsim.trace.manifest import part_path, read_manifest
 from netsim.trace.message_story import MessageView
@@ -23,6 +25,8 @@ from netsim.trace.writer import checked_table
 
 if TYPE_CHECKING:
     import pandas as pd
+
+_SLOTS_INLINE = 200
 
 
 def read_trace(folder: str | os.PathLike[str]) -> "Trace":
@@ -35,7 +39,7 @@ def key_of(replication: Any, slot: Any) -> Any:
     return np.asarray(replication, np.int64) << 32 | np.asarray(slot, np.int64)
 
 
-def _keys(rows: pa.Table) -> Array:
+def keys_of(rows: pa.Table) -> Array:
     return np.asarray(key_of(*(rows[name].to_numpy() for name in KEYS)))
 
 
@@ -56,6 +60,20 @@ class Trace:
     def __getitem__(self, name: str) -> "pd.DataFrame":
         return self.table(name)
 
+    def __repr__(self) -> str:
+        return f"Trace({str(self.folder)!r}: {self.span()})"
+
+    def _repr_html_(self) -> str:
+        """The viewer, on the first slots; or a summary, if it lacks tables. The frame cannot reach the notebook."""
+        from netsim.trace.html import NEEDED, viewer_page
+        from netsim.trace.report import summary_report
+
+        if not len(self) or set(NEEDED) - set(self.manifest.tables):
+            return as_html(summary_report(self))
+        page = escape(viewer_page(self, most_slots=_SLOTS_INLINE)[0])
+        style = "width:100%;height:820px;border:0"
+        return f'<iframe sandbox="allow-scripts" title="netsim trace" style="{style}" srcdoc="{page}"></iframe>'
+
     def table(self, name: str, where: str | None = None, replication: int | None = None) -> "pd.DataFrame":
         """A table in slot order; with `where`, all its rows for the slots that match."""
         name = checked_table(name)
@@ -68,7 +86,7 @@ class Trace:
         if not pieces:
             pieces = [self._schemas.get(name, pa.schema(dict.fromkeys(KEYS, pa.int32()))).empty_table()]
         rows = pa.concat_tables(pieces, promote_options="default")
-        frame: pd.DataFrame = rows.take(np.argsort(_keys(rows), kind="stable")).to_pandas()
+        frame: pd.DataFrame = rows.take(np.argsort(keys_of(rows), kind="stable")).to_pandas()
         return frame
 
     def where(self, condition: str) -> "pd.DataFrame":
@@ -88,7 +106,7 @@ class Trace:
         """One queued message, with all that befell it. Say of which flow, if there are several."""
         if "messages" not in self.manifest.tables:
             raise InputError(f"{self.folder} has no messages table. It is written for a scenario with source.traffic.")
-        if flow is None and self.manifest.flows:
+        if self.manifest.flows and flow not in range(1, len(self.manifest.flows) + 1):
             raise InputError(
                 f"Each flow numbers its own messages. Say which, from 1 to {len(self.manifest.flows)}, with --flow."
             )
@@ -125,15 +143,17 @@ class Trace:
         if replication is not None and not any(first <= operator.index(replication) <= last for first, last in spans):
             raise InputError(f"{self.folder} has no replication {replication}. It holds {self.span()}.")
         found = [np.zeros(0, np.int64)]
-        clauses = parse_where(where, self._schemas, first) if where is not None and self.manifest.parts else None
+        clauses = (
+            parse_where(where, self._searched_schemas, first) if where is not None and self.manifest.parts else None
+        )
         for number, part in enumerate(self.manifest.parts):
             if replication is not None and not part.replications[0] <= replication <= part.replications[1]:
                 continue
             if clauses is None:
-                keys = _keys(self.read("slots", number, KEYS))
+                keys = keys_of(self.read("slots", number, KEYS))
             else:
                 matches = (
-                    [_keys(self._whole(table, number).filter(test)) for table, test in clause.items()]
+                    [keys_of(self._whole(table, number).filter(test)) for table, test in clause.items()]
                     for clause in clauses
                 )
                 keys = np.unique(np.concatenate([reduce(np.intersect1d, each) for each in matches]))
@@ -146,7 +166,7 @@ class Trace:
         standing = keys if self.manifest.moves else keys >> 32 << 32
         for table in self.manifest.tables:
             for piece in self._rows_for(table, standing if table == "positions" else keys):
-                for key, row in zip(_keys(piece).tolist(), piece.to_pylist(), strict=True):
+                for key, row in zip(keys_of(piece).tolist(), piece.to_pylist(), strict=True):
                     rows[key][table].append(row)
         return [
             SlotView(self.manifest, {**rows[key], "positions": rows[place]["positions"]})
@@ -168,6 +188,15 @@ class Trace:
         last = len(self.manifest.parts) - 1
         return {table: self.read(table, last).schema for table in self.manifest.tables if last >= 0}
 
+    @property
+    def _searched_schemas(self) -> dict[str, pa.Schema]:
+        """With several flows, `slots` names no route, so a condition on one goes to `flows`."""
+        blank = ("route", "forwarder") if self.manifest.flows else ()
+        return {
+            **self._schemas,
+            "slots": pa.schema([field for field in self._schemas["slots"] if field.name not in blank]),
+        }
+
     def _whole(self, table: str, number: int) -> pa.Table:
         return pa.concat_tables(
             [self._schemas[table].empty_table(), self.read(table, number)], promote_options="default"
@@ -180,4 +209,4 @@ class Trace:
             near = keys[(first <= replication) & (replication <= last) & (early <= slot) & (slot <= late)]
             if near.size:
                 rows = self.read(table, number)
-                yield rows.filter(np.isin(_keys(rows), near))
+                yield rows.filter(np.isin(keys_of(rows), near))

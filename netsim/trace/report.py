@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 from rich.console import Group, RenderableType
 from rich.table import Table
 
 from netsim.terminal import make_table, plain_text
 from netsim.trace.message_story import MessageView
-from netsim.trace.reader import Trace
+from netsim.trace.reader import Trace, keys_of
 from netsim.trace.slot_view import SlotView
 
 INCOMPLETE = (
@@ -32,8 +33,13 @@ def summary_of(trace: Trace) -> dict[str, Any]:
         flags = {name: rows[name].to_numpy() for name in (*_COUNTED, "judged")}
         active, judged = flags["active"], flags["judged"]
         flags |= {"slots": active | True, "judged_active": judged & active, "judged_idle": judged & ~active}
-        counts = {name: count + int(flags[name].sum()) for name, count in counts.items()}
+        counts |= {name: counts[name] + int(flag.sum()) for name, flag in flags.items() if name in counts}
         rate_sum += float(rows["rate_bps_hz"].to_numpy().sum())
+        if "hops" in trace.manifest.tables and "score_if_silent" in (hops := trace.read("hops", number)).column_names:
+            caused = hops["alarm"].to_numpy() & (hops["score_if_silent"].to_numpy() <= hops["threshold"].to_numpy())
+            counts["caused"] = counts.get("caused", 0) + int(
+                np.isin(keys_of(rows)[flags["detected"]], keys_of(hops)[caused]).sum()
+            )
     rate = rate_sum / counts["active"] if counts["active"] else None
     return {
         **trace.manifest.model_dump(exclude={"parts", "design"}),
@@ -41,6 +47,30 @@ def summary_of(trace: Trace) -> dict[str, Any]:
         "counts": counts,
         "rate": rate,
     }
+
+
+def verdict_words(trace: Trace) -> str:
+    if not (result := trace.manifest.result):
+        return "There is no verdict, since the run did not finish."
+    rate = result["covert_rate"]["mean"]
+    return f"The whole run was {result['verdict']}: {result['reason']}." + (
+        f" Covert rate {rate:.3g} bit/s/Hz." if rate is not None else ""
+    )
+
+
+def alarm_words(counts: dict[str, int]) -> str:
+    active, idle = counts["judged_active"], counts["judged_idle"]
+    if not (active and idle and counts["detected"] + counts["false_alarm"]):
+        return ""
+    caused = (
+        f" The signal caused {counts['caused']:,} of those {counts['detected']:,} alarms in active slots."
+        if "caused" in counts
+        else ""
+    )
+    return (
+        f"The wardens raised an alarm in {counts['detected'] / active:.0%} of the active slots, and in "
+        f"{counts['false_alarm'] / idle:.0%} of the idle ones. Only the difference tells them anything.{caused}"
+    )
 
 
 def summary_report(trace: Trace) -> RenderableType:
@@ -52,7 +82,7 @@ def summary_report(trace: Trace) -> RenderableType:
     ]
     lines = [
         *([f"Rate in these slots: {summary['rate']:.4g} bit/s/Hz."] if summary["rate"] is not None else []),
-        *([f"The whole run was {manifest.result['verdict']}: {manifest.result['reason']}."] if manifest.result else []),
+        *filter(None, [alarm_words(counts), verdict_words(trace)]),
         f"Tables: {', '.join(manifest.tables)}.",
         "Next: --where outage, --replication R --slot N, or --html FILE.",
         *(["For one message: --replication R --message N."] * ("messages" in manifest.tables)),

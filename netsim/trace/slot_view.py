@@ -2,11 +2,19 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from netsim.trace.columns import TABLES
+import numpy as np
+
+from netsim.engine.record import SlotRecord
+from netsim.terminal import as_html, make_table, plain_text
+from netsim.trace import story
+from netsim.trace.columns import TABLES, tables_of
+from netsim.trace.explanation import explanation
+from netsim.trace.facts import Facts, Row
 from netsim.trace.manifest import Manifest
-from netsim.trace.story import Row, Story
+from netsim.trace.rows import rows_of
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -22,12 +30,26 @@ class SlotView:
     manifest: Manifest
     rows: Rows
 
+    @classmethod
+    def of(cls, record: SlotRecord) -> "SlotView":
+        """The first lane of a record."""
+        setup, first = record._setup, np.arange(len(record.slot)) == 0
+        tables = tables_of(setup.network.scenario)
+        rows = {table: rows_of(record, table, first, every_position=True).to_pylist() for table in tables}
+        if not setup.network.moves:
+            rows["positions"] = [{**row, "slot": 0} for row in rows["positions"]]
+        return cls(Manifest.of(setup, record._draws.seed, tables), rows)
+
     def __getitem__(self, table: str) -> "pd.DataFrame":
         import pandas as pd
 
         from netsim.trace.writer import checked_table
 
         return pd.DataFrame(self.rows.get(checked_table(table), []))
+
+    @cached_property
+    def facts(self) -> Facts:
+        return Facts(self.manifest, self.rows)
 
     @property
     def summary(self) -> Row:
@@ -41,12 +63,12 @@ class SlotView:
     @property
     def phases(self) -> list[tuple[str, str]]:
         """What happened, in order: each phase's name and its words."""
-        return Story(self.manifest, self.rows).phases()
+        return story.phases(self.facts)
 
     @property
     def explanation(self) -> str:
         """Why the slot failed or was seen, in plain words."""
-        return Story(self.manifest, self.rows).explanation()
+        return explanation(self.facts)
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints. NaN and infinities become None."""
@@ -72,6 +94,13 @@ class SlotView:
         graph.add_nodes_from((row["relay"], row) for row in self.rows.get("relays", []))
         graph.add_edges_from((row["transmitter"], row["receiver"], row) for row in self.rows.get("links", []))
         return graph
+
+    def _repr_html_(self) -> str:
+        return as_html(
+            plain_text(self.title, "bold"),
+            make_table(["", ""], self.phases, words=2),
+            plain_text(self.explanation, "bold"),
+        )
 
     def __repr__(self) -> str:
         return "\n".join([self.title, *(f"{name:>9}  {text}" for name, text in self.phases), self.explanation])

@@ -8,13 +8,18 @@ import numpy as np
 
 from netsim.arrays import Array, in_order_sum
 from netsim.channel.air import Kind, Transmission
+from netsim.engine.messages import OFFENCES
 from netsim.engine.queue import EVENT_COLUMNS, Event
 from netsim.engine.record import SlotRecord
+from netsim.network.announced import Announced
 from netsim.network.plan import Plan, once_each
 from netsim.numerics.picking import pick_rows
 from netsim.numerics.units import to_db
 
 Columns = dict[str, Any]  # Values broadcast to (rows a slot, lanes).
+_BLAMES = [
+    " and ".join(name for bit, name in enumerate(OFFENCES) if bits >> bit & 1) for bits in range(2 ** len(OFFENCES))
+]
 KEPT = "kept"  # Not a column: which of the rows exist.
 
 
@@ -106,6 +111,7 @@ def hops(record: SlotRecord) -> Columns:
         "margin_db": rows(sinr_db) - to_db(network.sinr_threshold),
         "decoded": each(record._hops, "decoded"),
         "score": each(record._judgements, "score"),
+        "score_if_silent": each([each.reasons for each in record._judgements if each.reasons], "silent_score"),
         "threshold": each(record._judgements, "threshold"),
         "alarm": rows(record.alarm.T),
         KEPT: rows(routes.used_by_flow),
@@ -125,7 +131,9 @@ def relays(record: SlotRecord) -> Columns:
     )
     role = record.available.T[: network.helpers] * np.where(forwards, 3, 1 + (planned_mw > 0))
     bids, from_source_db, to_destination_db, to_forwarder_db = np.full((4, *planned_mw.shape), np.nan)
+    lied = np.zeros(planned_mw.shape, bool)
     if record._bids:
+        lied[: network.relays] = (record._bids.announced != record._bids.honest).any(axis=0)
         bids[: network.relays] = record._bids.announced.max(axis=0)
     if network.flow:
         ends = network.source, network.destination, routes.receivers[0]
@@ -140,7 +148,23 @@ def relays(record: SlotRecord) -> Columns:
         "gain_to_forwarder_db": to_forwarder_db,
         "planned_jam_dbm": to_db(planned_mw),
         "sent_jam_dbm": to_db(planned_mw if conduct.plan is conduct.agreement.plan else loudest_mw(conduct.plan)),
+        "lied": lied & (role > 0),
         "trust": record.trust.T,
+        "blamed_for": Named(conduct.slot.blame, _BLAMES),
+    }
+
+
+def announcements(record: SlotRecord) -> Columns:
+    public, routes = record._conduct.slot.sensing.public, record._routes
+    power_mw = np.stack([Announced(public, routes, 0, asked_dbm).power_mw for asked_dbm in record._announcements])
+    round_index, helper, hop = np.indices(power_mw.swapaxes(1, 2).shape[:3]).reshape(3, -1, 1)
+    rows_mw = power_mw.swapaxes(1, 2).reshape(-1, public.lanes)
+    return {
+        "round": (round_index + 1).astype(np.int8),
+        "relay": _node(record, helper),
+        "hop": (hop + 1).astype(np.int8),
+        "power_dbm": to_db(rows_mw),
+        KEPT: rows_mw > 0,
     }
 
 
@@ -206,10 +230,13 @@ def wardens(record: SlotRecord) -> Columns:
         group = record._conduct.fusion.everyone(index + 1)
         radiometers = group.radiometers(index + 1)
         listening = record._judgements[index].heard.warden.T if record._judgements else group.warden[:0]
+        reasons = record._judgements[index].reasons if record._judgements else None
+        is_listener = group.warden[:, None] == listening
         by_hop.append(
             {
                 "engaged": group.engaged,
-                "listening": (group.warden[:, None] == listening).any(axis=1),
+                "listening": is_listener.any(axis=1),
+                "scored": (is_listener & (reasons.scored if reasons else True)).any(axis=1),
                 "energy": hop.air.energy(radiometers),
                 "energy_if_silent": hop.air.without_signals().energy(radiometers),
                 "mean_energy_h0": network.energy_model.mean(group.mean_jamming(index + 1)),

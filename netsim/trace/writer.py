@@ -69,6 +69,7 @@ class TraceWriter:
         self._request, self._manifest = request, Manifest.of(setup, seed, tables)
         self._waiting: dict[str, list[pa.Table]] = {table: [] for table in tables}
         self._waiting_bytes, self._flushed_at = 0, time.monotonic()
+        self.wants_reasons = bool({"hops", "wardens"} & {*tables})
         self._schemas: dict[str, pa.Schema] = {}
         claim_folder(request.folder, "slots")
         self._write_manifest()

@@ -9,9 +9,9 @@ from netsim.engine.design import Design, Finding, Probed
 from netsim.engine.setup import Setup, compile_network
 from netsim.network.backoff import Backoff
 from netsim.numerics.units import to_db
+from netsim.progress import progress_bar
 from netsim.registry.parts import build_strategy
 from netsim.scenario import Part
-from netsim.terminal import progress_bar
 from netsim.verdict.best_group import BestGroup
 from netsim.verdict.opponent import Opponent
 from netsim.verdict.probe import Backoffs, Probe
@@ -25,7 +25,7 @@ _USUAL_STEPS = 5  # Fits and assessments for one back-off.
 _MOST_PASSES = 4
 
 
-def designed(setup: Setup, horizon: int, seed: int, progress: bool = False) -> Setup:
+def designed(setup: Setup, horizon: int, seed: int, progress: bool = True) -> Setup:
     """The setup with the design that its scenario asks for. `horizon` is the number of slots in a replication."""
     scenario = setup.network.scenario
     against = threats_of(scenario)
@@ -74,7 +74,7 @@ class Designer:
         if not self._network.wardens:
             return Design(designed_against=names)
         opponent, threats = self.opponent(faced), [self.opponent(part) for part in against]
-        backoffs = self._backoffs_against(threats)
+        backoffs = tuple(self.backoffs_against(against).values())
         probed, findings = self._probed([faced, *against]), self.findings([faced, *against], backoffs)
         design = Design(
             designed_against=names,
@@ -150,16 +150,29 @@ class Designer:
             return None
         return BestGroup.of("egc", EqualGain(), self._network)
 
-    def _backoffs_against(self, threats: Sequence[Opponent]) -> Backoffs:
+    def fitted_backoffs(self, parts: Sequence[Part]) -> Backoffs:
+        """Quick estimates of what each plan needs against these strategies. Nothing has checked them."""
+        probed = [each for each in self._probed(parts) if each is not self._channel]
+        return (
+            *self.channel_backoffs,
+            *(self._probe.fitted(each, self.channel_backoffs, *self._freedom) for each in probed),
+        )
+
+    @property
+    def _freedom(self) -> tuple[float, bool]:
+        """The least back-off, and whether the hops may be matched."""
+        return 0.0 if self._network.has_exact_budget else -_MOST_RAISE_DB, self._network.hops > 1
+
+    def backoffs_against(self, parts: Sequence[Part]) -> dict[Opponent, Backoff]:
         """Each plan takes the lowest power that any of them allows. A fixed power is never backed off."""
         found: dict[Opponent, Backoff] = dict(zip(filter(None, [self._channel]), self.channel_backoffs, strict=True))
         if self._network.scenario.source.power_dbm is not None:
-            return self.channel_backoffs
+            return found
         # The likely strongest goes first, since the others then seldom need a back-off of their own.
-        probed = sorted(filter(None, map(self.judged_as, threats)), key=lambda each: not each.strategy.knows_fading)
+        probed = sorted(self._probed(parts), key=lambda each: not each.strategy.knows_fading)
         for _ in range(_MOST_PASSES):
             before = dict(found)
-            for opponent in dict.fromkeys(probed):
+            for opponent in probed:
                 if self._probe.assess(opponent, tuple(found.values())).finding.passes:
                     continue
                 if opponent in found:  # Another's back-off has since changed which plans carry the bits.
@@ -171,14 +184,11 @@ class Designer:
                     found[opponent] = self._own_backoff(opponent)
             if found == before:
                 break
-        return tuple(found.values())
+        return found
 
     def _own_backoff(self, opponent: Opponent) -> Backoff:
         if opponent not in self._backoffs:
-            least_db = 0.0 if self._network.has_exact_budget else -_MOST_RAISE_DB
-            self._backoffs[opponent] = self._probe.backoff(
-                opponent, self.channel_backoffs, least_db, self._network.hops > 1
-            )
+            self._backoffs[opponent] = self._probe.backoff(opponent, self.channel_backoffs, *self._freedom)
         return self._backoffs[opponent]
 
     def _mean_backoff_db(self, backoffs: Backoffs) -> float:

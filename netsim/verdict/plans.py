@@ -168,9 +168,6 @@ class Replayable:
     def hops(self) -> range:
         return range(1, len(self.power_mw) + 1)
 
-    def backed_off(self, backoff_db: float) -> "Replayable":
-        return Replayable(self.fusion, self.power_mw * from_db(-backoff_db))
-
     def heard(self, strategy: WardenStrategy, hop: int, active: Array | bool) -> Heard:
         return self.fusion.heard(strategy, hop, self.power_mw, self.airs(hop, active))
 

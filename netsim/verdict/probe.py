@@ -65,25 +65,31 @@ class Probe:
 
     def backoff(self, opponent: Opponent, others: Backoffs, least_db: float, may_match: bool) -> Backoff:
         """One under which, together with the others, the rule holds against the opponent."""
-        pool = self.pool(others)
-        if not (opponent.can_be_probed and pool.plans.used[0].any()):
-            return safe_level(pool, opponent, least_db).model_copy(update={"matched": may_match})
-
-        def fitted(on: Pool) -> Backoff:
-            def train(pool: Pool, power_mw: Array) -> Opponent:
-                return self._train(opponent, pool, power_mw) if opponent.learns else opponent
-
-            backoff = fit_backoff(on, train, opponent, least_db, may_match, self.seed_for("fit"))
-            self._advance()
+        pool, backoff = self.pool(others), self.fitted(opponent, others, least_db, may_match)
+        if not self._can_fit(opponent, pool):
             return backoff
-
-        backoff = fitted(pool)
-        if not (adapted := self.pool((*others, backoff))).same_plans(pool):
-            backoff = fitted(adapted)
+        if not self.pool((*others, backoff)).same_plans(pool):
+            backoff = self.fitted(opponent, (*others, backoff), least_db, may_match)
         # A sampled gap errs on the high side, and so does the fit to it.
         return self.shifted(
             opponent, others, backoff, _LEAST_SHIFT_DB, 0.0 if opponent.is_calculated else _FIRST_SHIFT_DB
         )
+
+    def fitted(self, opponent: Opponent, under: Backoffs, least_db: float, may_match: bool) -> Backoff:
+        """An estimate of it, from the plans that the policy makes under these back-offs."""
+        if not self._can_fit(opponent, pool := self.pool(under)):
+            return safe_level(pool, opponent, least_db).model_copy(update={"matched": may_match})
+
+        def train(pool: Pool, power_mw: Array) -> Opponent:
+            return self._train(opponent, pool, power_mw) if opponent.learns else opponent
+
+        backoff = fit_backoff(pool, train, opponent, least_db, may_match, self.seed_for("fit"))
+        self._advance()
+        return backoff
+
+    @staticmethod
+    def _can_fit(opponent: Opponent, pool: Pool) -> bool:
+        return bool(opponent.can_be_probed and pool.plans.used[0].any())
 
     def shifted(
         self, opponent: Opponent, others: Backoffs, backoff: Backoff, least_db: float, start_db: float

@@ -7,13 +7,17 @@ from netsim.wardens.heard import Heard, Outlook
 
 
 class HopDifference(EqualGain):
-    """Subtracts the hop before, which cancels the jamming that both share. On hop 1 it can only do as egc does."""
+    """Subtracts the hop before, which cancels the jamming that both share. On hop 1 it can only do as egc does.
+
+    Where the plan changes between the hops, it first scales the earlier reading so as to cancel the most.
+    """
 
     def choose_group(self, outlook: Outlook) -> Array | None:
         if outlook.previous_hop is None:
             return None
-        signal = outlook.previous_hop.mean_signal**2 + outlook.mean_signal**2
-        return outlook.best_group(np.log1p(signal / _silent_variance(outlook, outlook.mean_energy_h0 - 1)))
+        scale, left = cancelling(outlook)
+        signal = (scale * outlook.previous_hop.mean_signal) ** 2 + outlook.mean_signal**2
+        return outlook.best_group(np.log1p(signal / (_variance(outlook, outlook.mean_energy_h0 - 1, scale) + left)))
 
     def score(self, heard: Heard) -> Array:
         return super().score(heard) if heard.hop == 1 else np.asarray(self.evidence(heard).sum(axis=1))
@@ -23,10 +27,12 @@ class HopDifference(EqualGain):
         """(lanes, wardens) each one's log-likelihood ratio of the difference, on a hop after the first."""
         before = heard.previous_hop
         assert before is not None
-        spread = np.sqrt(_silent_variance(heard, np.maximum((before.energy + heard.energy) / 2 - 1, 0)))
-        difference = (heard.energy - before.energy - heard.jamming_change.sum(axis=2)) / spread
+        scale, left = cancelling(heard)
+        predicted = predicted_energy(heard, scale)
+        spread = np.sqrt(_variance(heard, np.maximum((predicted + heard.energy) / 2 - 1, 0), scale) + left)
+        difference = (heard.energy - predicted) / spread
         # Silent, the difference is normal. Sending adds one exponential to it and takes another away.
-        up, down = (np.maximum(hop.mean_signal / spread, 1e-9) for hop in (heard, before))
+        up, down = (np.maximum(signal / spread, 1e-9) for signal in (heard.mean_signal, scale * before.mean_signal))
         either = np.logaddexp(_log_mills_ratio(1 / up - difference), _log_mills_ratio(1 / down + difference))
         return np.asarray(either - np.log(up + down))
 
@@ -37,15 +43,43 @@ class HopDifference(EqualGain):
         return None if heard.network.redraw else np.zeros(heard.lanes)
 
 
-def _silent_variance(outlook: Outlook, jamming: Array) -> Array:
-    """Of the difference between the hops, when so much jamming is received."""
+def cancelling(outlook: Outlook) -> tuple[Array | float, Array | float]:
+    """The factor on the hop before that cancels most of this hop's jamming, and the variance of the fading that is left."""
+    if not outlook.jamming_change.size or outlook.previous_hop is None:
+        return 1.0, 0.0
+    before, now, change = (
+        np.square(each).sum(axis=2)
+        for each in (outlook.previous_hop.mean_jamming, outlook.mean_jamming, outlook.jamming_change)
+    )
+    shared, fading = np.maximum(before + now - change, 0) / 2, outlook.network.energy_model.fading.cumulants[0]
+    scale = (fading * shared + 1 / outlook.samples) / (fading * before + 1 / outlook.samples)
+    return scale, fading * np.maximum(now - 2 * scale * shared + scale**2 * before, 0)
+
+
+def predicted_energy(heard: Heard, scale: Array | float) -> Array:
+    """From the hop before, if nothing is sent."""
+    before = heard.previous_hop or heard
+    if isinstance(scale, float):
+        return before.energy
+    return np.asarray(heard.mean_energy_h0 + scale * (before.energy - before.mean_energy_h0))
+
+
+def _variance(outlook: Outlook, jamming: Array, scale: Array | float) -> Array:
+    """Of the difference, from noise and redraws, when so much jamming is received in this hop."""
     network, redrawn = outlook.network, np.zeros(1)
     if network.redraw:
         each = outlook.mean_jamming
         shares = each / np.maximum(each.sum(axis=2, keepdims=True), 1e-100)
         redrawn = jamming**2 * (np.square(shares) @ outlook.redraw_variance)
-    changed = network.energy_model.fading.cumulants[0] * np.square(outlook.jamming_change).sum(axis=2)
-    return np.asarray(2 * network.radiometer.variance(jamming, redrawn) + changed)
+    now = network.radiometer.variance(jamming, redrawn)
+    return np.asarray(
+        now
+        + (
+            now
+            if isinstance(scale, float)
+            else scale**2 * network.radiometer.variance(jamming / scale, redrawn / scale**2)
+        )
+    )
 
 
 def _log_mills_ratio(x: Array) -> Array:

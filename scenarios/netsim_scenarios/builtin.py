@@ -10,6 +10,29 @@ def paper() -> Scenario:
     return Scenario(name="paper")
 
 
+def hardened() -> Scenario:
+    """The paper's network with redrawn jamming, covert against every energy detector that does not know the fading."""
+    wardens = [
+        "learned",
+        "hop-difference",
+        "likelihood",
+        "accumulating",
+        "adaptive",
+        "vote",
+        "weighted",
+        "selection",
+        "egc",
+    ]
+    return paper().with_changes(
+        {
+            "name": "hardened",
+            "jamming.redraw_range_db": 10,
+            "covertness.design_against": wardens,
+            "policy.weights": "hardened",
+        }
+    )
+
+
 def indoor() -> Scenario:
     """A sensor floor of 40 by 30 m: weak radios, lossy walls, and two wardens outside the building."""
     return paper().with_changes(
@@ -72,7 +95,7 @@ def flying_relay() -> Scenario:
 def two_flows() -> Scenario:
     """Two pairs, 80 m apart, that send at once and share the paper's relays and its covert budget."""
     flows = [{"source": [0, y], "destination": [100, y]} for y in (40, -40)]
-    return paper().with_changes({"name": "two-flows", "flows": flows, "policy": "greedy"})
+    return paper().with_changes({"name": "two-flows", "flows": flows})
 
 
 def queued() -> Scenario:

@@ -104,7 +104,7 @@ def _against_epsilon(
         rows["simulated_db"] -= _at_warden(scenario, jammer, *scenario.policy.options["jammers"].values())
     rows["closed_form_db"] = list(map(closed_form_db, rows[EPSILON], rows[key]))
 
-    axes = new_axes("epsilon", _SIGNAL if jammer is None else _OVER_JAMMING)
+    axes = new_axes("covertness ε", _SIGNAL if jammer is None else _OVER_JAMMING)
     fine = np.geomspace(epsilons[0] / 1.3, epsilons[-1] * 1.3, 60)
     for value, colour, marker in zip(values, COLOURS, MARKERS, strict=False):
         own = rows[rows[key] == value]

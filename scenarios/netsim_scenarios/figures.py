@@ -13,7 +13,8 @@ from matplotlib.axes import Axes
 import netsim
 from netsim.detection.energy_sum import GroupSum
 from netsim.detection.exact import error_at_thresholds
-from netsim.experiments.sweeps.table import METRICS, draw_lines
+from netsim.experiments.sweeps.plot import draw_lines
+from netsim.results.columns import METRICS
 from netsim.results.plots import COLOURS, new_axes
 from netsim_scenarios.claims import Finding, check, dips, falls, is_flat, peaks, rises
 
@@ -216,9 +217,8 @@ def fig6(base: netsim.Scenario, sweep: Sweep) -> Figure:
             for policy, own in rows.groupby("policy")
         ),
     ]
-    shown = rows.assign(jamming=rows[jamming].map({True: "on", False: "off"}))
-    axes = _plot(shown, EPSILON, "epsilon", "covert_rate", "policy", "jamming")
-    return Figure("Covert rate against epsilon", rows, axes, findings)
+    axes = _plot(rows, EPSILON, "covertness ε", "covert_rate", "policy", jamming)
+    return Figure("Covert rate against ε", rows, axes, findings)
 
 
 FIGURES = {2: fig2, 3: fig3, 4: fig4, 5: fig5, 6: fig6}

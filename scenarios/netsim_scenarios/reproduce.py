@@ -13,7 +13,7 @@ import netsim
 from netsim.errors import InputError
 from netsim.experiments.sweeps.table import write_csv
 from netsim.files import refuse_used_folder, write_text
-from netsim.results.plots import save_figure
+from netsim.results.plots import save_figures
 from netsim_scenarios.builtin import paper
 from netsim_scenarios.field_results import RESULTS
 from netsim_scenarios.figures import FIGURES
@@ -29,7 +29,7 @@ def reproduce(
     changes: Mapping[str, Any] | None = None,
     **options: Any,
 ) -> str:
-    """Write figN.png, .pdf and .csv for each figure, and report.md, whose text is returned.
+    """Write figN.png, .pdf, .svg and .csv for each figure, and report.md, whose text is returned.
 
     Args:
         quick: 1,000 replications a point in place of 10,000.
@@ -63,7 +63,7 @@ def reproduce(
 
 
 def reproduce_field(out: str | os.PathLike[str], **options: Any) -> str:
-    """Write NAME.png, .pdf and .csv for each result of the field, and field.md, whose text is returned.
+    """Write NAME.png, .pdf, .svg and .csv for each result of the field, and field.md, whose text is returned.
 
     Options are those of `netsim.sweep`.
     """
@@ -82,13 +82,12 @@ def reproduce_field(out: str | os.PathLike[str], **options: Any) -> str:
 
 def _save(axes: Axes, title: str, rows: pd.DataFrame, stem: Path) -> None:
     axes.set_title(title, fontsize=11)
-    for suffix in (".png", ".pdf"):
-        save_figure(axes, stem.with_suffix(suffix))
+    save_figures(axes, stem)
     write_csv(rows, stem.with_suffix(".csv"))
 
 
 def _whole_sweep(*arguments: Any, **options: Any) -> pd.DataFrame:
-    rows = netsim.sweep(*arguments, **options)
+    rows = netsim.sweep(*arguments, plot=False, **options)
     if errors := [error for error in rows.error if error]:
         raise InputError(f"{options['out'].name} cannot be drawn with these settings: {errors[0]}")
     return rows

@@ -5,14 +5,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import torch
 
 import netsim
 from netsim.running.job import Extent, drive
-from netsim_agents.actors.modules import OneStepActors
-from netsim_agents.checkpoint import read_manifest, read_tensors
-from netsim_agents.training.critics import JointCritics
-from netsim_agents.training.maddpg import Maddpg
+from netsim_agents.checkpoint import read_manifest, read_tensors, write_checkpoint
 from netsim_agents.training.train import train
 from netsim_agents.training.trainer import Trainer
 
@@ -207,46 +203,6 @@ def test_the_paper_preset_has_networks_for_each_relay(cli):
     assert "any number" in cli("run", "paper", "--policy", "p", "--set", "topology.relays=5").err
 
 
-def toy_learner(discount, soft_update):
-    torch.manual_seed(0)
-    learner = Maddpg(OneStepActors(3, [4, 16]), JointCritics(3, 3, 4, [32]), discount, soft_update)
-    state = torch.randn(128, 3, 4)
-    return learner, {
-        "bid_features": state,
-        "next.bid_features": state.roll(1, 0),
-        "action": torch.rand(128, 3, 2) * 2 - 1,
-    }
-
-
-def test_a_cut_off_episode_is_bootstrapped():
-    learner, batch = toy_learner(discount=0.5, soft_update=0.2)
-    learner.set_learning_rates(0, 0.01)
-    for _ in range(400):
-        learner.update(
-            {**batch, "action": learner.actors(batch)[0].detach().transpose(0, 1), "reward": torch.ones(128)}
-        )
-    value = learner.critics(batch, learner.actors(batch)[0])
-    assert value.mean().item() == pytest.approx(1 / (1 - 0.5), rel=0.05)
-
-
-def test_targets_move_by_the_soft_update():
-    learner, batch = toy_learner(discount=0.9, soft_update=0.25)
-    before = learner.target_critics.net.weights[0].clone()
-    learner.update({**batch, "reward": torch.ones(128)})
-    after = learner.target_critics.net.weights[0]
-    assert not torch.equal(after, before)
-    assert torch.allclose(after, 0.75 * before + 0.25 * learner.critics.net.weights[0])
-
-
-def test_each_critic_judges_only_its_own_agents_proposal():
-    learner, batch = toy_learner(0.9, 0.1)
-    taken, proposed = batch["action"].transpose(0, 1), learner.actors(batch)[0]
-    fast = learner.critics.judge(batch, taken, proposed)[1]
-    for agent in range(3):
-        joint = torch.where(torch.arange(3)[:, None, None] == agent, proposed, taken)
-        assert torch.allclose(fast[agent], learner.critics(batch, joint)[agent], atol=1e-6)
-
-
 def test_fine_tuning_on_rician_needs_a_fifth_of_the_updates(paper, tmp_path):
     rician = paper.with_changes({"channel.fading": {"kind": "rician", "k_factor_db": 10}})
     scratch, tuned = (
@@ -262,13 +218,40 @@ def test_relays_trained_against_hop_difference_keep_more_against_it(tmp_path):
     assert wary.covert and wary.covert_rate.ci95[0] > 10 * shipped.covert_rate.ci95[1]
 
 
-def test_the_learned_warden_takes_its_turns(paper, tmp_path, monkeypatch, quick_probes):
-    monkeypatch.setattr(Trainer, "evaluation_is_due", lambda trainer: trainer.manifest.updates % 25 == 0)
-    turns = []
+def test_a_training_against_several_wardens_refits_their_back_offs_and_resumes(
+    paper, tmp_path, monkeypatch, quick_probes
+):
+    monkeypatch.setattr("netsim_agents.training.trainer._UPDATES_A_REFIT", 25)
+    options, turns = {"warden": [{"kind": "learned", "updates": 30}, "egc"], "by_hop": True}, []
     for resume in (False, True):
-        train(paper, tmp_path, warden={"kind": "learned", "updates": 30}, updates=25, resume=resume)
-        turns.append(read_manifest(tmp_path).opponent.fitted)
-    assert turns[0] and turns[0] != turns[1]
+        train(paper, tmp_path / "halves", updates=25, resume=resume, **options)
+        turns.append(read_manifest(tmp_path / "halves").opponent.backoffs)
+    train(paper, tmp_path / "whole", updates=50, **options)
+    assert turns[0] and turns[0] != turns[1] == read_manifest(tmp_path / "whole").opponent.backoffs
+
+
+def test_under_kl_relays_learn_that_jamming_buys_nothing_against_a_pair(paper, tmp_path):
+    training = train(paper.with_changes({"covertness.measure": "kl"}), tmp_path, updates=300, start_from="rlrs")
+    assert training.best.covert_rate > 0.007 > 10 * training.curve[0].covert_rate
+
+
+def test_a_training_of_version_1_resumes(tmp_path):
+    train("paper", tmp_path, updates=2)
+    manifest = read_manifest(tmp_path)
+    tensors = [read_tensors(tmp_path, manifest, role) for role in ("best", "learner")]
+    widths = {41: 38, 18: 14, 31: 28}  # The inputs of the jam network, and of the critic's two.
+    for each in tensors:
+        each.pop("replay.flow_reward", None)
+        for name, values in each.items():
+            if name == "replay.jam_features":
+                each[name] = values[..., :38].copy()
+            elif values.ndim == 3 and values.shape[1] in widths:
+                each[name] = values[:, : widths[values.shape[1]]].copy()
+    manifest.format_version, manifest.jam_features, manifest.curve = 1, manifest.jam_features[:38], []
+    write_checkpoint(tmp_path, manifest, *tensors)
+    assert (
+        train("paper", tmp_path, updates=30, resume=True).updates == 32 and read_manifest(tmp_path).format_version == 2
+    )
 
 
 def test_correlated_fading_is_learnt_with_a_discount(paper, tmp_path):

@@ -72,11 +72,14 @@ def test_no_view_holds_the_activity_or_a_wardens_fading(paper):
     for changes in ({"source.activity": 0}, {"source.activity": 1}, {"channel.fading": OtherFadingAtWardens()}):
         engine = Engine(Setup.bare(paper.with_changes({"source.activity": 0, **changes})), Lanes.of(range(20)), seed=0)
         values = [public_values(view) for view in engine.open_slot()[0]]
-        views = engine.send_bids(np.random.default_rng(0).random((1, 8, 20)))
+        rounds = engine.send_bids(np.random.default_rng(0).random((1, 8, 20)))
+        (views,) = rounds.turns()
         seen.append(
             [*values, *map(public_values, views), public_values(views[0].public), *map(public_values, views[0].hops)]
         )
-        record = engine.send_jamming(np.zeros((20, 8)))
+        for view in views:
+            rounds.announce(view.number, np.zeros(20))
+        record = engine.finish_slot()
         energies.append(record._hops[0].air.energy(record._conduct.fusion.everyone(1).radiometers(1)))
     assert {"gain_from_source", "gain_to_forwarder", "mean_gain_to_wardens"} <= seen[0][8].keys()
     assert "forwarder" not in seen[0][0]

@@ -1,5 +1,7 @@
 """Several flows at once: elections, interference, results, queues, traces and input."""
 
+import shlex
+
 import networkx as nx
 import numpy as np
 import pytest
@@ -42,7 +44,7 @@ def test_one_flow_gives_what_the_plain_scenario_gives(paper, own):
 @pytest.mark.parametrize(
     "changes",
     [
-        {"policy": "greedy"},
+        {"policy": "greedy", "radio.destination_noise_figure_db": 9},
         {"routing": "direct", "jamming.full_duplex": True},
         {"routing": {"kind": "shortest-path", "hops": 3}, "jamming.by_source": True},
         {"routing": Dijkstra(), "topology.relays": 4, "covertness.measure": "kl"},
@@ -132,7 +134,7 @@ def test_a_users_actor_bids_for_each_flow_and_sees_every_hop(three):
 
 
 def test_each_flow_has_its_own_queue_and_the_energy_adds_up(three):
-    changes = {"source.traffic": POISSON, "flows.3.traffic": {**POISSON, "rate_hz": 1e5}, "covertness.window_slots": 1}
+    changes = {"source.traffic": POISSON, "flows.3.traffic.rate_hz": 1e5, "covertness.window_slots": 1}
     result = netsim.run(
         three.with_changes({**changes, "policy": "max-min", "topology.wardens": [[0, 900]]}), replications=20, slots=200
     )
@@ -169,15 +171,17 @@ def test_a_trace_gives_each_flows_results_and_stories(three, cli, tmp_path):
     listed = cli("inspect", "out", "--where", "flow = 2 and outage", "--json").json
     assert listed["matches"] == flows[flows.flow == 2].outage.sum() < trace["slots"].outage.sum()
     assert all("Flow 2: outage" in slot["explanation"] for slot in listed["slots"])
+    assert len(trace.where("forwarder = R3")) == (flows.forwarder == "R3").sum() > 0
     assert "--flow" in cli("inspect", "out", "--replication", 0, "--message", 0).err
     assert "of flow 3" in cli("inspect", "out", "--replication", 0, "--message", 0, "--flow", 3).out
     assert str(netsim.replay(scenario, 2, 5, slots=12)).splitlines()[1:4] == str(trace.slot(2, 5)).splitlines()[1:4]
 
 
-def test_a_sweep_varies_a_flow_and_has_a_column_for_each(three, tmp_path):
+def test_a_sweep_varies_a_flow_and_has_a_column_for_each(three, tmp_path, cli):
     rows = netsim.sweep(three, {"flows.2.activity": [0.2, 1]}, metric="fairness", out=tmp_path, **SIZE)
     result = netsim.run(three.with_changes({"flows.2.activity": 1}), **SIZE)
     assert (rows.covert_rate_flow2[1], rows.fairness[1]) == (result.flows[1].covert_rate.mean, result.fairness.mean)
+    assert cli(*shlex.split(rows.rerun[1])[1:], "--json").json["fairness"]["mean"] == result.fairness.mean
 
 
 def test_a_file_names_the_ends_and_flows_may_share_a_destination(cli, tmp_path):
@@ -213,7 +217,7 @@ def test_flows_survive_a_scenario_file(three, tmp_path):
         ({"flows.2.source": "A"}, "topology.file"),
         ({"flows.2.activity": 1, "flows.2.traffic": POISSON}, "not both"),
         ({"flows.2.traffic": POISSON}, "window_slots"),
-        ({"topology.source": [5, 5]}, "remove topology.source"),
+        ({"topology.source": [0, 0]}, "remove topology.source"),
         ({"routing": {"kind": "fixed", "path": ["S1", "D1"]}}, "for each flow"),
         ({"policy": {"kind": "fixed", "forwarder": "R1"}}, "each of the 3 flows"),
     ],

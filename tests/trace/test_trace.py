@@ -33,7 +33,10 @@ def test_tracing_changes_no_result(traced):
 
 def test_pandas_alone_opens_the_documented_columns_and_recomputes_the_results(traced):
     result, trace = traced
-    tables = {name: pd.read_parquet(trace.folder / name) for name in TABLES.keys() - {"processes", "messages", "flows"}}
+    tables = {
+        name: pd.read_parquet(trace.folder / name)
+        for name in TABLES.keys() - {"processes", "messages", "flows", "announcements"}
+    }
     assert all(list(tables[name]) == [*KEYS, *columns] for name, (_, columns) in TABLES.items() if name in tables)
     slots = tables["slots"]
     active, hop = slots[slots.active], tables["hops"].merge(slots).query("hop == 2")

@@ -17,6 +17,11 @@ def relative_jam_dbm(action: Array, unit_mw: Array, scenario: Scenario) -> Array
     return _or_idle(to_db(unit_mw) + (CENTRE_DB + HALF_RANGE_DB * action), action, scenario)
 
 
+def action_for(interference_db: Array) -> Array:
+    """The action of `relative_jam_dbm` that causes so much."""
+    return np.asarray((interference_db - CENTRE_DB) / HALF_RANGE_DB)
+
+
 def absolute_jam_dbm(action: Array, scenario: Scenario) -> Array:
     """The action sets the power below the cap."""
     return _or_idle(scenario.jammer_cap_dbm + (action - 1) * (_PAPER_RANGE_DB / 2), action, scenario)

@@ -12,6 +12,7 @@ from netsim.numerics.kernel import inlined, kernel
 
 SERVED_WARDENS = 2
 POOLED = ("expected_use", "use", "use_squared", "use_at_worst", "use_saturated", "cover_at_worst", "reliance")
+SERVED = tuple(f"warden{n + 1}_{name}" for n in range(SERVED_WARDENS) for name in ("advantage", "cover", "hop_balance"))
 _POOLED_ROWS = len(POOLED)
 _ONE, _TINY = np.float32(1), np.float32(1e-12)
 
@@ -29,7 +30,7 @@ def mean_cover(
 
     Args:
         to_wardens: (helpers, wardens, lanes).
-        cost: (2, helpers, lanes) gains to the forwarder and to the destination.
+        cost: (2, helpers, lanes) gains to the two receivers.
         need: (2, wardens, lanes).
     """
     _, wardens, lanes = need.shape
@@ -75,10 +76,11 @@ def rough_split(cover: Array, best: Array) -> tuple[Array, Array]:
     return share, covered
 
 
-@kernel
-def own_rows(
+@inlined
+def _one_helpers_rows(
     to_wardens: Array,
-    cost: Array,
+    cost1: Array,
+    cost2: Array,
     expected: Array,
     share: Array,
     public: Array,
@@ -86,15 +88,15 @@ def own_rows(
     cap_mw: float,
     out: Array,
 ) -> None:
-    """Fill `out` with the `POOLED` rows, then three rows for each warden that this helper serves most.
+    """Fill `out` with the `POOLED` rows, then the `SERVED` ones, on the wardens that this helper serves most.
 
     Args:
         to_wardens, expected: (wardens, lanes) this helper's gains, and its cover at mean gains.
-        cost: (2, lanes) its faded gains to the two receivers.
+        cost1, cost2: (lanes,) its faded gains to the two receivers.
         public: (6, wardens, lanes) need on each hop; best and second cover; rough cover and its price.
     """
     wardens, lanes = to_wardens.shape
-    idle_cost, cost1, cost2 = np.float32(1 / cap_mw), cost[0], cost[1]
+    idle_cost = np.float32(1 / cap_mw)
     keys, entry = np.zeros((SERVED_WARDENS, lanes), np.float32), np.empty((5, lanes), np.float32)
     key, advantage, cover, balance, ratio = entry[0], entry[1], entry[2], entry[3], entry[4]
     out[: _POOLED_ROWS + 3 * SERVED_WARDENS] = 0
@@ -141,3 +143,19 @@ def own_rows(
                     kept[i], new[i] = (b if swap else a), (a if swap else b)
             for i in range(lanes):
                 kept_key[i], key[i] = max(key[i], kept_key[i]), min(key[i], kept_key[i])
+
+
+@kernel
+def own_rows(
+    to_wardens: Array,
+    cost: Array,
+    expected: Array,
+    share: Array,
+    public: Array,
+    level: Array,
+    cap_mw: float,
+    out: Array,
+) -> None:
+    """The same for every helper, whose number is the first axis of its arrays; for `cost` the second."""
+    for j in range(len(out)):
+        _one_helpers_rows(to_wardens[j], cost[0, j], cost[1, j], expected[j], share[j], public, level, cap_mw, out[j])

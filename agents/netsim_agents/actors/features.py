@@ -1,23 +1,25 @@
-"""What an actor is told, computed from its view alone.
+"""What an actor is told when it bids, and when it first announces its jamming.
 
-Each feature is the clipped logarithm of a ratio, and none grows with the number of relays or wardens, so
-one actor serves any network. `feature_kernels` defines need and cover.
+Each feature is the clipped logarithm of a ratio, and none grows with the number of relays, wardens, hops or flows, so one
+actor serves any network. All helpers' features are computed together, but each one's come from its own view alone.
+`feature_kernels` defines need and cover, and `spans` the two links.
 """
 
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 
 from netsim.arrays import Array
 from netsim.network.network import Network
 from netsim.network.public import PublicView
-from netsim.numerics.picking import pick_rows
 from netsim.numerics.units import from_db
-from netsim.policies.views import BidView, JamView
-from netsim_agents.actors.feature_kernels import POOLED, SERVED_WARDENS, mean_cover, own_rows, rough_split
+from netsim.policies.views import BidView, JamView, Sensing
+from netsim_agents.actors.feature_kernels import POOLED, SERVED, mean_cover, own_rows, rough_split
+from netsim_agents.actors.spans import Link, Links, single, spans_of
 
 CONSTANTS = ("epsilon", "samples", "colluding", "helpers", "wardens", "fading_variance", "csi_staleness", "csi_error")
+SITUATION = ("single_hop", "flows", "redraw_variance")
 _PROSPECT = (
     "level",
     "hardest_warden_share",
@@ -38,7 +40,7 @@ BID_FEATURES = (
 )
 _OWN = (
     *POOLED,
-    *(f"warden{n + 1}_{name}" for n in range(SERVED_WARDENS) for name in ("advantage", "cover", "hop_balance")),
+    *SERVED,
     "earlier_fade_to_forwarder",
     "earlier_fade_to_destination",
     "rough_share",
@@ -47,38 +49,42 @@ _OWN = (
     "cost_balance",
     "cost_at_cap",
 )
-JAM_FEATURES = (*_OWN, *_PROSPECT, "quiet_sinr", "capped_snr", *CONSTANTS)
-_EARLIER = slice(BID_FEATURES.index("earlier_fade_hop1"), BID_FEATURES.index("earlier_fade_hop2") + 1)
+# New features go last, so that a network which was trained on fewer reads the first of them.
+JAM_FEATURES = (*_OWN, *_PROSPECT, "quiet_sinr", "capped_snr", *CONSTANTS, *SITUATION)
+_BID_ROW = {name: row for row, name in enumerate(BID_FEATURES)}
 _REACH, _TYPICAL_SNR = 1e5, 1e3
 
 
-def single(values: Array) -> Array:
-    """Single precision, in a range whose products and ratios neither overflow nor vanish."""
-    return np.asarray(values.clip(1e-9, 1e9).astype(np.float32, order="C"))
-
-
-def constants(network: Network) -> Array:
+def constants(network: Network) -> dict[str, float]:
     """The scenario's constants as ratios to those of `paper`. Caps and noise enter through the SNRs."""
     scenario = network.scenario
-    epsilon, samples = scenario.covertness.epsilon, network.radiometer.samples
-    return np.array(
-        [
-            (epsilon / 0.1) ** 2,
-            (samples / 100) ** 0.5,
-            (network.colluding / 2) ** 2,
-            (network.helpers / 8) ** 2,
-            (network.wardens / 4) ** 2,
-            network.energy_model.fading.cumulants[0],
-            np.exp(3 * (1 - scenario.channel.correlation ** (2 * scenario.csi.delay_slots))),
-            np.exp(scenario.csi.error_db / 3),
-        ]
-    )
+    return {
+        "epsilon": (scenario.covertness.epsilon / 0.1) ** 2,
+        "samples": (network.radiometer.samples / 100) ** 0.5,
+        "colluding": (network.colluding / 2) ** 2,
+        "helpers": (network.helpers / 8) ** 2,
+        "wardens": (network.wardens / 4) ** 2,
+        "fading_variance": network.energy_model.fading.cumulants[0],
+        "csi_staleness": np.exp(3 * (1 - scenario.channel.correlation ** (2 * scenario.csi.delay_slots))),
+        "csi_error": np.exp(scenario.csi.error_db / 3),
+        "sinr_threshold": network.sinr_threshold * 10,
+        "flows": len(network.sources) ** 2,
+        "redraw_variance": (1 + network.redraw.relative_variance) ** 3,
+    }
 
 
 def encode(ratios: Array) -> Array:
     np.log(ratios.clip(1 / _REACH, _REACH, out=ratios), out=ratios)
     ratios *= np.float32(1 / 3)
     return ratios
+
+
+def encoded(names: tuple[str, ...], ratios: Mapping[str, Array | float], lanes: int) -> Array:
+    """(len(names), lanes)"""
+    rows = np.empty((len(names), lanes), np.float32)
+    for row, name in zip(rows, names, strict=True):
+        row[:] = ratios[name]
+    return encode(rows)
 
 
 class Terrain:
@@ -88,29 +94,26 @@ class Terrain:
         network = self.network = public.network
         scenario = network.scenario
         self.to_wardens = single(public.mean_gain_to_wardens.transpose(1, 2, 0) / network.warden_noise_mw)
-        self.source_to_wardens = single(public.mean_gain_source_to_wardens.T / network.warden_noise_mw)
-        self.from_source = single(public.mean_gain_from_source.T / network.relay_noise_mw)
-        self.to_destination = single(public.mean_gain_to_destination.T / network.destination_noise_mw)
-        self.available = public.available.T.copy()
         caps_dbm = (scenario.jammer_cap_dbm, scenario.jamming.total_power_dbm, scenario.jamming.power_dbm)
         self.jam_cap_mw = max(float(from_db(min(cap for cap in caps_dbm if cap is not None))), 1e-9)
         self.noise_spread = network.radiometer.samples**-0.5
         epsilon = scenario.covertness.epsilon
-        self.signal_per_spread = 2 * epsilon / (1 - epsilon)
+        self.signal_per_spread, self.constants = 2 * epsilon / (1 - epsilon), constants(network)
 
 
 class Prospect:
-    """What all relays can work out alike about a slot with a given forwarder and its two gains."""
+    """What all helpers can work out alike about two links.
 
-    def __init__(self, terrain: Terrain, forwarder: Array, to_forwarder: Array, signal: Array) -> None:
-        self.terrain, self.to_forwarder, self.signal = terrain, to_forwarder, signal
-        self.senders = np.stack([terrain.source_to_wardens, pick_rows(terrain.to_wardens, forwarder[None])[0]])
-        self.need = single(self.senders / (terrain.signal_per_spread * signal[:, None]))
-        jamming = terrain.network.scenario.jamming.enabled
-        self.may_jam = terrain.available & (np.arange(len(to_forwarder))[:, None] != forwarder) & jamming
-        cost = np.stack([to_forwarder, terrain.to_destination])
+    Args:
+        senders, signal, mean_cost: the gains to the wardens, along each link, and from each helper to its receiver.
+    """
+
+    def __init__(self, terrain: Terrain, senders: Array, signal: Array, mean_cost: Array, may_jam: Array) -> None:
+        self.terrain, self.senders, self.signal, self.mean_cost = terrain, senders, signal, mean_cost
+        self.need = single(senders / (terrain.signal_per_spread * signal[:, None]))
+        self.may_jam = may_jam & terrain.network.scenario.jamming.enabled
         self.cover, best, second = mean_cover(
-            terrain.to_wardens, cost, self.may_jam, self.need, terrain.jam_cap_mw, terrain.noise_spread
+            terrain.to_wardens, mean_cost, self.may_jam, self.need, terrain.jam_cap_mw, terrain.noise_spread
         )
         self.share, covered = rough_split(self.cover, best)
         hardness = 1 / best
@@ -119,107 +122,144 @@ class Prospect:
         price = np.square(covered.min(0) / covered)
         price /= price.sum(0)
         self.by_warden = np.stack([*self.need, best, second, covered, price])
-        self.summary = (  # As `_PROSPECT` names them.
-            self.level,
-            hardness.max(0) * self.level,
-            self.hop_shares[0] / self.hop_shares[1],
-            covered.min(0) / self.level,
-            (price * covered).sum(0) / self.level,
-            np.square(self.share).sum(0),
-            self.cover.min(1).max(0) / self.level,
-            self.cover.sum(0).min(0) / self.level,
-        )
+        self.summary = {
+            "level": self.level,
+            "hardest_warden_share": hardness.max(0) * self.level,
+            "hop_balance": self.hop_shares[0] / self.hop_shares[1],
+            "rough_worst_cover": covered.min(0) / self.level,
+            "rough_mean_cover": (price * covered).sum(0) / self.level,
+            "rough_concentration": np.square(self.share).sum(0),
+            "best_single_jammer": self.cover.min(1).max(0) / self.level,
+            "total_cover_at_worst": self.cover.sum(0).min(0) / self.level,
+        }
         self.quiet_sinr: Array = terrain.noise_spread / self.need.max(1)
         self.capped_snr: Array = signal * (terrain.network.sender_cap_mw / _TYPICAL_SNR)
 
-    @cached_property
-    def shared_rows(self) -> Array:
-        rows = np.empty((len(JAM_FEATURES) - len(_OWN), len(self.level)), np.float32)
-        rows[: -len(CONSTANTS)] = *self.summary, self.quiet_sinr.min(0), self.capped_snr.min(0)
-        rows[-len(CONSTANTS) :] = constants(self.terrain.network)[:, None]
-        return encode(rows)
 
-
-def slot_prospect(view: JamView) -> Prospect:
-    return view.public.once_a_slot(_slot_prospect, view)
-
-
-def _slot_prospect(public: PublicView, view: JamView) -> Prospect:
-    network, forwarder = public.network, view.forwarder.copy()
-    signal = (
-        view.forwarder_gain_from_source / network.relay_noise_mw,
-        view.forwarder_gain_to_destination / network.destination_noise_mw,
-    )
-    to_forwarder = single(public.mean_gain_to_relay(forwarder).T / network.relay_noise_mw)
-    return Prospect(public.once_a_layout(Terrain), forwarder, to_forwarder, single(np.stack(signal)))
-
-
-def _unfaded_bid_features(public: PublicView) -> Array:
-    """(helpers, features, lanes) each helper's encoded bid features if its two links did not fade."""
-    terrain, network = public.once_a_layout(Terrain), public.network
-    rows = np.empty((network.helpers, len(BID_FEATURES), public.lanes), np.float32)
-    rows[:, :2] = rows[:, _EARLIER] = 1
-    rows[:, BID_FEATURES.index("sinr_threshold")] = network.sinr_threshold * 10
-    rows[:, -len(CONSTANTS) :] = constants(network)[:, None]
-    for helper in range(network.helpers):
-        forwarder = np.full(public.lanes, helper)
-        to_forwarder = single(public.mean_gain_to_relay(forwarder).T / network.relay_noise_mw)
-        signal = np.stack([terrain.from_source[helper], terrain.to_destination[helper]])
-        prospect = Prospect(terrain, forwarder, to_forwarder, signal)
-        rows[helper, 2 : 6 + len(_PROSPECT)] = *prospect.quiet_sinr, *prospect.capped_snr, *prospect.summary
-    return encode(rows)
-
-
-def _past_helps(view: BidView) -> bool:
-    csi = view.scenario.csi
-    return bool(view.scenario.channel.correlation and (csi.delay_slots or csi.error_db))
-
-
-def bid_features(view: BidView) -> Array:
-    """(len(BID_FEATURES), lanes)"""
-    public, number = view.public, view.number
-    rows = public.once_a_layout(_unfaded_bid_features)[number].copy()
-    for seen, place in [(view, slice(2)), *([(view.earlier(), _EARLIER)] if _past_helps(view) else [])]:
-        rows[place][0] = seen.gain_from_source / public.mean_gain_from_source[:, number]
-        rows[place][1] = seen.gain_to_destination / public.mean_gain_to_destination[:, number]
-        encode(rows[place])
-    rows[2:6].reshape(2, 2, -1)[...] += rows[:2]
+def bid_features(view: BidView, extra_mw: Array | None = None) -> Array:
+    """(helpers, len(BID_FEATURES), lanes) for the view's flow. `extra_mw` is as in `Links`."""
+    public, sensing = view.public, view._sensing
+    rows = public.once_a_layout(_unfaded_bids).copy() if extra_mw is None else _unfaded_bids(public, extra_mw)
+    for hop, fade in enumerate(_fades(sensing), start=1):
+        for name in ("fade", "quiet_sinr", "capped_snr"):
+            rows[:, _BID_ROW[f"{name}_hop{hop}"]] += fade
+    for hop, fade in enumerate(_fades(sensing.earlier(1)) if _past_helps(public.network) else (), start=1):
+        rows[:, _BID_ROW[f"earlier_fade_hop{hop}"]] = fade
     return np.asarray(rows)
 
 
-@dataclass(frozen=True)
-class JamInputs:
-    features: Array  # (len(JAM_FEATURES), lanes)
-    unit_mw: Array  # (lanes,) the power whose interference, weighted over the hops, equals the noise.
+def _fades(sensing: Sensing) -> list[Array]:
+    public, network = sensing.public, sensing.public.network
+    ends = (network.source, public.mean_gain_from_source), (network.destination, public.mean_gain_to_destination)
+    return [encode((sensing.helpers_to(end) / mean.T).astype(np.float32)) for end, mean in ends]
 
 
-def _cost(view: JamView) -> Array:
-    network = view.public.network
-    return single(
-        np.stack(
-            [view.gain_to_forwarder / network.relay_noise_mw, view.gain_to_destination / network.destination_noise_mw]
-        )
+def _unfaded_bids(public: PublicView, extra_mw: Array | None = None) -> Array:
+    """Each helper's features as the forwarder, if its two links did not fade."""
+    terrain, network, rows = public.once_a_layout(Terrain), public.network, []
+    extra_mw = np.zeros((len(network.names), 1)) if extra_mw is None else extra_mw
+    from_source, source_to_wardens = (
+        public.mean_gain_from_source.T,
+        single(public.mean_gain_source_to_wardens.T / network.warden_noise_mw),
     )
+    to_destination = single(
+        public.mean_gain_to_destination.T / (network.destination_noise_mw + extra_mw[network.destination])
+    )
+    for helper in range(network.helpers):
+        noise_mw = network.relay_noise_mw + extra_mw[helper]
+        prospect = Prospect(
+            terrain,
+            np.stack([source_to_wardens, terrain.to_wardens[helper]]),
+            np.stack([single(from_source[helper] / noise_mw), to_destination[helper]]),
+            np.stack([single(public.mean_gain_to_relay(np.full(public.lanes, helper)).T / noise_mw), to_destination]),
+            public.available.T & (network.every_helper != helper),
+        )
+        ratios: dict[str, Array | float] = {
+            **terrain.constants,
+            **{f"mean_{name}": value for name, value in prospect.summary.items()},
+        }
+        for hop, (quiet, capped) in enumerate(zip(prospect.quiet_sinr, prospect.capped_snr, strict=True), start=1):
+            ratios |= {
+                f"fade_hop{hop}": 1,
+                f"earlier_fade_hop{hop}": 1,
+                f"quiet_sinr_hop{hop}": quiet,
+                f"capped_snr_hop{hop}": capped,
+            }
+        rows.append(encoded(BID_FEATURES, ratios, public.lanes))
+    return np.stack(rows)
 
 
-def jam_inputs(view: JamView) -> JamInputs:
-    prospect, number = slot_prospect(view), view.number
-    terrain = prospect.terrain
-    cost = _cost(view)
-    rows, share = np.empty((len(JAM_FEATURES), view.lanes), np.float32), prospect.share[number]
-    gains, expected = terrain.to_wardens[number], prospect.cover[number]
-    own_rows(gains, cost, expected, share, prospect.by_warden, prospect.level, terrain.jam_cap_mw, rows)
-    weighted = cost * prospect.hop_shares
-    unit_mw = 1 / weighted.sum(0)
-    own = rows[: len(_OWN)]
-    own[-7:-5] = 1
-    if _past_helps(view):
-        own[-7:-5] = _cost(view.earlier()) / [prospect.to_forwarder[number], terrain.to_destination[number]]
-    own[-5] = share
-    own[-4] = cost[0] / prospect.to_forwarder[number]
-    own[-3] = cost[1] / terrain.to_destination[number]
-    own[-2] = weighted[0] / weighted[1]
-    own[-1] = (terrain.jam_cap_mw / _TYPICAL_SNR) / unit_mw
-    encode(own)
-    rows[len(_OWN) :] = prospect.shared_rows
-    return JamInputs(rows, unit_mw)
+def _past_helps(network: Network) -> bool:
+    csi = network.scenario.csi
+    return bool(network.scenario.channel.correlation and (csi.delay_slots or csi.error_db))
+
+
+class Span(NamedTuple):
+    """What the helpers decide one power on."""
+
+    hops: tuple[int, int]
+    links: tuple[Link, Link]
+    prospect: Prospect
+    cost: Array  # (2, helpers, lanes) faded gains to the two receivers.
+    unit_mw: Array  # (helpers, lanes) the power whose interference, weighted over the links, equals the noise.
+    features: Array  # (helpers, len(JAM_FEATURES), lanes)
+
+
+def jam_spans(view: JamView, extra_mw: Array | None = None, by_hop: bool = False) -> list[Span]:
+    network, terrain, links = view.public.network, view.public.once_a_layout(Terrain), Links(view, extra_mw).by_hop
+    earlier = Links(view, extra_mw, view._sensing.earlier(1)).by_hop if _past_helps(network) else None
+    return [_span(terrain, hops, links, earlier) for hops in spans_of(network, by_hop)]
+
+
+def _span(terrain: Terrain, hops: tuple[int, int], by_hop: list[Link], earlier: list[Link] | None) -> Span:
+    links = by_hop[hops[0]], by_hop[hops[1]]
+    senders, signal = (
+        single(np.stack([link.to_wardens for link in links])),
+        single(np.stack([link.signal for link in links])),
+    )
+    mean_cost, cost = (
+        single(np.stack([link.pooled(name) for link in links]))
+        for name in ("mean_gain_to_receiver", "gain_to_receiver")
+    )
+    prospect = Prospect(terrain, senders, signal, mean_cost, links[0].hops[0].may_jam.T & links[1].hops[0].may_jam.T)
+    rows = np.empty((len(terrain.to_wardens), len(JAM_FEATURES), signal.shape[1]), np.float32)
+    own_rows(
+        terrain.to_wardens,
+        cost,
+        prospect.cover,
+        prospect.share,
+        prospect.by_warden,
+        prospect.level,
+        terrain.jam_cap_mw,
+        rows,
+    )
+    weighted, fades = cost * prospect.hop_shares[:, None], cost / mean_cost
+    unit_mw, earlier_fades = 1 / weighted.sum(0), np.ones(2)
+    if earlier:
+        earlier_fades = (
+            np.stack(
+                [link.pooled("gain_to_receiver", earlier[hop].hops) for link, hop in zip(links, hops, strict=True)]
+            )
+            / mean_cost
+        )
+    own = {
+        "earlier_fade_to_forwarder": earlier_fades[0],
+        "earlier_fade_to_destination": earlier_fades[1],
+        "rough_share": prospect.share,
+        "fade_to_forwarder": fades[0],
+        "fade_to_destination": fades[1],
+        "cost_balance": weighted[0] / weighted[1],
+        "cost_at_cap": (terrain.jam_cap_mw / _TYPICAL_SNR) / unit_mw,
+    }
+    for name, ratio in own.items():
+        rows[:, _OWN.index(name)] = ratio
+    encode(rows[:, : len(_OWN)])
+    shared: dict[str, Array | float] = {
+        **terrain.constants,
+        **prospect.summary,
+        "single_hop": 20 if hops[0] == hops[1] else 1,
+        "quiet_sinr": prospect.quiet_sinr.min(0),
+        "capped_snr": prospect.capped_snr.min(0),
+    }
+    rows[:, len(_OWN) :] = encoded(JAM_FEATURES[len(_OWN) :], shared, rows.shape[2])
+    return Span(hops, links, prospect, cost, unit_mw, rows)

@@ -5,6 +5,7 @@ import os
 import timeit
 from collections import defaultdict
 from dataclasses import dataclass
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
@@ -14,19 +15,21 @@ from netsim.engine.setup import Setup
 from netsim.errors import InputError
 from netsim.files import atomic, make_empty_folder
 from netsim.numerics.keyed import derived_seed
-from netsim.registry.scenarios import ScenarioLike, with_parts
+from netsim.registry.scenarios import ScenarioLike, load, with_parts
 from netsim.running.job import Extent, drive
 from netsim.running.run import run
-from netsim_agents.actors.deciding import Mind, Net, mind_of
+from netsim.scenario import Scenario
+from netsim_agents.actors.mind import Net, mind_of
+from netsim_agents.actors.perceptron import Layers, Perceptron
 from netsim_agents.actors.policy import MindActor
 from netsim_agents.checkpoint import PolicyCard, policy_folder, read_actors
-from netsim_agents.export.onnx_file import Layers, network_names, read_onnx, to_int8, to_onnx
+from netsim_agents.export.onnx_file import network_names, read_onnx, to_int8, to_onnx
 from netsim_agents.export.pruning import prune_units
 
 
 @dataclass(frozen=True)
 class Exported:
-    """One written file. `decision_s` is one relay's networks on one slot; `rate_lost` is a share."""
+    """One written file. `decision_s` is one relay's bid and first announcement; `rate_lost` is a share."""
 
     path: Path
     size_bytes: int
@@ -54,8 +57,8 @@ def export(
     """
     if not 0 <= prune < 1:
         raise InputError(f"prune = {prune}: give a share of at least 0 and less than 1.")
-    source, folder = policy_folder(policy), Path(out)
-    manifest, actors = read_actors(source)
+    source, folder = policy_folder(policy, load(scenario)), Path(out)
+    manifest, by_role = read_actors(source)
     card = PolicyCard(**{name: getattr(manifest, name) for name in PolicyCard.model_fields})
     resolved = with_parts(scenario, {"kind": "rlrs", "path": str(source)})
 
@@ -68,12 +71,10 @@ def export(
     original = covert_rate(source)
     make_empty_folder(folder)
     names = network_names(card)
-    networks: dict[str, Layers] = {
-        name: [(weight.T.numpy(), bias[:, 0].numpy()) for weight, bias in getattr(actors, role).layers(copy)]
-        for role, copies in names.items()
-        for copy, name in enumerate(copies)
+    networks = {
+        name: layers for role, copies in names.items() for name, layers in zip(copies, by_role[role], strict=True)
     }
-    inputs = _sample_inputs(Setup.of(resolved), mind_of(actors), names, seed)
+    inputs = _sample_inputs(resolved, by_role, card, seed)
     pruned = {name: prune_units(layers, inputs[name], prune) for name, layers in networks.items()}
 
     paths = [folder / f"actor{variant}.onnx" for variant in ("", "-pruned", "-int8")]
@@ -89,27 +90,36 @@ def export(
     ]
 
 
-def _sample_inputs(setup: Setup, mind: Mind, names: dict[str, list[str]], seed: int) -> dict[str, Array]:
+def _sample_inputs(
+    scenario: Scenario, by_role: dict[str, list[Layers]], card: PolicyCard, seed: int
+) -> dict[str, Array]:
     """What each network is fed in slots that the measuring runs do not use."""
+    names = network_names(card)
     seen: dict[str, list[Array]] = defaultdict(list)
 
-    def recording(net: Net, copies: list[str]) -> Net:
-        def call(features: Array, number: int) -> Array:
-            seen[copies[number % len(copies)]].append(features.T)
-            return net(features, number)
+    def recording(role: str) -> Net:
+        net = Perceptron(by_role[role])
+
+        def call(features: Array) -> Array:
+            for name, own in zip(cycle(names[role]), features):
+                seen[name].append(own.T[:, : len(by_role[role][0][0][0])])
+            return net(features)
 
         return call
 
-    spy = Mind(recording(mind.bid_net, names["bid"]), mind.jam_net and recording(mind.jam_net, names["jam"]))
-    replications = range(max(16_000 // setup.network.helpers, 8))
+    setup = Setup.bare(scenario.with_changes({"control.rounds": max(scenario.control.rounds, 1 + ("revise" in names))}))
+    spy, replications = (
+        mind_of({role: recording(role) for role in names}, card.by_hop),
+        range(max(16_000 // setup.network.helpers, 8)),
+    )
     drive(dataclasses.replace(setup, policy=MindActor(spy)), Extent(replications, 1, derived_seed(seed, "pruning")), [])
     if any(name not in seen for copies in names.values() for name in copies):
-        raise InputError("export needs a scenario with a warden and with jamming enabled. Name one with --scenario.")
+        raise InputError("export needs a scenario with a warden, an election and jamming. Name one with --scenario.")
     return {name: np.concatenate(rows) for name, rows in seen.items()}
 
 
 def _decision_s(path: Path, card: PolicyCard) -> float:
     mind = read_onnx(path)[1]
     nets = [(mind.bid_net, card.bid_features), (mind.jam_net, card.jam_features)]
-    calls = [(net, np.zeros((len(features), 1), np.float32)) for net, features in nets if net]
-    return min(timeit.repeat(lambda: [net(row, 0) for net, row in calls], number=200, repeat=5)) / 200
+    calls = [(net, np.zeros((1, len(features), 1), np.float32)) for net, features in nets if net]
+    return min(timeit.repeat(lambda: [net(row) for net, row in calls], number=200, repeat=5)) / 200

@@ -5,6 +5,7 @@ import os
 import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import cycle
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -13,7 +14,8 @@ import numpy as np
 
 from netsim.arrays import Array
 from netsim.errors import InputError
-from netsim_agents.actors.deciding import Mind
+from netsim_agents.actors.mind import Mind, mind_of
+from netsim_agents.actors.perceptron import Layers
 from netsim_agents.checkpoint import PolicyCard, parse_card
 
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
@@ -25,7 +27,6 @@ try:
 except ImportError:
     raise InputError('ONNX needs an extra. In the project\'s folder: python -m pip install -e ".[export]"') from None
 
-Layers = list[tuple[Array, Array]]  # Each layer's (in, out) weights and (out,) biases.
 _CARD_KEY = "netsim"
 
 
@@ -77,10 +78,10 @@ def to_int8(model: onnx.ModelProto, inputs: Mapping[str, Array]) -> onnx.ModelPr
 
 
 def network_names(card: PolicyCard) -> dict[str, list[str]]:
-    """For "bid" and perhaps "jam": the graph's name for each copy of that network."""
+    """For each of the actor's networks, the graph's name for each copy of that network."""
     if card.preset.name == "paper":
         return {"bid": [f"relay{number + 1}" for number in range(card.helpers)]}
-    return {"bid": ["bid"], "jam": ["jam"]}
+    return {role: [role] for role in card.sizes()}
 
 
 class OnnxModel:
@@ -97,7 +98,9 @@ class OnnxModel:
         return OnnxModel, (self._content,)
 
     def run(self, name: str, rows: Array) -> Array:
-        return np.asarray(self._session.run([name], {**self._no_rows, f"{name}_features": rows})[0])
+        """A network of version 1 reads only the first features."""
+        read = np.ascontiguousarray(rows[:, : self._no_rows[f"{name}_features"].shape[1]])
+        return np.asarray(self._session.run([name], {**self._no_rows, f"{name}_features": read})[0])
 
 
 @dataclass(frozen=True)
@@ -105,8 +108,8 @@ class OnnxNet:
     model: OnnxModel
     names: Sequence[str]
 
-    def __call__(self, features: Array, number: int) -> Array:
-        return self.model.run(self.names[number % len(self.names)], np.ascontiguousarray(features.T)).T
+    def __call__(self, features: Array) -> Array:
+        return np.stack([self.model.run(name, own.T).T for name, own in zip(cycle(self.names), features)])
 
 
 def read_onnx(path: Path) -> tuple[PolicyCard, Mind]:
@@ -120,5 +123,4 @@ def read_onnx(path: Path) -> tuple[PolicyCard, Mind]:
         model = OnnxModel(content)
     except Exception as error:  # onnxruntime's errors share no narrower base.
         raise InputError(f"{path} is damaged ({error}). Export it again.") from None
-    nets = {role: OnnxNet(model, names) for role, names in network_names(card).items()}
-    return card, Mind(nets["bid"], nets.get("jam"))
+    return card, mind_of({role: OnnxNet(model, names) for role, names in network_names(card).items()}, card.by_hop)

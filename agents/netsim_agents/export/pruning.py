@@ -4,9 +4,10 @@ import numpy as np
 from scipy import linalg
 
 from netsim.arrays import Array
+from netsim_agents.actors.perceptron import Layers
 
 
-def prune_units(layers: list[tuple[Array, Array]], inputs: Array, share: float) -> list[tuple[Array, Array]]:
+def prune_units(layers: Layers, inputs: Array, share: float) -> Layers:
     """Drop `share` of each hidden layer, and refit the next layer by least squares on sample inputs."""
     pruned, flowing = [layers[0]], inputs.astype(float)
     for next_weight, next_bias in layers[1:]:

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import softplus
+from torch.nn.functional import normalize, softplus
 
 from netsim_agents.actors.actions import CENTRE_DB, HALF_RANGE_DB
-from netsim_agents.actors.features import BID_FEATURES, CONSTANTS
-from netsim_agents.actors.modules import Batch
-from netsim_agents.actors.networks import StackedMlp
+from netsim_agents.actors.features import BID_FEATURES, CONSTANTS, SITUATION
+from netsim_agents.training.modules import Batch
+from netsim_agents.training.networks import StackedMlp
 
 
 class Critics(nn.Module, ABC):
@@ -59,50 +59,65 @@ class PooledCritic(Critics):
     """One critic for any number of relays and wardens.
 
     Jamming powers add up at each warden and receiver, so it pools the actions by those sums. From them it
-    learns how much power each warden tolerates, and what the two hops' SINRs are worth.
+    learns how much power each warden tolerates, and what the two links' SINRs are worth.
     """
 
     def __init__(self, hidden: int = 32, discounted: bool = False) -> None:
         super().__init__()
-        self.tolerance = StackedMlp(1, [6 + len(CONSTANTS), hidden, hidden, 1], output_scale=0.1)
-        self.worth = StackedMlp(1, [3 + len(BID_FEATURES), hidden, hidden, 1], output_scale=0.1)
+        self.tolerance = StackedMlp(1, [6 + len(CONSTANTS) + len(SITUATION) + 1, hidden, hidden, 1], output_scale=0.1)
+        self.worth = StackedMlp(1, [3 + len(BID_FEATURES) + len(SITUATION), hidden, hidden, 1], output_scale=0.1)
         self.later = StackedMlp(1, [len(BID_FEATURES), hidden, 1]) if discounted else None
 
     def future(self, state: Batch) -> Tensor | float:
         return self.later(state["state_features"])[:, 0] if self.later else 0.0
 
     def forward(self, state: Batch, actions: Tensor) -> Tensor:
-        caps_mw, features = state["caps_mw"], state["forwarder_features"]
+        caps_mw, features = (
+            state["caps_mw"],
+            torch.cat([state["forwarder_features"], state["jam_features"][:, 0, -len(SITUATION) :]], dim=1),
+        )
         gain = torch.exp((CENTRE_DB + HALF_RANGE_DB * actions[..., 0].T) * (math.log(10) / 10))
-        power_mw = torch.minimum(state["unit_mw"] * gain, caps_mw[:, 1:2])
-        power_mw = power_mw / (power_mw.sum(1, keepdim=True) / caps_mw[:, 2:]).clamp(min=1)
-
-        received = (power_mw[:, None] * state["to_wardens"]).clamp(max=1e9)
-        squares, grain = received.square(), state["grain"]
-        variance = state["fading_variance"] * squares.sum(2) + grain * (1 + 2 * received.sum(2))
-        skew = (squares * received).sum(2) * (state["fading_variance"] / variance).pow(1.5)
-        log_spread = variance.log()[:, None] / 2
+        # (batch, 1 or 2, helpers): a power for both links, or one for each.
+        power_mw = torch.minimum(state["unit_mw"] * gain, caps_mw[:, 1:2]).unflatten(1, (-1, state["cost"].shape[2]))  # type: ignore[no-untyped-call]
+        power_mw = power_mw / (power_mw.sum(2, keepdim=True) / caps_mw[:, None, 2:]).clamp(min=1)
+        received = (power_mw[:, :, None] * state["to_wardens"][:, None]).clamp(max=1e9)
+        squares, grain, fading = received.square(), state["grain"][:, None], state["fading_variance"][:, None]
+        variance = fading * squares.sum(3) + grain * (1 + 2 * received.sum(3))
+        skew, log_spread = (squares * received).sum(3) * (fading / variance).pow(1.5), variance.log() / 2
         rough = log_spread + state["log_power_per_spread"]
         weight = torch.softmax(-2 * rough, dim=2)
         tokens = torch.stack(
             [
                 weight,
-                ((log_spread - grain.log()[:, None] / 2) / 3).clamp(max=5).expand_as(rough),
+                ((log_spread - grain.log() / 2) / 3).clamp(max=5).expand_as(rough),
                 (rough - rough.amin(2, keepdim=True)).clamp(max=3),
                 (log_spread - (weight * log_spread).sum(2, keepdim=True)).clamp(-3, 3),
-                (2 * skew - 1)[:, None].expand_as(rough),
-                (1.001 - skew).log()[:, None].expand_as(rough) / 3,
+                (2 * skew - 1).expand_as(rough),
+                (1.001 - skew).log().expand_as(rough) / 3,
             ],
             dim=3,
         )
-        constants = features[:, None, None, -len(CONSTANTS) :].expand(*rough.shape, -1)
-        tolerated = rough + self.tolerance(torch.cat([tokens, constants], dim=3))[..., 0]
+        constants = features[:, None, None, -len(CONSTANTS) - len(SITUATION) :].expand(*rough.shape, -1)
+        tolerated = (
+            rough
+            + self.tolerance(torch.cat([tokens, constants, _unlikeness(received).expand_as(rough)[..., None]], dim=3))[
+                ..., 0
+            ]
+        )
         log_power = torch.minimum(_soft_minimum(tolerated, 8), caps_mw[:, :1].log())
 
-        log_sinr = log_power + state["log_signal"] - torch.log1p((power_mw[:, None] * state["cost"]).sum(2))
+        log_sinr = log_power + state["log_signal"] - torch.log1p((power_mw * state["cost"]).sum(2))
         weaker = _soft_minimum(log_sinr, 8)[:, None]
         shift = self.worth(torch.cat([weaker / 2, (log_sinr - weaker).clamp(max=3), features], dim=1))
         return (softplus(weaker + shift)[:, 0] / math.log(2) + self.future(state))[None]
+
+
+def _unlikeness(received: Tensor) -> Tensor:
+    """How little of one link's jamming a warden can cancel with the other's; 0 if they are the same."""
+    if received.shape[1] == 1:
+        return received.new_zeros(1)
+    first, second = normalize(received + 1e-3, dim=3).unbind(1)
+    return torch.log1p(30 * (1 - (first * second).sum(2).square()).clamp(min=0))[:, None] / 3
 
 
 def _soft_minimum(values: Tensor, sharpness: float) -> Tensor:

@@ -1,117 +1,157 @@
 """Runs the engine with exploring actors, and turns its slots into transitions."""
 
-from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import torch
 
-from netsim.arrays import Array
+from netsim.arrays import Array, in_order_sum
 from netsim.engine.engine import Engine
 from netsim.engine.lanes import Lanes
 from netsim.engine.record import SlotRecord
 from netsim.engine.setup import Setup
 from netsim.numerics.units import from_db
-from netsim.policies.views import BidView, JamView
-from netsim.wardens.base import WardenStrategy
-from netsim_agents.actors.actions import absolute_jam_dbm, relative_jam_dbm
-from netsim_agents.actors.deciding import Mind, Net
-from netsim_agents.actors.features import bid_features, jam_inputs, single, slot_prospect
-from netsim_agents.actors.modules import Batch
+from netsim.policies.views import JamView, Sensing, every_hop
+from netsim_agents.actors.features import BID_FEATURES, Span, encoded
+from netsim_agents.actors.policy import MindActor
+from netsim_agents.actors.revising import REVISE_FEATURES
+from netsim_agents.actors.spans import single
+from netsim_agents.training.exploring import Explorer, Seen
 from netsim_agents.training.maddpg import NEXT
-from netsim_agents.training.opponent import reward_against
-from netsim_agents.training.presets import Preset
+from netsim_agents.training.modules import Batch
 
 Fields = dict[str, Array]  # The lane is the last axis.
-_RANDOM_FORWARDER_SHARE = 0.05
 _ABSENT_WARDEN = 60.0  # A log power that never binds.
 
 
-def collect(
-    setup: Setup,
-    opponent: WardenStrategy | None,
-    mind: Mind,
-    preset: Preset,
-    replications: range,
-    seed: int,
-    padded_to: tuple[int, int],
-) -> Batch:
-    """One transition from each replication, padded to (helpers, wardens) so that networks can share a replay."""
-    engine = Engine(setup, Lanes.of(replications), seed)
-    fields = _explore(engine, mind, preset, padded_to)
-    record = engine.record
-    fields["reward"] = reward_against(opponent, record) if opponent else record.offered_rate * ~record.exposed
-    if preset.discount:
-        following = _explore(engine, mind, preset, padded_to)
-        fields |= {NEXT + name: values for name, values in following.items() if name != "action"}
-    engine.close()
+class Room(NamedTuple):
+    """What every transition is padded to, so that networks can share a replay."""
+
+    helpers: int
+    wardens: int
+    revisions: bool
+    joins_hops: bool  # Whether the two hops of a slot make one transition, in which each helper acts twice.
+
+
+class _AlwaysJamming(MindActor):
+    """Where jamming is switched off, a transition still needs its features."""
+
+    def jam(self, view: JamView) -> Array:
+        return self._mind.jam_dbm(view)
+
+
+def exploring(setup: Setup, explorer: Explorer) -> Setup:
+    return replace(setup, policy=_AlwaysJamming(replace(explorer, seen=Seen())))
+
+
+def collect(setup: Setup, explorer: Explorer, replications: range, seed: int, room: Room, boost: float | None) -> Batch:
+    """One transition from each replication. Of a slot with several spans, each replication gives another.
+
+    Args:
+        boost: None to reward the rate. Where most slots are in outage, the rate has no slope. The reward is then
+            log2(1 + boost * SINR).
+    """
+    explorer, slots = replace(explorer, seen=Seen()), []
+    with closing(Engine(replace(setup, policy=_AlwaysJamming(explorer)), Lanes.of(replications), seed)) as engine:
+        for _ in range(1 + bool(explorer.preset.discount)):
+            engine.run(1)
+            slots.append(_fields(engine.record, explorer.seen, room, boost))
+    fields, *following = slots
+    fields |= {
+        NEXT + name: values
+        for slot in following
+        for name, values in slot.items()
+        if name not in ("action", "reward", "flow_reward")
+    }
     return {name: torch.from_numpy(values.astype(np.float32)).movedim(-1, 0) for name, values in fields.items()}
 
 
-def _explore(engine: Engine, mind: Mind, preset: Preset, padded_to: tuple[int, int]) -> Fields:
-    (views,) = engine.open_slot()
-    network = views[0].public.network
-    features = np.stack([bid_features(view) for view in views])
-    outputs = _outputs(mind.bid_net, features)
-    if mind.jam_net is None:
-        noise = np.stack([preset.bid_noise * _noise(views, "bid"), preset.jam_noise * _noise(views, "jam")], axis=1)
-        action = (np.tanh(outputs) + noise).clip(-1, 1)
-        engine.send_bids(action[None, : network.relays, 0])
-        jam_dbm = absolute_jam_dbm(action[:, 1], network.scenario)
-        fields = {"bid_features": features, "action": action}
-    else:
-        # Now and then any relay wins, so that poor ones learn to bid low too.
-        anyone = views[0].public.random("explore").uniform() < _RANDOM_FORWARDER_SHARE
-        bids = outputs[:, 0] * ~anyone + preset.bid_noise * _noise(views, "bid")
-        jam_views = engine.send_bids(bids[None, : network.relays])
-        jam_dbm, fields = _jam(jam_views, mind.jam_net, preset, padded_to)
-        fields["state_features"] = features[: network.relays].max(axis=0)
-        fields["forwarder_features"] = features[jam_views[0].forwarder, :, np.arange(views[0].lanes)].T
-    record = engine.send_jamming(jam_dbm.T)
-    return fields if mind.jam_net is None else fields | _true_gains(record, padded_to[0])
+def _fields(record: SlotRecord, seen: Seen, room: Room, boost: float | None) -> Fields:
+    if not seen.spans:
+        assert seen.bid_features is not None and seen.bid_actions is not None
+        return {"bid_features": seen.bid_features, "action": seen.bid_actions, "reward": _reward(record, None, boost)}
+    lanes = np.arange(len(record.slot))
+    by_span = [_span_fields(record, seen, span, room, boost) for span in seen.spans.values()]
+    if len(by_span) == 1:
+        return by_span[0]
+    if room.joins_hops:
+        return _joined(*by_span) | {"reward": by_span[0]["flow_reward"].clip(0)}
+    return {
+        name: np.moveaxis(np.stack([each[name] for each in by_span])[lanes % len(by_span), ..., lanes], 0, -1)
+        for name in by_span[0]
+    }
 
 
-def _jam(views: Sequence[JamView], net: Net, preset: Preset, padded_to: tuple[int, int]) -> tuple[Array, Fields]:
-    inputs, prospect = [jam_inputs(view) for view in views], slot_prospect(views[0])
-    terrain, network = prospect.terrain, prospect.terrain.network
-    features, unit_mw = np.stack([own.features for own in inputs]), np.stack([own.unit_mw for own in inputs])
-    action = (np.tanh(_outputs(net, features)) + preset.jam_noise * _noise(views, "jam")[:, None]).clip(-1, 1)
-    total_dbm = network.scenario.jamming.total_power_dbm
+def _joined(first: Fields, second: Fields) -> Fields:
+    """A warden that compares the hops ties them together, so the critic must see both."""
+    of_helpers, of_links = (
+        ("jam_features", "action", "unit_mw", "first_answer", "revise_features"),
+        ("log_power_per_spread", "cost", "log_signal"),
+    )
+    joined = {name: np.concatenate([first[name], second[name]]) for name in of_helpers if name in first}
+    return first | joined | {name: np.stack([first[name][0], second[name][0]]) for name in of_links}
+
+
+def _reward(record: SlotRecord, span: Span | None, boost: float | None) -> Array:
+    if span is None or span.hops[0] != span.hops[1]:
+        reward = record.offered_rate if boost is None else np.log2(1 + boost * record.weakest_sinr)
+    else:  # The weakest hop sets the rate, so each is raised for its own sake.
+        powers = record._conduct.agreement
+        sinr = powers.pilots.sinr(powers.sent_mw)[span.hops[0]]
+        reward = in_order_sum(span.links[0].weights * np.log2(1 + (boost or 1) * sinr))
+    return np.asarray(reward * ~record.exposed)
+
+
+def _span_fields(record: SlotRecord, seen: Seen, span: Span, room: Room, boost: float | None) -> Fields:
+    prospect, network, lanes = span.prospect, record.network, len(record.slot)
+    terrain, total_dbm, (helpers, wardens, *_) = prospect.terrain, network.scenario.jamming.total_power_dbm, room
     caps_mw = [network.sender_cap_mw, terrain.jam_cap_mw, 1e30 if total_dbm is None else float(from_db(total_dbm))]
-    helpers, wardens = padded_to
-    every_lane = np.ones(views[0].lanes)
+    forwarder = state = encoded(BID_FEATURES, dict.fromkeys(BID_FEATURES, 1.0) | terrain.constants, lanes)
+    flow, flow_reward = record.flows[-1], np.full(lanes, -1.0)  # The last to be bid for.
+    if seen.bid_features is not None:
+        forwarder, state = (
+            seen.bid_features[flow.relays[:, 0].clip(0), :, np.arange(lanes)].T,
+            seen.bid_features[: network.relays].max(axis=0),
+        )
+        flow_reward = np.where(flow.used[:, 0], _reward(flow, None, boost), -1)
     fields = {
-        "jam_features": _padded(features, (helpers,)),
-        "action": _padded(action, (helpers,)),
-        "unit_mw": _padded(unit_mw * prospect.may_jam, (helpers,)),
+        "jam_features": _padded(span.features, (helpers,)),
+        "action": _padded(seen.actions[span.hops][:, None], (helpers,)),
+        "unit_mw": _padded(span.unit_mw * prospect.may_jam, (helpers,)),
         "to_wardens": _padded(terrain.to_wardens.swapaxes(0, 1), (wardens, helpers)),
         "log_power_per_spread": _padded(
             np.log(terrain.signal_per_spread / prospect.senders), (2, wardens), _ABSENT_WARDEN
         ),
-        "caps_mw": np.outer(caps_mw, every_lane),
-        "fading_variance": every_lane[None] * network.energy_model.fading.cumulants[0],
-        "grain": every_lane[None] / network.radiometer.samples,
+        "caps_mw": np.outer(caps_mw, np.ones(lanes)),
+        "fading_variance": np.full((1, lanes), network.energy_model.fading.cumulants[0]),
+        "grain": np.full((1, lanes), 1 / network.radiometer.samples),
+        "reward": _reward(record, span, boost),
+        "flow_reward": flow_reward,
+        "state_features": state,
+        "forwarder_features": forwarder,
+        **_true_gains(record, span, helpers),
     }
-    return relative_jam_dbm(action[:, 0], unit_mw, network.scenario), fields
+    if room.revisions:
+        told = list(seen.revisions.get(span.hops, {}).values())
+        fields["revised"] = np.full(lanes, bool(told))
+        fields["first_answer"] = _padded(np.reshape([each.first_answer for each in told], (-1, lanes)), (helpers,))
+        fields["revise_features"] = _padded(
+            np.reshape([each.features for each in told], (-1, len(REVISE_FEATURES), lanes)), (helpers,)
+        )
+    return fields
 
 
-def _true_gains(record: SlotRecord, helpers: int) -> Fields:
+def _true_gains(record: SlotRecord, span: Span, helpers: int) -> Fields:
     """The critic gets these even when the actors' are late or noisy, so that it can teach them to doubt."""
-    network, links, forwarder = record.network, record._conduct.slot.links, record.forwarder.clip(0)
-    everyone, noise_mw = (
-        np.arange(network.helpers)[:, None],
-        np.array([[network.relay_noise_mw], [network.destination_noise_mw]]),
-    )
-    cost = np.stack([links.gain(everyone, forwarder), links.gain(everyone, network.destination)]) / noise_mw[..., None]
-    signal = np.stack([links.gain(forwarder, network.source), links.gain(forwarder, network.destination)]) / noise_mw
-    return {"cost": _padded(single(cost), (2, helpers)), "log_signal": np.log(single(signal))}
-
-
-def _outputs(net: Net, features: Array) -> Array:
-    return np.stack([net(own, number) for number, own in enumerate(features)])
-
-
-def _noise(views: Sequence[BidView], name: str) -> Array:
-    return np.stack([view.random(f"explore/{name}").normal() for view in views])
+    slot, hops = record._conduct.slot, record.network.hops
+    true = every_hop(Sensing(slot.links, slot.sensing.public), record._routes, slice(None))
+    cost, signal = [], []
+    for link, hop in zip(span.links, span.hops, strict=True):
+        cost.append(link.pooled("gain_to_receiver", [*true[hop::hops]]))
+        signal.append(link.signal * link.pooled("gain", [*true[hop::hops]]) / link.pooled("gain"))
+    return {"cost": _padded(single(np.stack(cost)), (2, helpers)), "log_signal": np.log(single(np.stack(signal)))}
 
 
 def _padded(values: Array, leading: tuple[int, ...], fill: float = 0.0) -> Array:

@@ -75,7 +75,7 @@ class Loop:
             if self._spent_s() - saved_s > _SAVE_EVERY_S:
                 with suppress(CannotWrite):  # Another program may hold a file; the next save tries again.
                     self._save()
-                    curve.write_table(self._folder, manifest.curve)
+                    curve.write_table(self._folder, manifest)
                 saved_s = self._spent_s()
             trainer.update()
             # The last evaluation must fit into the time as well.
@@ -101,6 +101,6 @@ class Loop:
         self._save()
         for write in (curve.write_table, curve.write_plot) if self._manifest.curve else ():
             try:
-                write(self._folder, self._manifest.curve)
+                write(self._folder, self._manifest)
             except CannotWrite as error:
                 self.notes.append(f"{error} The weights are saved, and policy.json holds the curve.")

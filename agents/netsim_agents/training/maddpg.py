@@ -6,8 +6,8 @@ import torch
 from torch import Tensor, nn
 
 from netsim.arrays import keep_freed_memory
-from netsim_agents.actors.modules import Actors, Batch, relative_error
 from netsim_agents.training.critics import Critics
+from netsim_agents.training.modules import Actors, Batch, relative_error
 
 NEXT = "next."  # Prefix of the fields that describe the following slot.
 
@@ -32,17 +32,17 @@ class Maddpg(nn.Module):
 
     def update(self, batch: Batch) -> None:
         """One step for every critic, every actor and every target."""
-        proposed, unsquashed = self.actors(batch)
-        value, proposed_value = self.critics.judge(batch, batch["action"].transpose(0, 1), proposed)
+        *earlier, last = unsquashed = self.actors(batch)
+        value, proposed_value = self.critics.judge(batch, batch["action"].transpose(0, 1), last.tanh())
         critic_loss = relative_error(value, self.target_value(batch))
         # An action pushed far into tanh's flat tails would never come back.
-        saturation = (unsquashed.abs() - 1.5).relu().square().mean()
+        saturation = (torch.cat(unsquashed).abs() - 1.5).relu().square().mean()
         actor_loss = (
             -proposed_value.mean()
+            - sum(self.critics(batch, first.tanh()).mean() for first in earlier)  # As if no round followed.
             + 0.05 * saturation
             + self.actors.bid_loss(batch, (proposed_value - self.critics.future(batch)).detach())
         )
-
         for loss, weights in ((critic_loss, self._critic_weights), (actor_loss, self._actor_weights)):
             for weight, gradient in zip(weights, torch.autograd.grad(loss, weights), strict=True):
                 weight.grad = gradient
@@ -60,5 +60,5 @@ class Maddpg(nn.Module):
         if not self.discount:
             return batch["reward"]
         following = {name.removeprefix(NEXT): values for name, values in batch.items() if name.startswith(NEXT)}
-        future: Tensor = self.target_critics(following, self.target_actors(following)[0])
+        future: Tensor = self.target_critics(following, self.target_actors.act(following))
         return batch["reward"] + self.discount * future

@@ -2,7 +2,7 @@
 
 import torch
 
-from netsim_agents.actors.modules import Batch
+from netsim_agents.training.modules import Batch
 
 
 class Replay:

@@ -13,6 +13,7 @@ from netsim.errors import InputError
 from netsim.registry.parts import from_argument
 from netsim.registry.scenarios import ScenarioLike, load
 from netsim.registry.user_code import load_object, names_code
+from netsim.results.labels import legend_entry
 from netsim.scenario import Part, Scenario, limits
 from netsim.scenario.model import as_data
 from netsim.scenario.toml import format_value
@@ -102,6 +103,29 @@ def label_of(part: Part, varied: Iterable[str], key: str) -> str:
     return part.kind if not shown or part.kind == "fixed" else f"{part.kind} {format_value(plain(shown))}"
 
 
+def legend_of(points: Sequence[Point]) -> dict[str, str]:
+    """Words for the labels of parts: their options, or for objects of one class, the attributes that tell them apart."""
+    parts = {
+        point.labels[name]: part
+        for point in points
+        if point.scenario
+        for name, part in (("policy", point.scenario.policy), ("warden", point.scenario.strategy))
+    }
+    legend = {}
+    for label, part in parts.items():
+        settings = {name: value for name, value in part.options.items() if name in label}
+        if part.instance is not None and "#" in label:
+            own = {name: value for name, value in vars(part.instance).items() if isinstance(value, str | int | float)}
+            alike = [other.instance for other in parts.values() if type(other.instance) is type(part.instance)]
+            settings = {
+                name: value for name, value in own.items() if any(vars(other).get(name) != value for other in alike)
+            }
+        if settings:
+            words = ", ".join(legend_entry(name.lstrip("_"), plain(value)) for name, value in settings.items())
+            legend[label] = f"{part.kind.partition(' #')[0]} ({words})"
+    return legend if len({*legend.values()}) == len(legend) else {}
+
+
 def describe(error: BaseException) -> str:
     return str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
 
@@ -155,6 +179,8 @@ def _differences(section: Section, default: Section, prefix: str) -> Iterable[tu
 
 def _can_be_typed(value: Any) -> bool:
     value = plain(value)
+    if isinstance(value, Section):
+        return all(_can_be_typed(item) for _, item in value if item is not None)
     if isinstance(value, Part):
         return (value.instance is None or names_code(value.kind)) and _can_be_typed(value.options)
     if isinstance(value, dict | list | tuple):

@@ -13,8 +13,8 @@ from netsim.experiments.sweeps.fingerprint import source_digest
 from netsim.experiments.sweeps.folder import SavedPoint, this_version
 from netsim.experiments.sweeps.grid import Point, describe
 from netsim.experiments.sweeps.sliver import sliver_digest
-from netsim.experiments.sweeps.table import Columns, result_cells
 from netsim.registry.scenarios import with_parts
+from netsim.results.columns import Columns, result_cells
 from netsim.running.job import Extent, measure
 from netsim.scenario import Part
 from netsim.verdict.designer import designed
@@ -62,9 +62,9 @@ def netsim_was_edited(stored: SavedPoint) -> bool:
 
 
 def same_numbers(first: SavedPoint, second: SavedPoint) -> bool:
-    """To rounding, which differs between machines."""
+    """To rounding, which differs between machines. Rows of version 1 have no count of control messages."""
     one, other = (result_cells({**point.result, "notes": ()}, Columns(flows=1)) for point in (first, second))
-    return all(_same(one[name], other.get(name)) for name in one)
+    return all(_same(one[name], other.get(name)) for name in one if not name.startswith("control_messages"))
 
 
 def _same(one: Any, other: Any) -> bool:

@@ -6,8 +6,8 @@ from typing import Any
 import pandas as pd
 from rich.console import Group, RenderableType
 
-from netsim.experiments.sweeps.table import METRICS
 from netsim.numerics.intervals import Estimate
+from netsim.results.columns import METRICS
 from netsim.results.tables import verdict_cell, with_interval
 from netsim.terminal import make_table, plain_text
 

@@ -7,8 +7,6 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from netsim import interrupts
 from netsim.defaults import REPLICATIONS
 from netsim.engine.setup import Setup
@@ -16,15 +14,17 @@ from netsim.errors import InputError, PointsFailed, suggest
 from netsim.experiments.sweeps import table
 from netsim.experiments.sweeps.fingerprint import fingerprint
 from netsim.experiments.sweeps.folder import OTHER_CODE, SavedPoint, SweepFolder, this_version
-from netsim.experiments.sweeps.grid import Point, ScenarioMaker, grid_points, how_to_rerun
+from netsim.experiments.sweeps.grid import Point, ScenarioMaker, grid_points, how_to_rerun, legend_of
 from netsim.experiments.sweeps.points import Outcome, PointWork, netsim_was_edited, same_numbers
 from netsim.files import atomic
+from netsim.progress import progress_bar
 from netsim.registry.parts import parts_of
 from netsim.registry.scenarios import refuse_second_design, with_parts
+from netsim.results.columns import METRICS, Columns, hops_in, result_cells
+from netsim.results.plots import save_figures
 from netsim.running.job import Extent
 from netsim.running.workers import WorkerDied, Workers
 from netsim.scenario import Part, limits
-from netsim.terminal import progress_bar
 from netsim.verdict.threats import threats_of
 
 
@@ -40,11 +40,12 @@ def sweep(
     slots: int | None = None,
     seed: int = 0,
     out: str | os.PathLike[str] | None = None,
+    plot: bool = True,
     metric: str = "covert_rate",
     jobs: int = 1,
     dask: str | None = None,
-    progress: bool = False,
-) -> pd.DataFrame:
+    progress: bool = True,
+) -> table.Sweep:
     """Run every combination of values, policies and wardens with the same seed. Returns one row a point.
 
     A point that fails has its cause in the `error` column, and a `PointsFailed` warning is given.
@@ -54,12 +55,12 @@ def sweep(
         vary: values for each scenario key, or for each argument of that function.
         changes: scenario keys to set at every point.
         out: a folder that gets each point as it finishes, then the table and a plot. The same call resumes.
-        metric: what the plot shows.
+        plot, metric: whether the folder gets a plot, and what that shows.
         jobs: worker processes on this machine.
         dask: the address of a Dask scheduler. The other arguments are those of `run`.
     """
-    if metric not in table.METRICS:
-        raise InputError(f"metric = {metric!r}: unknown. {suggest(metric, table.Columns(hops=2, flows=2).metrics)}")
+    if metric not in METRICS:
+        raise InputError(f"metric = {metric!r}: unknown. {suggest(metric, Columns(hops=2, flows=2).metrics)}")
     workers, against = Workers(jobs, dask), parts_of(design_against or ())
     refuse_second_design(against, [*vary, *(changes or ())])
     points = grid_points(scenario, vary, policies, wardens, changes or {})
@@ -68,7 +69,7 @@ def sweep(
     ]
     _refuse_if_none_can_run(points, against)
     scenarios = [point.scenario for point in points if point.scenario]
-    columns = table.Columns(
+    columns = Columns(
         flows=max(len(each.every_flow) for each in scenarios), queued=any(each.queues for each in scenarios)
     )
     if metric not in columns.metrics:
@@ -110,15 +111,19 @@ def sweep(
                 advance(1)
 
     finished = [outcome.result for outcome in outcomes.values() if isinstance(outcome, SavedPoint)]
-    columns = columns._replace(hops=table.hops_in(finished, metric))
+    columns = columns._replace(hops=hops_in(finished, metric))
     frame = table.to_frame(
-        [_row(labels[number], point, outcomes[number], options, columns) for number, point in enumerate(points)]
+        [_row(labels[number], point, outcomes[number], options, columns) for number, point in enumerate(points)],
+        list(vary),
+        metric,
+        legend_of(points),
     )
     if folder:
         table.write_csv(frame, folder.folder / "results.csv")
         with atomic(folder.folder / "results.parquet") as scratch:
             frame.to_parquet(scratch, index=False)
-        table.write_plot(frame, list(vary), metric, folder.folder / f"{metric}.png")
+        if plot:
+            save_figures(frame.plot(), folder.folder / metric)
     if errors := [error for error in frame.error if error]:
         warnings.warn(
             f"{len(errors)} of {len(frame)} points failed. The first: {errors[0]}", PointsFailed, stacklevel=2
@@ -170,9 +175,9 @@ def _still_true(
 
 
 def _row(
-    labels: dict[str, Any], point: Point, outcome: Outcome, options: dict[str, Any], columns: table.Columns
+    labels: dict[str, Any], point: Point, outcome: Outcome, options: dict[str, Any], columns: Columns
 ) -> dict[str, Any]:
-    cells = table.result_cells(None if isinstance(outcome, str) else outcome.result, columns)
+    cells = result_cells(None if isinstance(outcome, str) else outcome.result, columns)
     if not isinstance(outcome, str) and outcome.netsim_version != this_version():
         made_by = f"netsim {outcome.netsim_version} computed this row; the changelog lists what has changed since."
         cells["notes"] = f"{cells['notes']} {made_by}".strip()

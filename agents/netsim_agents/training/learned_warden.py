@@ -12,8 +12,8 @@ from torch.nn.functional import softplus
 from netsim.arrays import Array
 from netsim.wardens.base import OwnZeroThreshold
 from netsim.wardens.heard import Heard, Outlook
-from netsim.wardens.hop_difference import HopDifference
-from netsim_agents.actors.networks import StackedMlp, seeded, single_threaded
+from netsim.wardens.hop_difference import HopDifference, cancelling, predicted_energy
+from netsim_agents.training.networks import StackedMlp, seeded, single_threaded
 
 _FEATURES, _HIDDEN, _BATCH = 11, 32, 256
 
@@ -87,6 +87,8 @@ def _features(heard: Heard) -> Array:
     spread, noise_spread = np.sqrt(heard.variance_h0), heard.samples**-0.5
     signal, first = heard.mean_signal + 1e-6 * spread, heard.previous_hop or heard
     reading_spread = np.sqrt(heard.network.radiometer.variance(np.maximum(heard.energy - 1, 0), np.zeros(1)))
+    scale = cancelling(heard)[0]
+    change = heard.energy - predicted_energy(heard, scale)
     features = (
         (heard.energy - heard.mean_energy_h0) / spread,
         (heard.energy - 1) / (signal + noise_spread),
@@ -94,11 +96,11 @@ def _features(heard: Heard) -> Array:
         (heard.mean_energy_h0 - 1) / spread,
         np.log(signal / spread) / 2 + 1,
         np.log(spread / noise_spread) / 4,
-        (heard.energy - first.energy) / reading_spread,
+        change / reading_spread,
         signal / reading_spread,
-        first.mean_signal / reading_spread,
+        scale * first.mean_signal / reading_spread,
         HopDifference.evidence(heard) if heard.hop > 1 else np.zeros_like(spread),
-        (heard.energy - first.energy - _others(heard.energy - first.energy, heard.energy)) / reading_spread,
+        (change - _others(change, heard.energy)) / reading_spread,
     )
     return np.asarray(np.arcsinh(np.stack(features, axis=2).astype(np.float32).clip(-1e4, 1e4)))
 

@@ -4,11 +4,6 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from netsim_agents.actors.features import BID_FEATURES, JAM_FEATURES
-from netsim_agents.actors.modules import Actors, OneStepActors, TwoStepActors
-from netsim_agents.training.critics import Critics, JointCritics, PooledCritic
-from netsim_agents.training.maddpg import Maddpg
-
 
 class Preset(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
@@ -25,19 +20,6 @@ class Preset(BaseModel):
     replay_slots: int
     slots_a_round: int
     updates_a_round: int
-
-    def make_actors(self, helpers: int) -> Actors:
-        if self.name == "paper":
-            return OneStepActors(helpers, [len(BID_FEATURES), 64, 64])
-        return TwoStepActors([len(BID_FEATURES), 32, 16], [len(JAM_FEATURES), 64, 48])
-
-    def make_learner(self, helpers: int) -> Maddpg:
-        critics: Critics
-        if self.name == "paper":
-            critics = JointCritics(helpers, helpers, len(BID_FEATURES), [128, 128])
-        else:
-            critics = PooledCritic(discounted=self.discount > 0)
-        return Maddpg(self.make_actors(helpers), critics, self.discount, self.soft_update)
 
 
 PRESETS = {

@@ -1,15 +1,13 @@
-"""The scenarios that a policy is trained on, and whether a later one lies among them."""
+"""Variants of a scenario, for actors that are to serve many."""
 
 import math
-from collections.abc import Sequence
 
 import numpy as np
 
-from netsim.network.network import Network
 from netsim.scenario import Scenario
+from netsim.scenario.sections import Insiders
 
 _VARIANTS = 240
-Coverage = dict[str, tuple[float, float] | list[str]]
 
 
 def variants_of(base: Scenario, rng: np.random.Generator) -> list[Scenario]:
@@ -63,10 +61,42 @@ def variants_of(base: Scenario, rng: np.random.Generator) -> list[Scenario]:
             (0.15, {"channel.reference_loss_db": max(around(base.channel.reference_loss_db, -30, 10), 0)}),
             (0.15, {"radio.sinr_threshold_db": around(radio.sinr_threshold_db, -10, 10)}),
         ]
+        options += [(0.4, {"control.rounds": int(rng.choice([2, 2, 2, 3]))}), (0.4, _other_slot(base, rng))]
         changes = {key: value for chance, option in options if rng.random() < chance for key, value in option.items()}
         changes = {key: value for key, value in changes.items() if not key.startswith(_settled_keys(base))}
         variants.append(base.with_changes({"source.power_dbm": None, "jamming.power_dbm": None, **changes}))
     return variants
+
+
+def _other_slot(base: Scenario, rng: np.random.Generator) -> dict[str, object]:
+    """Another route, or more flows, where the scenario leaves both open."""
+    if (
+        base.routing
+        or base.flows
+        or base.topology.from_outside
+        or base.channel.links
+        or base.processes
+        or base.motion
+        or base.insiders != Insiders()
+    ):
+        return {}
+    (_, _), (low, high), *_ = base.topology.relay_area
+    ends = base.topology.source, base.topology.destination
+    flows = [
+        {
+            end: [place[0], rng.uniform(low, high), *place[2:]]
+            for end, place in zip(("source", "destination"), ends, strict=True)
+        }
+        for _ in range(rng.choice([2, 2, 3, 4]))
+    ]
+    choices: list[dict[str, object]] = [
+        {"routing": "direct"},
+        {"routing": "direct", "jamming.full_duplex": True, "radio.self_interference_db": rng.uniform(-125, -90)},
+        {"routing": {"kind": "shortest-path", "hops": int(rng.integers(2, 5))}},
+        {"flows": flows},
+        {"flows": flows, "routing": str(rng.choice(["direct", "relay"]))},
+    ]
+    return choices[rng.integers(len(choices))]
 
 
 def _settled_keys(base: Scenario) -> tuple[str, ...]:
@@ -79,63 +109,3 @@ def _settled_keys(base: Scenario) -> tuple[str, ...]:
         ("topology.", "wardens."): bool(channel.links),  # They may name nodes.
     }
     return tuple(key for keys, applies in settled.items() if applies for key in keys)
-
-
-def _traits(network: Network) -> dict[str, float | str]:
-    scenario = network.scenario
-    ends = [
-        (*network.graph.nodes[network.names[node]]["position"], 0)[:3] for node in (network.source, network.destination)
-    ]
-    loss_db = scenario.channel.reference_loss_db + 10 * scenario.channel.path_loss_exponent * math.log10(
-        max(math.dist(*ends), 1)
-    )
-    return {
-        "relays and jammers": network.helpers,
-        "wardens": network.wardens,
-        "wardens.colluding": network.colluding,
-        "covertness.epsilon": scenario.covertness.epsilon,
-        "samples a hop": network.radiometer.samples,
-        "source.max_power_dbm": scenario.sender_cap_dbm,
-        "jamming.max_power_dbm": scenario.jammer_cap_dbm,
-        "radio.sinr_threshold_db": scenario.radio.sinr_threshold_db,
-        "channel.path_loss_exponent": scenario.channel.path_loss_exponent,
-        "path loss from S to D in dB": loss_db,
-        "relay noise in dBm": 10 * math.log10(network.relay_noise_mw),
-        "destination noise in dBm": 10 * math.log10(network.destination_noise_mw),
-        "warden noise in dBm": 10 * math.log10(network.warden_noise_mw),
-        "csi.error_db": scenario.csi.error_db,
-        "csi.delay_slots": scenario.csi.delay_slots,
-        "channel.fading": scenario.channel.fading.kind.lower(),
-        "radio.rate_model": scenario.radio.rate_model.kind.lower(),
-        "radio.waveform": scenario.waveform,
-        "source power": "the budget" if scenario.source.power_dbm is None else "fixed",
-        "jamming power": "chosen" if scenario.jamming.power_dbm is None else "fixed",
-    }
-
-
-def coverage_of(networks: Sequence[Network]) -> Coverage:
-    """For each trait, the range of its numbers or the list of its words."""
-    traits = [_traits(network) for network in networks]
-    coverage: Coverage = {}
-    for name, first in traits[0].items():
-        if isinstance(first, str):
-            coverage[name] = sorted({str(own[name]) for own in traits})
-        else:
-            values = [float(own[name]) for own in traits]
-            coverage[name] = (min(values), max(values))
-    return coverage
-
-
-def outside(coverage: Coverage, network: Network) -> list[str]:
-    """The ways in which a network lies outside a coverage."""
-    found = []
-    for name, value in _traits(network).items():
-        known = coverage.get(name)
-        if isinstance(known, list) and value not in known:
-            found.append(f"{name} {value} (trained on {', '.join(known)})")
-        elif isinstance(known, tuple) and not isinstance(value, str):
-            low, high = known
-            if not low - 1e-9 <= value <= high + 1e-9:
-                span = f"{low:.3g}" if low == high else f"{low:.3g} to {high:.3g}"
-                found.append(f"{name} {value:.3g} (trained on {span})")
-    return found

@@ -42,11 +42,6 @@ class StackedMlp(nn.Module):
                 hidden = torch.baddbmm(bias, hidden, weight)
         return hidden
 
-    def layers(self, agent: int) -> list[tuple[Tensor, Tensor]]:
-        """One agent's (out, in) weight and (out, 1) bias for each layer."""
-        copy = agent % self.copies
-        return [(w[copy].detach().T, b[copy].detach().T) for w, b in self._layers]
-
 
 @contextmanager
 def single_threaded() -> Iterator[None]:

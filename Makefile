@@ -1,4 +1,6 @@
 PYTHON ?= python3
+# What pip is given to install torch. For the CPU build on Linux, see the README.
+TORCH ?= torch==2.13.0
 BIN := .venv/bin
 
 .PHONY: demo test reference
@@ -18,7 +20,7 @@ reference: .venv/installed-dev
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install -q torch==2.13.0
+	$(BIN)/pip install -q $(TORCH)
 	$(BIN)/pip install -q -e .
 	touch $@
 

@@ -8,7 +8,9 @@ import timing
 import netsim
 from netsim.engine.setup import Setup
 from netsim.results.tables import with_interval
-from netsim.running.job import Extent, measure
+from netsim.running.job import Extent
+from netsim.running.split import measure
+from netsim.running.workers import Workers
 from netsim.verdict.designer import designed
 
 PAPER = netsim.load("paper")
@@ -58,6 +60,7 @@ def times():
                 measure,
                 designed(Setup.of(scenario.with_changes({"wardens.strategy": name})), 50, 0),
                 Extent(range(replications), 50, 0),
+                Workers(1),
             )
             for name in ("coherent", "egc")
         )

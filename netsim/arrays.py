@@ -4,6 +4,7 @@ Inside the simulator the lane is the last axis, so that loops over lanes run on 
 Users' parts get transposed views, with one row a lane.
 """
 
+import math
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -28,15 +29,19 @@ def lanes_first(array: Array) -> Array:
 
 def checked(value: object, shape: tuple[int, ...], part: object, method: str) -> Array:
     """What a part's method returned, as floats; refused unless it has this shape and no NaN."""
+    return checked_as_given(value, shape, part, method).astype(np.float64, copy=False)
+
+
+def checked_as_given(value: object, shape: tuple[int, ...], part: object, method: str) -> Array:
     array = np.asarray(value)
     if array.dtype.kind not in "biuf":
         got = f"{type(value).__name__} that does not hold real numbers"
     elif array.shape != shape:
         got = f"shape {array.shape}"
-    elif array.dtype.kind == "f" and array.size and np.isnan(array.min()):
+    elif array.dtype.kind == "f" and array.size and math.isnan(array.min()):
         got = "NaN"
     else:
-        return array.astype(np.float64, copy=False)
+        return array
     raise PartError(f"{type(part).__name__}.{method} returned {got}; expected an array of shape {shape} with no NaN.")
 
 

@@ -13,6 +13,7 @@ from typing import Any
 SIGNALS = (signal.SIGINT, signal.SIGTERM)
 _stopping = threading.Event()
 _deadline_s: ContextVar[float] = ContextVar("deadline_s", default=math.inf)
+_cancelled: ContextVar[threading.Event] = ContextVar("cancelled", default=_stopping)
 
 
 class OutOfTime(BaseException):
@@ -21,7 +22,7 @@ class OutOfTime(BaseException):
 
 def check() -> None:
     """For long loops: enforce a deadline, and raise again an interrupt that a library swallowed or disguised."""
-    if _stopping.is_set():
+    if _stopping.is_set() or _cancelled.get().is_set():
         raise KeyboardInterrupt
     if time.monotonic() > _deadline_s.get():
         raise OutOfTime
@@ -38,8 +39,21 @@ def deadline(seconds: float) -> Iterator[None]:
 
 
 @contextmanager
+def cancelled_by(event: threading.Event) -> Iterator[None]:
+    """Signals reach only the main thread. On another, `check` raises once that thread sets this event."""
+    token = _cancelled.set(event)
+    try:
+        yield
+    finally:
+        _cancelled.reset(token)
+
+
+@contextmanager
 def stoppable() -> Iterator[None]:
     """Either signal ends the block with `KeyboardInterrupt`. A program's own handlers are left alone."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
 
     def stop(*_: object) -> None:
         _stopping.set()

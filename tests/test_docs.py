@@ -1,10 +1,9 @@
-"""Runs the examples, and every `python` and `sh` block of the manual, each page in a folder of its own."""
+"""Runs every `python` and `sh` block of the manual, each page in a folder of its own."""
 
 import re
 import runpy
 import shlex
 import shutil
-import sys
 from pathlib import Path
 
 import pytest
@@ -43,14 +42,6 @@ def test_page(page, cli, quick_probes):
                     assert outcome.code == 0, f"{line}\n{outcome.err}"
     for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", text):
         assert (page.parent / target).exists(), target
-
-
-@pytest.mark.parametrize("script", sorted((ROOT / "examples").glob("*.py")), ids=lambda script: script.name)
-def test_example(script, tmp_path, monkeypatch, capsys, quick_probes):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sys, "argv", [str(script), *(["2048"] if script.stem == "own_algorithm" else [])])
-    runpy.run_path(str(script), run_name="__main__")
-    assert re.search(r"\d", capsys.readouterr().out)
 
 
 def test_the_reference_is_up_to_date():

@@ -45,7 +45,7 @@ class Reception(NamedTuple):
     """A signal at its receiver, as its pilot shows it: the same whether or not it is sent. Arrays are (flows, lanes)."""
 
     signal_mw: Array
-    crosstalk_mw: Array  # From the other flows, as if all of them sent.
+    crosstalk_mw: Array | float  # From the other flows, as if all of them sent.
     interference_mw: Array  # From all else.
     noise_mw: Array | float
     sinr: Array
@@ -54,6 +54,13 @@ class Reception(NamedTuple):
 def sinr(signal: Array, interference: Array, noise: Array | float) -> Array:
     """Linear, from powers in any one unit."""
     return np.asarray(signal / (noise + interference))
+
+
+def _own_and_others(arriving: Array) -> tuple[Array, Array]:
+    """From (senders, receivers, lanes)."""
+    own = np.arange(len(arriving))
+    signal, arriving[own, own] = arriving[own, own], 0
+    return signal, in_order_sum(arriving)
 
 
 class Audible(Protocol):
@@ -77,9 +84,9 @@ class Air(NamedTuple):
 
         g is the faded gain to the receiver, and a share is the part of the hop that a transmission fills.
         """
-        arriving, own = signal.power_mw[:, None] * links.gains(signal.node, receiver), np.arange(len(signal.power_mw))
-        signal_mw, arriving[own, own] = arriving[own, own], 0
-        crosstalk_mw, others = in_order_sum(arriving), [each for each in self.transmissions if each is not signal]
+        arriving = signal.power_mw[:, None] * links.gains(signal.node, receiver)
+        signal_mw, crosstalk_mw = (arriving[0], 0.0) if len(arriving) == 1 else _own_and_others(arriving)
+        others = [each for each in self.transmissions if each is not signal]
         interference_mw = self._total(others, lambda each: each.power_mw[:, None] * links.gains(each.node, receiver))
         if interference_mw is None:
             interference_mw = np.zeros_like(signal_mw)
@@ -88,7 +95,7 @@ class Air(NamedTuple):
             crosstalk_mw,
             interference_mw,
             noise_mw,
-            sinr(signal_mw, crosstalk_mw + interference_mw, noise_mw),
+            sinr(signal_mw, interference_mw, noise_mw + crosstalk_mw),
         )
 
     def energy(self, radiometers: Radiometers) -> Array:
@@ -137,7 +144,8 @@ class Air(NamedTuple):
         total = None
         for each in transmissions:
             if len(each.power_mw):
-                part = in_order_sum(arriving(each))
+                rows = arriving(each)
+                part = rows[0] if len(rows) == 1 else in_order_sum(rows)
                 if each.kind is Kind.OTHER:
                     part *= self._share(each)
                 total = part if total is None else np.add(total, part, out=total)

@@ -1,12 +1,12 @@
 """The laws and linear constants of the air between a scenario's nodes."""
 
 from collections.abc import Mapping, Sequence
-from functools import cached_property
 
 import networkx as nx
 import numpy as np
 
 from netsim.arrays import Array
+from netsim.caching import cached_property
 from netsim.channel.impulses import Impulses
 from netsim.channel.laws import ByLink, LinkLaws
 from netsim.channel.motion import Motion

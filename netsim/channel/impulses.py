@@ -1,12 +1,12 @@
 """Bernoulli-Gaussian noise: each sample is, by a fixed chance, at a higher noise power."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from scipy import special
 
 from netsim.arrays import Array
+from netsim.caching import cached_property
 from netsim.numerics.keyed import Stream
 
 

@@ -1,11 +1,11 @@
 """Mean gains between nodes at given positions. Each is computed when it is first read."""
 
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from netsim.arrays import Array
+from netsim.caching import cached_property
 from netsim.channel.channel import Channel
 from netsim.channel.nodes import Node
 from netsim.channel.path_loss import Ends

@@ -29,15 +29,27 @@ class Links:
 
     def warden_noise(self, warden: Array) -> Array | float:
         """The noise power of these nodes in this slot, over the nominal one."""
-        return noise_factor(
-            self.draws, self.channel.keys_of(warden), self.channel.scenario.wardens.noise_uncertainty_db
-        )
+        return noise_factor(self.draws, self.keys_of(warden), self.channel.scenario.wardens.noise_uncertainty_db)
 
     def gain(self, a: Node, b: Node) -> Array:
         """The mean gain times the fading. It is kept for these very arrays, which must not change afterwards."""
         key = identity(a), identity(b)
         if key not in self._gains:
-            self._gains[key] = self.layout.mean_gain(a, b) * self.fade(a, b), a, b
+            self._gains[key] = self.mean_gain(a, b) * self.fade(a, b), a, b
+        return self._gains[key][0]
+
+    def mean_gain(self, a: Node, b: Node) -> Array:
+        """The layout's, kept in the same way."""
+        key = identity(a), identity(b), 1
+        if key not in self._gains:
+            self._gains[key] = self.layout.mean_gain(a, b), a, b
+        return self._gains[key][0]
+
+    def keys_of(self, node: Node) -> Array:
+        """The channel's, kept in the same way."""
+        key = (identity(node),)
+        if key not in self._gains:
+            self._gains[key] = self.channel.keys_of(node), node, node
         return self._gains[key][0]
 
     def gains(self, senders: Node, receivers: Node) -> Array:
@@ -60,9 +72,7 @@ class Links:
 
     def _stream(self, name: str, a: Node, b: Node) -> Stream:
         channel = self.channel
-        return _link_stream(
-            self.draws, name, channel.keys_of(a), channel.keys_of(b), channel.scenario.channel.correlation
-        )
+        return _link_stream(self.draws, name, self.keys_of(a), self.keys_of(b), channel.scenario.channel.correlation)
 
 
 class SensedLinks(Links):

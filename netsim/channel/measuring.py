@@ -1,8 +1,7 @@
 """The radiometers of chosen wardens during one hop."""
 
-from functools import cached_property
-
 from netsim.arrays import Array
+from netsim.caching import cached_property
 from netsim.channel.links import Links, identity
 from netsim.channel.nodes import Node
 from netsim.channel.radiometer import MixedReading, Reading
@@ -67,7 +66,7 @@ class Radiometers:
 
     @property
     def _random(self) -> Stream:
-        return self.links.draws.stream(f"noise/{self.hop}", self.links.channel.keys_of(self._node))
+        return self.links.draws.stream(f"noise/{self.hop}", self.links.keys_of(self._node))
 
 
 def _as_rows(node: Node) -> Node:

@@ -98,11 +98,16 @@ class LogDistance(PathLoss):
 
     def _at(self, distance_squared_m2: Array) -> Array:
         assert self.exponent is not None and self.reference_loss_db is not None
+        at_1_m = float(from_db(-self.reference_loss_db))
+        if self.exponent in (2, 3, 4):  # The usual ones need no logarithm.
+            return _whole_power(distance_squared_m2.ravel(), int(self.exponent), at_1_m).reshape(
+                distance_squared_m2.shape
+            )
         gain: Array = np.maximum(distance_squared_m2, 1.0)
         np.log(gain, out=gain)
         gain *= -self.exponent / 2
         np.exp(gain, out=gain)
-        gain *= float(from_db(-self.reference_loss_db))
+        gain *= at_1_m
         return gain
 
 
@@ -178,3 +183,12 @@ def _distance_squared(positions: Array, a: Array, b: Array) -> Array:
                 step = positions[i, axis, lane] - positions[j, axis, lane]
                 total[lane] += step * step
     return out
+
+
+@kernel
+def _whole_power(squared_m2: Array, exponent: int, at_1_m: float) -> Array:
+    gain = np.empty_like(squared_m2)
+    for i in range(len(gain)):
+        squared = max(squared_m2[i], 1.0)
+        gain[i] = at_1_m / (squared * (np.sqrt(squared) if exponent == 3 else squared if exponent == 4 else 1.0))
+    return gain

@@ -7,11 +7,11 @@ wardens together, so that each has one reading whichever group it listens in.
 """
 
 from collections.abc import Callable
-from functools import cached_property
 
 import numpy as np
 
 from netsim.arrays import Array
+from netsim.caching import cached_property
 from netsim.channel.links import Links, identity
 from netsim.channel.nodes import Node
 from netsim.numerics.gamma import gamma_from_normal

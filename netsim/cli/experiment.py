@@ -25,7 +25,7 @@ def sweep(
     replications: options.Replications = REPLICATIONS,
     slots: options.Slots = None,
     seed: options.Seed = 0,
-    jobs: options.Jobs = 1,
+    jobs: options.Jobs = None,
     dask: options.Dask = None,
     settings: options.Settings = None,
     as_json: options.Json = False,
@@ -76,7 +76,7 @@ def reproduce(
     field: Annotated[bool, Option("--field", help="Seven well-known results, in place of the paper's.")] = False,
     quick: Annotated[bool, Option("--quick", help="1,000 runs a point in place of 10,000.")] = False,
     seed: options.Seed = 0,
-    jobs: options.Jobs = 1,
+    jobs: options.Jobs = None,
     dask: options.Dask = None,
     settings: options.Settings = None,
 ) -> None:

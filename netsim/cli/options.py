@@ -27,7 +27,7 @@ DesignAgainst = Annotated[
     Option("--design-against", help="A strategy that the network backs off for, or all. Repeat it for each."),
 ]
 Seed = Annotated[int, Option("--seed", help="Fixes every random draw.")]
-Jobs = Annotated[int, Option("--jobs", help="Worker processes on this machine.")]
+Jobs = Annotated[int | None, Option("--jobs", help="Worker processes; 1 keeps to one core. Default: all cores.")]
 Dask = Annotated[str | None, Option("--dask", metavar="ADDRESS", help="Use the Dask scheduler at this address.")]
 Json = Annotated[bool, Option("--json", help="Print JSON in place of tables.")]
 

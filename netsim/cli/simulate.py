@@ -23,7 +23,7 @@ def run(
     trace_replication: Annotated[
         list[int] | None, Option(help="Trace only this replication. Repeat it for each.")
     ] = None,
-    jobs: options.Jobs = 1,
+    jobs: options.Jobs = None,
     dask: options.Dask = None,
     settings: options.Settings = None,
     as_json: options.Json = False,
@@ -57,7 +57,7 @@ def compare(
     replications: options.Replications = REPLICATIONS,
     slots: options.Slots = None,
     seed: options.Seed = 0,
-    jobs: options.Jobs = 1,
+    jobs: options.Jobs = None,
     dask: options.Dask = None,
     settings: options.Settings = None,
     as_json: options.Json = False,

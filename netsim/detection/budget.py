@@ -6,13 +6,13 @@ Powers are mean received powers in units of a warden's noise. Lanes are the last
 import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from scipy import special
 
 from netsim.arrays import Array, in_order_sum
+from netsim.caching import cached_property
 from netsim.channel.fading import Rayleigh
 from netsim.detection import fitted_kernels
 from netsim.detection.energy_sum import EnergyModel, GroupSum

@@ -10,13 +10,13 @@ which for Rayleigh fading has the factors 1 / (1 + a z).
 
 import math
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from itertools import pairwise
 from typing import Protocol
 
 import numpy as np
 
 from netsim.arrays import Array
+from netsim.caching import cached_property
 from netsim.channel.fading import Rayleigh, TransformableFading
 from netsim.channel.radiometer import Radiometer
 from netsim.channel.redraw import Redraw

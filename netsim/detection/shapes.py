@@ -11,12 +11,13 @@ Solved exactly on a grid, it gives the fast budget and the fast threshold.
 """
 
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 import numpy as np
 from numpy.polynomial import chebyshev, polynomial
 
 from netsim.arrays import Array
+from netsim.caching import cached_property
 from netsim.channel.fading import TransformableFading
 from netsim.detection.energy_sum import TAIL_SIGMAS
 from netsim.detection.exact import best_test, highest_power

@@ -6,6 +6,7 @@ import numpy as np
 
 from netsim import interrupts
 from netsim.arrays import Array, keep_freed_memory
+from netsim.channel.layout import Layout
 from netsim.copying import copy_of
 from netsim.engine.clock import Clock
 from netsim.engine.control import control_channel
@@ -22,6 +23,7 @@ from netsim.engine.record import Observer, Queued, SlotRecord
 from netsim.engine.relays import relays
 from netsim.engine.setup import Setup
 from netsim.engine.source import sources
+from netsim.engine.switches import Switches
 from netsim.engine.trust import trust
 from netsim.engine.wardens import wardens
 from netsim.policies.base import Actor, Planner
@@ -71,6 +73,19 @@ class Engine:
         self._processes.append(self._record_slots())
         for process in self._processes:
             self.env.process(process)
+
+    @property
+    def switches(self) -> Switches:
+        return self.medium.switches
+
+    @property
+    def layout(self) -> Layout:
+        """As the network knows it, in the latest slot that has begun."""
+        return self.medium.positions.known
+
+    def explain(self) -> None:
+        """From now on, keep the reasons for the wardens' decisions."""
+        self.medium.explains = True
 
     def run(self, steps: int) -> None:
         goal = self.steps_done + steps

@@ -11,8 +11,9 @@ from netsim.network.network import Network
 from netsim.numerics.keyed import Draws
 
 _MEMORY_BYTES = 128 * 2**20
-_MOST_LANES = 8192  # Beyond this, a slot's arrays fall out of the cache and nothing is gained.
+_MOST_LANES = 10_240  # Beyond this, a slot's arrays fall out of the cache and nothing is gained.
 _MOST_SLOW_LANES = 2048  # So that the progress bar keeps moving.
+_THREAD_WIDENING = 3  # Threads queue for Python's lock between array operations, so theirs should be longer.
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,14 @@ def lanes_that_fit(network: Network, queue_messages: int = 0) -> int:
     return max(1, min(most, _MEMORY_BYTES // bytes_a_lane))
 
 
-def batches(replications: range, slots: int, most_lanes: int, fold: bool) -> Iterator[tuple[Lanes, int]]:
+def lanes_for_a_thread(network: Network, queue_messages: int = 0) -> int:
+    lanes = lanes_that_fit(network, queue_messages)
+    return lanes * _THREAD_WIDENING if lanes == _MOST_LANES else lanes
+
+
+def batches(
+    replications: range, first_slot: int, slots: int, most_lanes: int, fold: bool
+) -> Iterator[tuple[Lanes, int]]:
     """Lanes, and how many steps to run them, that together cover each slot once."""
     count = -(-len(replications) // most_lanes)
     size = -(-len(replications) // count)
@@ -52,6 +60,6 @@ def batches(replications: range, slots: int, most_lanes: int, fold: bool) -> Ite
         share = replications[start : start + size]
         folds = min(most_lanes // len(share), slots) if fold else 1
         steps, left_over = divmod(slots, folds)
-        yield Lanes.of(share, 0, folds), steps
+        yield Lanes.of(share, first_slot, folds), steps
         if left_over:
-            yield Lanes.of(share, steps * folds, left_over), 1
+            yield Lanes.of(share, first_slot + steps * folds, left_over), 1

@@ -89,7 +89,7 @@ class Medium:
         env = self.env
         while True:
             yield env.at(env.boundary_s(self.step), AFTER_USERS)
-            self.slot_start.send(self._open_slot())
+            self.slot_start.send(slot := self._open_slot())
             yield from self.conduct
             hops = []
             for number in range(1, self.network.hops + 1):
@@ -99,6 +99,7 @@ class Medium:
                 hops.append(self._end_hop(start))
                 yield self.hop_end.send(hops[-1])
             yield env.at(env.boundary_s(self.step + 1), BEFORE_USERS)
+            slot.sensing.forget()
             yield self.slot_end.send(hops)
             self.step += 1
             self.draws, self.log = self._lanes.draws(self._seed, self.step), []

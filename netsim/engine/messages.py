@@ -1,10 +1,10 @@
 """What the processes tell each other in the course of a slot. The lane is the last axis of every array."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 from netsim.arrays import Array
+from netsim.caching import cached_property
 from netsim.channel.air import Air, Reception, Transmission
 from netsim.channel.links import Links
 from netsim.network.cover import Cover

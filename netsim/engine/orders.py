@@ -6,7 +6,7 @@ from itertools import chain
 
 import numpy as np
 
-from netsim.arrays import Array, checked
+from netsim.arrays import Array, checked, checked_as_given
 from netsim.copying import copy_of
 from netsim.errors import PartError
 from netsim.network.backoff import Backoff
@@ -42,7 +42,7 @@ class ActorsOrders(Orders):
         bids = np.empty((len(sensing.flows), self._network.relays, sensing.public.lanes))
         for for_flow, flow in zip(bids, sensing.flows, strict=True):
             for number, actor in enumerate(self._actors[: len(for_flow)]):
-                for_flow[number] = checked(actor.bid(BidView(flow, number)), bids.shape[2:], actor, "bid")
+                for_flow[number] = checked_as_given(actor.bid(BidView(flow, number)), bids.shape[2:], actor, "bid")
         return bids
 
     def jamming_dbm(self, sensing: Sensing, routes: Routes) -> list[Array]:
@@ -88,7 +88,7 @@ class PlannersOrders(Orders):
             raise PartError(f"{name}.plan must return a pair: (forwarder, jam_dbm).")
         check_forwarder_is_asked_for(view, plan[0], f"{name}.plan")
         powers = _checked_powers(plan[1], (view.lanes, network.helpers), network.hops, self._planner, "plan")
-        self._asked_dbm = np.array(powers, order="C")
+        self._asked_dbm = np.array(powers, float, order="C")
         return plan[0]
 
 
@@ -112,4 +112,4 @@ def _checked_powers(given: object, shape: tuple[int, ...], hops: int, policy: Po
     powers = np.asarray(given)
     if powers.dtype == bool:
         raise PartError(f"{type(policy).__name__}.{method} returned true or false; expected dBm, or -inf to stay idle.")
-    return checked(given, (*shape, hops) if powers.ndim > len(shape) else shape, policy, method).T
+    return checked_as_given(given, (*shape, hops) if powers.ndim > len(shape) else shape, policy, method).T

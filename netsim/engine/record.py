@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from netsim.arrays import Array, frozen, in_order_sum, lanes_first
+from netsim.caching import cached_property
 from netsim.channel.air import Transmission
 from netsim.engine.messages import Activity, Bids, Conduct, HopEnd, Judgement
 from netsim.engine.queue import Queue
@@ -250,7 +251,12 @@ class SlotRecord:
         replication, slot = self.replication.astype(np.int64), self.slot.astype(np.int64)
         sinr = hop_columns(self._sinr)
         return Feedback(
-            replication, slot, sinr, frozen(in_order_sum(self._offered_rates)), self._routes, self._unplanned_mw
+            replication,
+            slot,
+            sinr,
+            frozen(in_order_sum(self._offered_rates)),
+            self._routes,
+            partial(_unplanned_mw, self._conduct, self._hops),
         )
 
     @property
@@ -272,12 +278,6 @@ class SlotRecord:
         rate, drops = self.network.rate(self._routes.weakest(self._sinr)), self._conduct.drops
         return rate if drops is None else rate * ~drops.any(axis=0)
 
-    def _unplanned_mw(self) -> Array:
-        """(hops, flows, lanes) the noise and interference that the pilots' SINRs imply, less those of the plan."""
-        powers, seen = self._conduct.agreement, [hop.reception for hop in self._hops]
-        planned = powers.pilots.floor_mw
-        return np.asarray(np.stack([at.noise_mw + at.interference_mw for at in seen]) - planned)
-
     def _own(self, asked: str) -> int:
         if self._flow is None:
             self._routes.only(f"record.{asked}", f"record.flows[0].{asked}, and so on")
@@ -294,6 +294,12 @@ class SlotRecord:
 
     def _sum(self, by_flow: Array) -> Array:
         return frozen(in_order_sum(by_flow) if self._flow is None else by_flow[self._flow])
+
+
+def _unplanned_mw(conduct: Conduct, hops: Sequence[HopEnd]) -> Array:
+    """(hops, flows, lanes) the noise and interference that the pilots' SINRs imply, less those of the plan."""
+    shown = np.stack([hop.reception.noise_mw + hop.reception.interference_mw for hop in hops])
+    return np.asarray(shown - conduct.agreement.pilots.floor_mw)
 
 
 def _control_messages(public: PublicView) -> Array:

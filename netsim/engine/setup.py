@@ -16,6 +16,7 @@ from netsim.numerics.keyed import Draws
 from netsim.policies.base import Policy
 from netsim.processes.base import Process
 from netsim.registry import parts
+from netsim.registry.entry_points import is_ours
 from netsim.routing.base import Routing
 from netsim.scenario import Part, Scenario, limits
 from netsim.topology import build_graph, nodes_of_kind
@@ -91,6 +92,24 @@ class Setup:
         scenario = self.network.scenario
         window = 1 if self.strategy is None else window_of(self.strategy, scenario)
         return window if self.traffic else math.gcd(window, scenario.source.message_slots)
+
+    @property
+    def is_all_ours(self) -> bool:
+        """Whether no code of a user's runs in a slot."""
+        network = self.network
+        laws = (*network.fading.laws, *network.path_loss.laws, *network.motions.values(), network.rate_model)
+        acting = (self.policy, self.strategy, *self.routings, *self.processes.values(), *self.traffic.values())
+        given = (
+            network.scenario.policy,
+            network.scenario.strategy,
+            network.scenario.channel.path_loss,
+        )  # These may wrap some.
+        lays_out = any("layout" in rule for _, rule in network.graph.nodes(data=True))
+        return (
+            not lays_out
+            and all(is_ours(part) for part in (*laws, *acting) if part)
+            and all(part.instance is None and "strategies" not in part.options for part in given)
+        )
 
     @property
     def queue_messages(self) -> int:

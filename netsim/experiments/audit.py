@@ -12,8 +12,12 @@ from netsim.errors import InputError
 from netsim.progress import progress_bar
 from netsim.registry.scenarios import ScenarioLike, with_parts
 from netsim.results.collections import Audit
-from netsim.results.roc import RocObserver
-from netsim.running.job import Extent, measure
+from netsim.results.result import Result
+from netsim.results.roc import Curve, RocObserver
+from netsim.running.job import Extent
+from netsim.running.split import measure
+from netsim.running.workers import Workers
+from netsim.threads import map_on_threads
 from netsim.verdict.designer import Designer
 from netsim.verdict.memory import refuse_hidden_state
 from netsim.verdict.threats import every_strategy, threats_of
@@ -53,23 +57,30 @@ def audit(
     setups = [Setup.of(with_parts(base, warden=warden)) for warden in wardens or every_strategy(base)]
     parts = [setup.network.scenario.strategy for setup in setups]
     refuse_hidden_state(setups[0], extent.slots, extent.seed)
-    designer, results, curves = Designer(setups[0], extent.slots, extent.seed), [], {}
+    designer, names = Designer(setups[0], extent.slots, extent.seed), [part.kind for part in parts]
+
+    def face(at: int) -> tuple[Result, list[Curve]]:
+        setup, part, roc = setups[at], parts[at], RocObserver()
+        advance(0, f"facing {part.kind}")
+        audited, own = designer.design(part, threats_of(base)), designer.design(part, [part])
+        result = measure(setup.with_design(audited), extent, Workers(1), [roc])
+        unchanged = (own.backoffs, own.findings) == (audited.backoffs, audited.findings)
+        backed_off = result if unchanged else measure(setup.with_design(own), extent, Workers())
+        advance(1)
+        return dataclasses.replace(result, backed_off=backed_off), roc.curves()
 
     with progress_bar("audit", len(setups) + 1, progress) as advance:
-        for setup, part in zip(setups, parts, strict=True):
-            advance(0, f"facing {part.kind}")
-            audited, own, roc = designer.design(part, threats_of(base)), designer.design(part, [part]), RocObserver()
-            result = measure(setup.with_design(audited), extent, [roc])
-            unchanged = (own.backoffs, own.findings) == (audited.backoffs, audited.findings)
-            results.append(
-                dataclasses.replace(result, backed_off=result if unchanged else measure(setup.with_design(own), extent))
-            )
-            curves[part.kind if part.kind not in curves else f"{part.kind} ({len(results)})"] = roc.curves()
-            advance(1)
+        designer.backoffs_against(threats_of(base))  # All need these.
+        # The slowest tend to come last, and should start first.
+        faced = map_on_threads(face, range(len(setups))[::-1], all(setup.is_all_ours for setup in setups))[::-1]
+        results = [result for result, _ in faced]
+        curves = {
+            name if name not in names[:at] else f"{name} ({at + 1})": faced[at][1] for at, name in enumerate(names)
+        }
         advance(0, "against all")
         by_rate = sorted(range(len(parts)), key=lambda at: (results[at].backed_off or results[at]).rate.mean or 0)
         design = designer.design(parts[by_rate[0]], [parts[at] for at in by_rate])
-        against_all = measure(setups[by_rate[0]].with_design(design), extent)
+        against_all = measure(setups[by_rate[0]].with_design(design), extent, Workers())
     audited_all = Audit((dataclasses.replace(result, against_all=against_all) for result in results), curves)
     if plot is not None:
         save_figure(audited_all.plot(), Path(plot))

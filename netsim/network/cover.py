@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
 from netsim.arrays import Array, in_order_sum
+from netsim.caching import cached_property
 from netsim.detection.budget import Limits
 from netsim.detection.groups import group_sums
 from netsim.network.network import Network
@@ -23,6 +23,7 @@ class Cover:
     jamming: tuple[Array, ...]  # For each hop, (rows, wardens, lanes) received power; steady interferers first.
     sender_gains: Array  # (hops, flows, wardens, lanes) received for each mW of the hop's power.
     known_limits: Limits | None = None
+    copies: int = 0  # In a probe, how many consecutive lanes hold each plan.
 
     @classmethod
     def of(
@@ -54,7 +55,8 @@ class Cover:
     @cached_property
     def sender_gain(self) -> Array:
         """(hops, wardens, lanes) of all flows together."""
-        return in_order_sum(self.sender_gains.swapaxes(0, 1))
+        by_flow = self.sender_gains.swapaxes(0, 1)
+        return by_flow[0] if len(by_flow) == 1 else in_order_sum(by_flow)
 
     @cached_property
     def limits(self) -> Limits:
@@ -93,9 +95,6 @@ class Cover:
 
 def sender_gains(routes: Routes, to_wardens: Array) -> Array:
     """(hops, flows, wardens, lanes), from a table like `Layout.to_wardens`."""
-    return np.stack(
-        [
-            to_wardens[node : node + 1] if isinstance(node, int) else pick_rows(to_wardens, np.atleast_2d(node))
-            for node in routes.senders
-        ]
-    )
+    lanes = to_wardens.shape[-1]
+    senders = np.array([np.broadcast_to(node, (len(routes.flows), lanes)) for node in routes.senders])
+    return pick_rows(to_wardens, senders.reshape(-1, lanes)).reshape(*senders.shape[:2], -1, lanes)

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import numpy as np
 
 from netsim.arrays import Array, lanes_first
+from netsim.caching import cached_property
 from netsim.network.route import Routes
 
 
@@ -37,6 +37,13 @@ class Feedback:
     def unplanned_mw(self) -> Array:
         """(lanes, hops) by how much the interference that the pilots showed exceeded what the plan led to expect."""
         return hop_columns(self._find_unplanned_mw())
+
+    def in_lanes(self, lanes: slice) -> "Feedback":
+        replication, slot, sinr, offered_rate = (
+            each[lanes] for each in (self.replication, self.slot, self.sinr, self.offered_rate)
+        )
+        routes = self._routes.in_lanes(np.arange(len(self.slot))[lanes])
+        return Feedback(replication, slot, sinr, offered_rate, routes, lambda: self._find_unplanned_mw()[..., lanes])
 
     @property
     def relays(self) -> Array:

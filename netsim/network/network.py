@@ -3,12 +3,12 @@
 import copy
 import math
 from collections.abc import Mapping, Sequence
-from functools import cached_property
 
 import networkx as nx
 import numpy as np
 
 from netsim.arrays import Array, checked
+from netsim.caching import cached_property
 from netsim.channel.channel import Channel
 from netsim.channel.fading import nearest_transformable
 from netsim.channel.laws import LinkLaws

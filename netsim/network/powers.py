@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from netsim.arrays import Array, in_order_sum
+from netsim.caching import cached_property
 from netsim.channel.links import Links
 from netsim.network.backoff import Backoff, backed_off_mw
 from netsim.network.cover import Cover

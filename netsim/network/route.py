@@ -1,11 +1,11 @@
 """A slot's routes: who sends to whom in each hop."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from netsim.arrays import Array
+from netsim.caching import cached_property
 from netsim.channel.nodes import Node
 from netsim.errors import PartError
 from netsim.network.network import Network

@@ -53,7 +53,7 @@ def _compiled(function: Function) -> Function:
 
 
 def inlined(function: Function) -> Function:
-    """A piece of a kernel. Keep it in the kernel's file: the cache does not see edits elsewhere."""
+    """A piece of a kernel. The cache sees edits only in the kernel's own file, so keep it there unless it never changes."""
     return cast(Function, numba.njit(inline="always", error_model="numpy")(function))
 
 

@@ -38,6 +38,13 @@ def _words_of(key: _Word, replication: int, slot: int, a: int, b: int) -> tuple[
 
 
 @inlined
+def uniform_pair_at(key: _Word, replication: int, slot: int, node: int) -> tuple[float, float]:
+    """What `Stream.uniform_pair` gives one lane, for a kernel that cannot know beforehand how many draws it needs."""
+    words = _words_of(key, replication, slot, node, 0)
+    return (float(words[0]) + 0.5) * 2.0**-32, (float(words[1]) + 0.5) * 2.0**-32
+
+
+@inlined
 def _spread(row: Array, scratch: Array) -> Array:
     if len(row) > 1:
         return row
@@ -121,6 +128,10 @@ class Stream:
         """Draws that are independent of these."""
         return Stream(self.draws, f"{self.name}/{name}", self.node, self.other)
 
+    @property
+    def _key(self) -> np.uint64:
+        return stream_key(self.draws.seed, self.name)
+
     def uniform_pair(self) -> Array:
         """Two independent uniforms in (0, 1), stacked on a new first axis."""
         return self._uniforms(2)
@@ -131,7 +142,7 @@ class Stream:
         return first
 
     def _uniforms(self, count: int) -> Array:
-        draws, key = self.draws, stream_key(self.draws.seed, self.name)
+        draws, key = self.draws, self._key
         node, other, shape = as_rows(self.node, self.other, len(draws.slot))
         return philox_uniforms(key, draws.replication, draws.slot, node, other, count).reshape(count, *shape)
 

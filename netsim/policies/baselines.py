@@ -16,15 +16,22 @@ class RandomSelection(Actor):
     def bid(self, view: BidView) -> Array:
         if len(view.public.network.sources) > 1:
             return view.random("bid").uniform()
-        return np.asarray(view.public.once_a_slot(_draw_roles)[0] == view.number)
+        return np.asarray(view.public.once_a_slot(_bids)[view.number])
 
     def jam(self, view: JamView) -> Array:
-        public = view.public
-        elected = public.network.elects_one_relay
-        chosen = (
-            public.once_a_slot(_draw_roles)[1] if elected else public.once_a_slot(_draw_jammer, view)
-        ) == view.number
-        return np.asarray(np.take([-np.inf, view.scenario.jammer_cap_dbm], chosen.view(np.uint8)))
+        return np.asarray(view.public.once_a_slot(_powers_dbm, view)[view.number])
+
+
+def _bids(public: PublicView) -> Array:
+    return np.asarray(public.once_a_slot(_draw_roles)[0] == public.network.every_helper)
+
+
+def _powers_dbm(public: PublicView, view: JamView) -> Array:
+    network = public.network
+    jammer = public.once_a_slot(_draw_roles)[1] if network.elects_one_relay else _draw_jammer(public, view)
+    powers_dbm = np.full((network.helpers + 1, public.lanes), -np.inf)  # The last row is for where nobody is free.
+    powers_dbm[jammer, np.arange(public.lanes)] = network.scenario.jammer_cap_dbm
+    return powers_dbm
 
 
 def _draw_roles(public: PublicView) -> tuple[Array, Array]:

@@ -1,11 +1,11 @@
 """What a helper's actor may know. Nothing here depends on the slot's activity or on a warden's fading."""
 
-from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
 from netsim.arrays import Array, frozen, in_order_sum, lanes_first
+from netsim.caching import cached_property
 from netsim.channel.links import Links
 from netsim.errors import PartError
 from netsim.network.announced import Announced, may_jam
@@ -38,6 +38,11 @@ class Sensing:
         if slots not in self._earlier:
             self._earlier[slots] = Sensing(self.links.earlier(slots), self.public)
         return self._earlier[slots]
+
+    def forget(self) -> None:
+        """Once the slot is over. What parts have shared may hold views, and only the collector would free such a cycle."""
+        for sensing in (self, *vars(self).get("_of_each_flow", ())):
+            sensing.public._memo.clear()
 
     def helpers_to(self, node: int | Array) -> Array:
         """(helpers, lanes)"""
@@ -103,8 +108,8 @@ class HopView:
     @property
     def mean_gain_to_receiver(self) -> Array:
         """The same without the fading."""
-        public = self._sensing.public
-        return lanes_first(public._layout.mean_gain(public.network.every_helper, self._receiver)[self._helper])
+        links = self._sensing.links
+        return lanes_first(links.mean_gain(links.channel.every_helper, self._receiver)[self._helper])
 
     @property
     def interference_mw(self) -> Array:

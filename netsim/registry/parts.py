@@ -115,6 +115,14 @@ def _build(part: Part, family: str, key: str, base: type[Built]) -> Built:
         return copy_of(made)
     if not (isinstance(made, type) and issubclass(made, base)):
         bases = "Actor or netsim.Planner" if base is Policy else base.__name__
+        if inspect.isroutine(made):
+            methods = "bid and jam" if base is Policy else ", ".join(sorted(getattr(base, "__abstractmethods__", ())))
+            raise InputError(
+                f"{key}: {part.kind} is a function. Write a class that derives from "
+                f"netsim.{'Actor' if base is Policy else bases}, and defines {methods}."
+                + " A function trained in an environment goes into netsim.FunctionActor."
+                * (base is Policy)
+            )
         raise InputError(f"{key}: {part.kind} must derive from netsim.{bases}.")
     if inspect.isabstract(made):
         missing = ", ".join(sorted(getattr(made, "__abstractmethods__", ())))

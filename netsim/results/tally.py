@@ -105,7 +105,9 @@ class Tally:
         )
 
     def absorb(self, other: "Tally") -> None:
-        """Add a tally of the same run that saw other replications."""
+        """Add a tally of the same run that saw other slots."""
+        while other._batch_slots < self._batch_slots:
+            other._double_batches()
         while self._batch_slots < other._batch_slots:
             self._double_batches()
         self._sums += other._sums

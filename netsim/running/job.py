@@ -11,7 +11,6 @@ from netsim.engine.lanes import batches, lanes_that_fit
 from netsim.engine.record import Observer
 from netsim.engine.setup import Setup
 from netsim.errors import InputError
-from netsim.progress import progress_bar
 from netsim.results.result import Result
 from netsim.results.summary import summarise
 from netsim.results.tally import Tally
@@ -40,6 +39,7 @@ class Extent:
     slots: int
     seed: int
     lanes: int | None = None
+    first_slot: int = 0  # Above 0 only for a share of a run in which nothing remembers.
 
     @classmethod
     def checked(
@@ -69,16 +69,11 @@ class Extent:
 def drive(setup: Setup, extent: Extent, observers: Iterable[Observer]) -> None:
     """Run every slot of the extent past the observers."""
     most_lanes = extent.lanes or lanes_that_fit(setup.network, setup.queue_messages)
-    for lanes, steps in batches(extent.replications, extent.slots, most_lanes, fold=not setup.remembers):
+    for lanes, steps in batches(
+        extent.replications, extent.first_slot, extent.slots, most_lanes, fold=not setup.remembers
+    ):
         with closing(Engine(setup, lanes, extent.seed, observers)) as engine:
             engine.run(steps)
-
-
-def measure(setup: Setup, extent: Extent, observers: Iterable[Observer] = (), progress: bool = False) -> Result:
-    tally = Tally(setup.network, extent.replications)
-    with progress_bar(setup.network.scenario.policy.kind, extent.total, progress) as advance:
-        drive(setup, extent, [tally, *observers, lambda record: advance(len(record.slot))])
-    return result_of(setup, tally, extent)
 
 
 def result_of(setup: Setup, tally: Tally, extent: Extent, uncovered: str = "") -> Result:

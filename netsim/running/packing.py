@@ -9,6 +9,7 @@ from typing import Any
 
 from netsim.errors import InputError
 from netsim.registry.entry_points import OUR_PACKAGES
+from netsim.threads import using_cores
 
 
 def packed(task: Callable[[], object]) -> bytes:
@@ -36,7 +37,8 @@ def unpack_and_run(task: bytes, folder: str | None = None, import_path: Sequence
     if folder is not None:
         os.chdir(folder)
         sys.path[:] = import_path
-    return cloudpickle.loads(task)()
+    with using_cores(1):
+        return cloudpickle.loads(task)()
 
 
 def _is_users(name: str, module: object) -> bool:

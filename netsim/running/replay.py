@@ -32,6 +32,6 @@ def replay(
     setup = designed(setup, extent.slots, extent.seed)
     first = 0 if setup.remembers else slot
     engine = Engine(setup, Lanes.of(extent.replications, first), extent.seed)
-    engine.medium.explains = True
+    engine.explain()
     engine.run(slot - first + 1)
     return SlotView.of(engine.record)

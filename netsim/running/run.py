@@ -9,10 +9,11 @@ from netsim.engine.setup import Setup
 from netsim.errors import InputError
 from netsim.registry.scenarios import ScenarioLike, with_parts
 from netsim.results.result import Result
-from netsim.running.job import Extent, measure
-from netsim.running.split import measure_split
+from netsim.running.job import Extent
+from netsim.running.split import measure
 from netsim.running.tracing import Tracing
 from netsim.running.workers import Workers
+from netsim.threads import using_cores
 from netsim.verdict.designer import designed
 from netsim.verdict.memory import refuse_hidden_state
 
@@ -29,7 +30,7 @@ def run(
     trace: str | os.PathLike[str] | None = None,
     trace_tables: Iterable[str] | None = None,
     trace_replications: Iterable[int] | None = None,
-    jobs: int = 1,
+    jobs: int | None = None,
     dask: str | None = None,
     lanes: int | None = None,
     progress: bool = True,
@@ -48,19 +49,18 @@ def run(
         seed: fixes every draw.
         trace: a new folder to write every slot to.
         trace_tables, trace_replications: write only these. Default: all.
-        jobs, dask: split the replications over worker processes, or over the Dask cluster at an address.
+        jobs, dask: so many worker processes, or the Dask cluster at an address. Default: long work uses all cores.
         lanes: how many slots are computed at once. It changes no result.
         progress: show a bar, on a terminal or in a notebook, if the work lasts.
     """
     resolved = with_parts(scenario, policy, warden, design_against)
     extent = Extent.checked(resolved, replications, slots, seed, lanes)
     workers = Workers(jobs, dask)
-    if trace is not None and not workers.here:
-        raise InputError("A traced run cannot be split over workers. Leave out --jobs and --dask.")
+    if trace is not None and dask is not None:
+        raise InputError("A traced run stays on this machine. Leave out --dask.")
     tracing = Tracing(trace, trace_tables, trace_replications, extent)
     setup = Setup.of(resolved)
     refuse_hidden_state(setup, extent.slots, extent.seed)
-    setup = designed(setup, extent.slots, extent.seed, progress)
-    if not workers.here:
-        return measure_split(setup, extent, workers, progress)
-    return tracing.finish(measure(setup, extent, tracing.start(setup), progress))
+    with using_cores(jobs):
+        setup = designed(setup, extent.slots, extent.seed, progress)
+    return tracing.finish(measure(setup, extent, workers, tracing.start(setup), progress))

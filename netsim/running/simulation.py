@@ -15,9 +15,11 @@ from netsim.engine.record import Observer, SlotRecord
 from netsim.engine.setup import Setup
 from netsim.errors import InputError
 from netsim.network.public import graph_of
+from netsim.progress import progress_bar
 from netsim.registry.scenarios import ScenarioLike, with_parts
 from netsim.results.result import Result
 from netsim.results.tally import Tally
+from netsim.running.ahead import MOST_REPLICATIONS, ReadAhead
 from netsim.running.job import Extent, result_of, whole_number
 from netsim.running.tracing import Tracing
 from netsim.scenario import limits
@@ -54,9 +56,18 @@ class Simulation:
         self._setup = setup = designed(setup, extent.slots, extent.seed)
         self._switched = False
         self._tally = Tally(setup.network, extent.replications)
-        self._engine = Engine(
-            setup, Lanes.of(extent.replications), extent.seed, [self._tally, *self._tracing.start(setup)]
-        )
+        self._engine: Engine | ReadAhead
+        # A user's part could read what the user's own processes change between slots, so it is never asked ahead.
+        if (
+            setup.remembers
+            or not setup.is_all_ours
+            or trace is not None
+            or len(extent.replications) > MOST_REPLICATIONS
+        ):
+            observers: list[Observer] = [self._tally, *self._tracing.start(setup)]
+            self._engine = Engine(setup, Lanes.of(extent.replications), extent.seed, observers)
+        else:
+            self._engine = ReadAhead(setup, extent.replications, extent.seed, self._tally)
 
     @property
     def env(self) -> simpy.Environment:
@@ -66,9 +77,8 @@ class Simulation:
     @property
     def graph(self) -> nx.Graph:
         """The first replication's nodes where they now stand, and its links with their mean gains; read-only."""
-        medium = self._engine.medium
-        present = np.flatnonzero(medium.switches.present[:, 0]).tolist()
-        return nx.freeze(graph_of(medium.network, medium.positions.known, 0, present))
+        present = np.flatnonzero(self._engine.switches.present[:, 0]).tolist()
+        return nx.freeze(graph_of(self._setup.network, self._engine.layout, 0, present))
 
     @property
     def slot(self) -> int:
@@ -108,7 +118,8 @@ class Simulation:
         from netsim.trace.rows import rows_of
         from netsim.trace.writer import checked_table
 
-        name, self._engine.medium.explains = checked_table(table), True
+        name = checked_table(table)
+        self._engine.explain()
         self.on_slot(lambda record: callback(rows_of(record, name, every_position=True).to_pandas()))
 
     def step(self) -> SlotRecord:
@@ -125,6 +136,8 @@ class Simulation:
         """The results of all slots so far. This also writes out the trace, and marks it complete."""
         if not self.slot:
             raise InputError("No slot has run yet. Call step() or run(slots) first.")
+        if isinstance(self._engine, ReadAhead):
+            self._engine.settle()
         if self._setup.design.findings and self.slot > self._setup.design.probed_slots:
             self._setup = probed_for_longer(self._setup, self.slot, self._extent.seed)
         uncovered = "relays were switched" * self._switched
@@ -132,13 +145,15 @@ class Simulation:
 
     def _advance(self, slots: int) -> None:
         """Ctrl-C waits for the end of a slot, so that the simulation can go on; a second one does not."""
-        with interrupts.held(unless_repeated=True) as waiting:
+        with interrupts.held(unless_repeated=True) as waiting, progress_bar("stepping", slots, slots > 100) as advance:
             for _ in range(slots):
                 self._engine.run(1)
+                advance(1)
                 if waiting:
                     break
 
     def _switch(self, relay: str, on: bool) -> None:
-        medium = self._engine.medium
-        medium.switches.switch(medium.network.number_of(relay, "switch", "relay", "jammer", "interferer"), on)
+        self._engine.switches.switch(
+            self._setup.network.number_of(relay, "switch", "relay", "jammer", "interferer"), on
+        )
         self._switched |= not on

@@ -1,12 +1,14 @@
-"""One large run, split over workers by replication."""
+"""One run, in shares for threads or worker processes. Its sums are whole numbers, so the split changes nothing."""
 
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 
 from netsim import interrupts
-from netsim.engine.lanes import lanes_that_fit
+from netsim.engine.lanes import lanes_for_a_thread, lanes_that_fit
+from netsim.engine.record import Observer, SlotRecord
 from netsim.engine.setup import Setup
 from netsim.progress import progress_bar
 from netsim.results.result import Result
@@ -14,40 +16,80 @@ from netsim.results.tally import Tally
 from netsim.running.job import Extent, drive, result_of
 from netsim.running.workers import WorkerDied, Workers
 
-_SLOTS_A_TASK, _MOST_TASKS = 500_000, 4096
+_SLOTS_A_SHARE, _MOST_SHARES = 2_000_000, 4096
+_FEWEST_LANES_A_THREAD = 2500  # With fewer, a step is mostly Python, which threads cannot share.
+_STEPS_WORTH_PROCESSES = 10_000
 
 
-def measure_split(setup: Setup, extent: Extent, workers: Workers, progress: bool) -> Result:
-    whole = extent.replications
-    count = min(extent.total // _SLOTS_A_TASK, _MOST_TASKS)
-    if setup.remembers:  # Such a run has only its replications to fill lanes with.
-        count = min(count, len(whole) // lanes_that_fit(setup.network) * 4)
-    count = min(max(count, workers.jobs, 2), len(whole))
-    shares = [whole[start:stop] for start, stop in pairwise(len(whole) * part // count for part in range(count + 1))]
-    total, tasks = Tally(setup.network, whole), (partial(_attempt, setup, extent, share) for share in shares)
-    with (
-        interrupts.stoppable(),
-        progress_bar(setup.network.scenario.policy.kind, count, progress) as advance,
-        closing(workers.map(tasks)) as finishing,
-    ):
-        for place, tally in finishing:
-            if isinstance(tally, WorkerDied):
-                raise tally
-            total.absorb(tally or _tally_share(setup, extent, shares[place]))
-            advance(1)
+def measure(
+    setup: Setup, extent: Extent, workers: Workers, observers: Sequence[Observer] = (), progress: bool = False
+) -> Result:
+    """Observers must bear being called from several threads. They keep the run in this process."""
+    narrow = setup.remembers and len(extent.replications) < 2 * _FEWEST_LANES_A_THREAD
+    workers = workers.for_work(
+        setup.is_all_ours,
+        may_leave=not observers,
+        starts_on_processes=narrow and extent.slots >= _STEPS_WORTH_PROCESSES,
+    )
+    shares = [extent] if narrow and workers.starts_here else _shares(setup, extent, workers)
+    total = Tally(setup.network, extent.replications)
+    with interrupts.stoppable(), progress_bar(setup.network.scenario.policy.kind, extent.total, progress) as advance:
+        done = [0] * len(shares)
+
+        def counter(place: int) -> Observer:
+            def count(record: SlotRecord) -> None:
+                done[place] += (lanes := len(record.slot))
+                advance(lanes)
+
+            return count
+
+        def task(place: int) -> Callable[[bool], Callable[[], Tally | None]]:
+            here = partial(_tally, setup, extent, shares[place], [*observers, counter(place)])
+            return lambda away: partial(_attempt, setup, extent, shares[place]) if away else here
+
+        with closing(workers.map(map(task, range(len(shares))), len(shares))) as finishing:
+            for place, tally in finishing:
+                if isinstance(tally, WorkerDied):
+                    raise tally
+                total.absorb(tally or _tally(setup, extent, shares[place], []))
+                advance(shares[place].total - done[place])
     return result_of(setup, total, extent)
 
 
-def _attempt(setup: Setup, extent: Extent, share: range) -> Tally | None:
+def _shares(setup: Setup, extent: Extent, workers: Workers) -> list[Extent]:
+    """By replication; or by slot, where no part remembers and the replications are too few to fill each share's lanes."""
+    whole, lanes = extent.replications, lanes_that_fit(setup.network, setup.queue_messages)
+    if workers.starts_here and (extent.total < 2 * _FEWEST_LANES_A_THREAD or workers.count == 1):
+        return [extent]
+    if workers.starts_here:
+        extent = replace(extent, lanes=extent.lanes or lanes_for_a_thread(setup.network, setup.queue_messages))
+    count = workers.count * min(
+        max(extent.total // (_SLOTS_A_SHARE * workers.count), 1), _MOST_SHARES // workers.count + 1
+    )
+    if not setup.is_all_ours:  # The first share shows whether the work is long, so it should be small.
+        count = max(count, min(extent.total // (2 * lanes), 8 * workers.count))
+    if setup.remembers:
+        count = min(count, max(len(whole) // lanes, workers.count))
+    elif len(whole) < count * lanes and extent.slots >= count:
+        edges = pairwise(extent.slots * part // count for part in range(count + 1))
+        return [replace(extent, first_slot=start, slots=stop - start) for start, stop in edges]
+    count = min(count, len(whole))
+    return [
+        replace(extent, replications=whole[start:stop])
+        for start, stop in pairwise(len(whole) * part // count for part in range(count + 1))
+    ]
+
+
+def _attempt(setup: Setup, extent: Extent, share: Extent) -> Tally | None:
     """An error may not survive the way back. So a share that fails is run again at home, and raises it there."""
     try:
-        return _tally_share(setup, extent, share)
+        return _tally(setup, extent, share, [])
     except Exception:
         return None
 
 
-def _tally_share(setup: Setup, extent: Extent, share: range) -> Tally:
+def _tally(setup: Setup, extent: Extent, share: Extent, observers: Sequence[Observer]) -> Tally:
     tally = Tally(setup.network, extent.replications)
-    drive(setup, replace(extent, replications=share), [tally])
+    drive(setup, share, [tally, *observers])
     tally.release_queues()
     return tally

@@ -1,6 +1,7 @@
-"""Runs tasks in this process, on worker processes, or on a Dask cluster."""
+"""Runs tasks in this process, on its threads, on worker processes, or on a Dask cluster."""
 
 import atexit
+import math
 import os
 import signal
 import sys
@@ -9,7 +10,7 @@ import time
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any, TypeVar
 
@@ -17,9 +18,11 @@ from netsim import interrupts
 from netsim.errors import InputError
 from netsim.running.job import whole_number
 from netsim.running.packing import packed, unpack_and_run
+from netsim.threads import MOST_THREADS, as_finished, cores, using_cores
 
 Value = TypeVar("Value")
 _MOST_JOBS, _CONNECT_S, _IDLE_S, _POLL_S, _TRIES = 1024, 10, 60, 0.2, 2
+_USERS_ALONE_S, _THREADS_S = 1.0, 3.0
 _ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "NUMEXPR")}
 _NO_LEAK_CHECK = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e15"}  # loky would take the import of torch for a leak.
 _idle: list[Any] = []  # Workers that an earlier call started.
@@ -31,26 +34,61 @@ class WorkerDied(InputError):
         super().__init__("A worker process died, also on another try. It may have run out of memory: use fewer jobs.")
 
 
+Task = Callable[[bool], Callable[[], Value]]
+"""Makes the work to be done, once it is known whether that will be in another process."""
+
+
 @dataclass(frozen=True)
 class Workers:
-    jobs: int = 1
+    """With `jobs` and `dask` unset, work starts at once in this process, and takes more of the machine the longer it lasts.
+
+    Attributes:
+        is_ours: whether no code of a user's runs. Theirs gets threads only if the work is long, and never leaves unasked.
+        may_leave: whether tasks can run in other processes.
+    """
+
+    jobs: int | None = None
     dask: str | None = None
+    is_ours: bool = True
+    may_leave: bool = True
 
     def __post_init__(self) -> None:
-        whole_number("jobs", self.jobs, 1, _MOST_JOBS)
-        if self.dask is not None and self.jobs > 1:
+        if self.jobs is not None and whole_number("jobs", self.jobs, 1, _MOST_JOBS) > 1 and self.dask is not None:
             raise InputError("Give --jobs or --dask, not both.")
 
-    @property
-    def here(self) -> bool:
-        return self.jobs == 1 and self.dask is None
+    def for_work(self, is_ours: bool, may_leave: bool = True, starts_on_processes: bool = False) -> "Workers":
+        unset = self.jobs is None and self.dask is None
+        jobs = cores() if unset and starts_on_processes and is_ours and may_leave else self.jobs
+        return replace(self, jobs=jobs, is_ours=is_ours, may_leave=may_leave)
 
-    def map(self, tasks: Iterable[Callable[[], Value]]) -> Generator[tuple[int, Value | WorkerDied]]:
+    @property
+    def count(self) -> int:
+        """How many tasks it would like at a time."""
+        return self.jobs or max(cores(), 2 * bool(self.dask))
+
+    @property
+    def starts_here(self) -> bool:
+        return self.dask is None and (self.jobs in (None, 1) or not self.may_leave)
+
+    def map(self, tasks: Iterable[Task[Value]], total: int) -> Generator[tuple[int, Value | WorkerDied]]:
         """Each task's place and value, as they finish. Tasks are taken only as workers become free."""
-        if self.here:
-            return ((place, task()) for place, task in enumerate(tasks))
-        numbered = enumerate(map(packed, tasks))
-        return self._on_processes(numbered) if self.dask is None else self._on_dask(numbered)
+        waiting, start_s = enumerate(tasks), time.monotonic()
+
+        def here(until_s: float) -> Iterator[tuple[int, Callable[[], Value]]]:
+            while time.monotonic() - start_s < until_s and (taken := next(waiting, None)):
+                yield taken[0], taken[1](False)
+
+        if self.starts_here:
+            alone = self.count == 1 or total == 1
+            for place, work in here(math.inf if alone else 0 if self.is_ours or self.jobs else _USERS_ALONE_S):
+                with using_cores(self.jobs):
+                    value = work()
+                yield place, value
+            moves_on = self.is_ours and self.may_leave and self.count > MOST_THREADS
+            if not alone:
+                yield from as_finished(here(_THREADS_S if moves_on else math.inf), min(self.count, MOST_THREADS))
+        away = ((place, packed(task(True))) for place, task in waiting)
+        yield from self._on_processes(away) if self.dask is None else self._on_dask(away)
 
     def _on_processes(self, tasks: Iterator[tuple[int, bytes]]) -> Generator[tuple[int, Any]]:
         """Each worker is a pool of its own, so that one which dies takes no other's task with it."""
@@ -66,7 +104,7 @@ class Workers:
 
         try:
             while True:
-                for place, task in islice(tasks, self.jobs - len(running)):
+                for place, task in islice(tasks, self.count - len(running)):
                     submit(place, task, 1)
                 if not running:
                     return

@@ -3,6 +3,7 @@
 import re
 import reprlib
 from collections.abc import Iterator
+from difflib import get_close_matches
 from pathlib import Path
 from typing import TypeVar
 
@@ -14,6 +15,7 @@ from netsim.scenario.sections import Flow
 from netsim.scenario.values import Section
 
 Stored = TypeVar("Stored", bound=BaseModel)
+_ALIKE = 0.75
 _UNION_BRANCH = re.compile(r"float|constrained-\w+|[\w-]+\[.*")
 
 
@@ -39,6 +41,19 @@ def parse_stored(text: str | bytes, where: Path, model: type[Stored]) -> Stored:
         raise InputError(f"{where} is damaged, or from a later netsim ({cause}) Restore it, or upgrade.") from None
 
 
+def _nearest_key(key: str, known: list[str]) -> str:
+    """Only last parts are compared, since all keys of a table would look alike by its name."""
+    table, _, word = key.rpartition(".")
+    elsewhere = [name for name in known if name.rpartition(".")[2] == word]
+    if elsewhere:
+        return f"Did you mean {' or '.join(elsewhere)}?"
+    beside = [name.rpartition(".")[2] for name in known if name.rpartition(".")[0] == table]
+    with_unit = [name for name in beside if name.startswith(f"{word}_")]
+    if near := dict.fromkeys([*get_close_matches(word, beside, n=1, cutoff=_ALIKE), *with_unit]):
+        return f"Did you mean {' or '.join(f'{table}.{name}'.lstrip('.') for name in near)}?"
+    return f"Choose from: {', '.join(beside)}." if beside else suggest(word, ())
+
+
 def _line(finding: ErrorDetails, known: list[str], prefix: str) -> str:
     steps = [step for step in finding["loc"] if not _UNION_BRANCH.fullmatch(str(step))]
     if steps[:1] == ["flows"] and len(steps) > 1 and isinstance(steps[1], int):
@@ -46,9 +61,7 @@ def _line(finding: ErrorDetails, known: list[str], prefix: str) -> str:
         known = list(keys_of(Flow, f"flows.{steps[1]}."))
     key = prefix + ".".join(map(str, steps))
     if finding["type"] == "extra_forbidden":
-        misplaced = [name for name in known if name.endswith(f".{finding['loc'][-1]}")]
-        mend = f"Did you mean {misplaced[0]}?" if len(misplaced) == 1 else suggest(key, misplaced or known)
-        return f"{key}: unknown key. {mend}"
+        return f"{key}: unknown key. {_nearest_key(key, known)}"
     if finding["type"] == "missing":
         return f"{key}: missing. Give it a value."
     mend = finding["msg"].removeprefix("Value error, ").replace("Input should be", "it must be")

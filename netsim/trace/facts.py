@@ -4,9 +4,9 @@ import math
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
+from netsim.caching import cached_property
 from netsim.trace.manifest import Manifest
 
 Row = dict[str, Any]

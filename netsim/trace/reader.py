@@ -4,7 +4,7 @@ import operator
 import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cached_property, reduce
+from functools import reduce
 from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,6 +14,7 @@ import pyarrow as pa
 from pyarrow import parquet
 
 from netsim.arrays import Array
+from netsim.caching import cached_property
 from netsim.errors import InputError
 from netsim.terminal import as_html
 from netsim.trace.columns import KEYS

@@ -2,11 +2,11 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from netsim.caching import cached_property
 from netsim.engine.record import SlotRecord
 from netsim.terminal import as_html, make_table, plain_text
 from netsim.trace import story

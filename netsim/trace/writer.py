@@ -1,6 +1,7 @@
 """The observer that streams a trace to disk."""
 
 import os
+import threading
 import time
 from collections.abc import Iterable
 from contextlib import suppress
@@ -71,23 +72,24 @@ class TraceWriter:
         self._waiting_bytes, self._flushed_at = 0, time.monotonic()
         self.wants_reasons = bool({"hops", "wardens"} & {*tables})
         self._schemas: dict[str, pa.Schema] = {}
+        self._lock = threading.Lock()
         claim_folder(request.folder, "slots")
         self._write_manifest()
 
     def __call__(self, record: SlotRecord) -> None:
-        if self._manifest.complete:  # A Simulation went on after giving a result.
-            self._manifest.complete, self._manifest.result = False, None
-            self._write_manifest()
         wanted = self._request.replications
         lanes = None if wanted is None else np.isin(record.replication, wanted)
-        if lanes is not None and not lanes.any():
-            return
-        for table, waiting in self._waiting.items():
-            waiting.append(rows_of(record, table, lanes))
-            self._waiting_bytes += waiting[-1].get_total_buffer_size()
-        full = self._waiting_bytes > _PART_BYTES or len(self._waiting["slots"]) >= _MOST_WAITING_STEPS
-        if full or time.monotonic() - self._flushed_at > _PART_SECONDS:
-            self._flush()
+        made = {table: rows_of(record, table, lanes) for table in self._waiting if lanes is None or lanes.any()}
+        with self._lock:
+            if self._manifest.complete:  # A Simulation went on after giving a result.
+                self._manifest.complete, self._manifest.result = False, None
+                self._write_manifest()
+            for table, rows in made.items():
+                self._waiting[table].append(rows)
+                self._waiting_bytes += rows.get_total_buffer_size()
+            full = self._waiting_bytes > _PART_BYTES or len(self._waiting["slots"]) >= _MOST_WAITING_STEPS
+            if full or time.monotonic() - self._flushed_at > _PART_SECONDS:
+                self._flush()
 
     def finish(self, result: Result) -> None:
         self._flush()

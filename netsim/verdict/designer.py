@@ -2,14 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cached_property
 from typing import Any
 
+from netsim.caching import cached_property
 from netsim.engine.design import Design, Finding, Probed
 from netsim.engine.setup import Setup, compile_network
 from netsim.network.backoff import Backoff
 from netsim.numerics.units import to_db
 from netsim.progress import progress_bar
+from netsim.registry.entry_points import is_ours
 from netsim.registry.parts import build_strategy
 from netsim.scenario import Part
 from netsim.verdict.best_group import BestGroup
@@ -67,6 +68,7 @@ class Designer:
         )
         self._probe = Probe(setup, horizon, seed, advance)
         self._opponents: list[tuple[Part, Opponent]] = []
+        self._likelihood_ratios: dict[int, Opponent] = {}
         self._backoffs: dict[Opponent, Backoff] = {}
 
     def design(self, faced: Part, against: Sequence[Part]) -> Design:
@@ -94,7 +96,14 @@ class Designer:
         return design.model_copy(update=self._deciding(opponent, backoffs))
 
     def findings(self, parts: Sequence[Part], backoffs: Backoffs) -> tuple[Finding, ...]:
-        return tuple(self._probe.assess(each, backoffs).finding for each in self._probed(parts))
+        names: dict[Opponent, str] = {}
+        for opponent in map(self.opponent, parts):
+            if probed := self.judged_as(opponent):
+                names.setdefault(probed, probed.name if probed is self._channel else opponent.name)
+        return tuple(
+            self._probe.assess(each, backoffs).finding.model_copy(update={"strategy": name})
+            for each, name in names.items()
+        )
 
     def unprobed(self, part: Part) -> Setup:
         """A setup in which the strategy scores, though nothing is backed off and its alarms mean nothing."""
@@ -113,18 +122,24 @@ class Designer:
         return [each for each in dict.fromkeys(self.judged_as(self.opponent(part)) for part in parts) if each]
 
     def opponent(self, part: Part) -> Opponent:
-        for known, opponent in self._opponents:
-            if known == part:
-                return opponent
-        fresh = Opponent.of(part.kind, build_strategy(part, "design_against"), self._network)
-        settled = self._probe.trained(fresh, ()).settled(self._setup, self._horizon, self._probe.seed_for("memory"))
-        self._opponents.append((part, replace(fresh, window_slots=settled.window_slots, run_slots=settled.run_slots)))
-        return self._opponents[-1][1]
+        with self._probe.turn_for(Opponent):
+            for known, opponent in self._opponents:
+                if known == part:
+                    return opponent
+            fresh = Opponent.of(part.kind, build_strategy(part, "design_against"), self._network)
+            tried = fresh if is_ours(fresh.strategy) else self._probe.trained(fresh, ())
+            settled = tried.settled(self._setup, self._horizon, self._probe.seed_for("memory"))
+            self._opponents.append(
+                (part, replace(fresh, window_slots=settled.window_slots, run_slots=settled.run_slots))
+            )
+            return self._opponents[-1][1]
 
     def judged_as(self, opponent: Opponent) -> Opponent | None:
         """What the probe must assess for it: nothing, where a calculation covers it."""
         if self._network.bounds_relative_entropy:
             return None
+        if opponent.strategy.is_likelihood_ratio and is_ours(opponent.strategy):  # Over one window, these are one test.
+            return self._likelihood_ratios.setdefault(opponent.window_slots, opponent)
         return self._channel if opponent.strategy.covered_by_budget else opponent
 
     @cached_property
@@ -187,8 +202,9 @@ class Designer:
         return found
 
     def _own_backoff(self, opponent: Opponent) -> Backoff:
-        if opponent not in self._backoffs:
-            self._backoffs[opponent] = self._probe.backoff(opponent, self.channel_backoffs, *self._freedom)
+        with self._probe.turn_for(opponent):
+            if opponent not in self._backoffs:
+                self._backoffs[opponent] = self._probe.backoff(opponent, self.channel_backoffs, *self._freedom)
         return self._backoffs[opponent]
 
     def _mean_backoff_db(self, backoffs: Backoffs) -> float:

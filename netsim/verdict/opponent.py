@@ -19,7 +19,9 @@ from netsim.engine.setup import Setup
 from netsim.engine.source import draw_activity
 from netsim.errors import PartError
 from netsim.network.network import Network
+from netsim.registry.entry_points import is_ours
 from netsim.scenario import limits
+from netsim.threads import map_on_threads
 from netsim.verdict.memory import Follower, keeps_state
 from netsim.verdict.plans import HeldPlans
 from netsim.verdict.pool import Sample
@@ -144,15 +146,19 @@ class Opponent:
 
     def margins(self, sample: Sample, draws: int, seed: int) -> Margins:
         """At least so many draws a plan. The first half of them is independent of the second."""
-        copies, batches = 2 * math.ceil(draws / self._decisions_a_run / 2), []
-        for first, part in self._batches(sample, copies):
+        copies = 2 * math.ceil(draws / self._decisions_a_run / 2)
+
+        def heard(batch: tuple[int, Sample]) -> tuple[Array, Array]:
+            first, part = batch
             steps = [
                 [pair[:3] for pair in pairs] for pairs in self._hear(part, copies, seed, first)
-            ]  # What was heard is let go.
+            ]  # Let go of `heard`.
             both = np.array([[row[:2] for row in step] for step in steps]).transpose(2, 1, 3, 0)
-            batches.append(both.reshape(2, len(steps[0]), len(part), -1))
-        silent, sending = np.concatenate(batches, axis=2)
-        return Margins(silent, sending, np.array([own for _, _, own in steps[0]]))
+            return both.reshape(2, len(steps[0]), len(part), -1), np.array([own for _, _, own in steps[0]])
+
+        batches = map_on_threads(heard, [*self._batches(sample, copies)], is_ours(self.strategy))
+        silent, sending = np.concatenate([both for both, _ in batches], axis=2)
+        return Margins(silent, sending, batches[0][1])
 
     def pairs(self, sample: Sample, draws: int, seed: int) -> Iterator[list[Pair]]:
         """A pair for each hop, again and again, until every plan has been heard about so many times."""

@@ -1,13 +1,13 @@
 """Plans that were taken from a run, and can be heard again at other powers and under fresh fading."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from netsim.arrays import Array, in_order_sum
+from netsim.caching import cached_property
 from netsim.channel.air import ANY_TIME, Air, Transmission
 from netsim.channel.links import Links
 from netsim.channel.positions import Positions
@@ -143,7 +143,7 @@ class HeldPlans:
         true, self._lanes = positions.true, np.arange(len(plans)).repeat(copies)
         cover = Cover.of(network, plans.plan, true.to_wardens, true.to_wardens, facts.limits)
         self._layout, self._plan = true.in_lanes(self._lanes), plans.plan.in_lanes(self._lanes)
-        self._cover = cover.in_lanes(self._lanes)
+        self._cover = replace(cover.in_lanes(self._lanes), copies=copies)
         self._draws = Draws(seed, np.arange(first, first + len(self._lanes), dtype=np.uint32), facts.slot[self._lanes])
 
     def replayable(self, power_mw: Array, step: int | None = None) -> "Replayable":

@@ -13,12 +13,12 @@ from netsim.engine.engine import Engine
 from netsim.engine.lanes import Lanes, lanes_that_fit
 from netsim.engine.setup import Setup
 from netsim.network.backoff import Backoff
+from netsim.numerics.spreading import spread_over
 from netsim.policies.base import Planner
 from netsim.verdict.plans import Plans
 
 PLANS = 32_768
 _STRETCH, _MOST_SLOTS_IN_ORDER = 8, 400_000
-_GOLDEN = (5**0.5 - 1) / 2
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class Pool:
         size = min(PLANS // 4 if slow else PLANS, 32 * lanes_that_fit(setup.network))
         replications = max(min(size // min(horizon, _STRETCH), _MOST_SLOTS_IN_ORDER // horizon), size // 32, 1)
         stretch = min(size // replications, horizon)
-        start = (np.arange(replications) * _GOLDEN % 1 * horizon).astype(np.int64)
+        start = spread_over(horizon, np.arange(replications))
         slots = (start[:, None] + np.arange(stretch)) % horizon
         plans = Plans.joined(list((_in_order if blind.remembers else _at_once)(blind, slots, seed)))
         replication = plans.facts.replication.astype(np.int64)

@@ -29,6 +29,7 @@ class Group:
         self.warden: Array = warden if self.present is None else warden * present
         self.engaged: Array = engaged if self.present is None else engaged & present
         self._radiometers: dict[int, Radiometers] = {}
+        self.thresholds: dict[tuple[int, bytes], tuple[Array, Array]] = {}  # With the powers that they are for.
         self._mean_jamming: dict[int, Array] = {}
 
     def radiometers(self, hop: int) -> Radiometers:

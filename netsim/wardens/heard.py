@@ -1,12 +1,12 @@
 """What wardens may know. Powers and energies are in units of a warden's noise power."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from netsim.arrays import Array, frozen, in_order_sum, lanes_first
+from netsim.caching import cached_property
 from netsim.channel.air import Audible
 from netsim.detection.groups import group_sums
 from netsim.detection.likelihood import unknown_fading_llr
@@ -157,7 +157,27 @@ class Outlook(LaneView):
     def best_sum_threshold(self, members: Array) -> Array:
         """(lanes,) the best threshold on the summed energy of the columns where `members` is true."""
         chosen = np.ascontiguousarray(members.T, bool)
-        return self.network.budget.threshold(self._group.mean_jamming(self.hop), self._signal_by_flow, chosen)
+        if not (copies := self._group.cover.copies):
+            return self.network.budget.threshold(self._group.mean_jamming(self.hop), self._signal_by_flow, chosen)
+        # A probe hears each plan many times, silent and sending.
+        kept = self._group.thresholds.get(key := (self.hop, chosen.tobytes()))
+        if kept is None or kept[0] is not self._power_mw:
+            step = (
+                copies
+                if all(
+                    (each[:, ::copies].repeat(copies, axis=1) == each).all() for each in (chosen, self._group.warden)
+                )
+                else 1
+            )
+            given = (
+                np.ascontiguousarray(each[..., ::step])
+                for each in (self._group.mean_jamming(self.hop), self._signal_by_flow, chosen)
+            )
+            kept = self._group.thresholds[key] = (
+                self._power_mw,
+                frozen(self.network.budget.threshold(*given).repeat(step)),
+            )
+        return kept[1]
 
     def best_group(self, merit: Array) -> Array:
         """In `choose_group`: the group that may collude and has the largest sum of (lanes, wardens) merit."""

@@ -2,6 +2,7 @@ import numpy as np
 from scipy import special
 
 from netsim.arrays import Array
+from netsim.numerics.kernel import kernel
 from netsim.wardens.egc import EqualGain
 from netsim.wardens.heard import Heard, Outlook
 
@@ -84,7 +85,22 @@ def _variance(outlook: Outlook, jamming: Array, scale: Array | float) -> Array:
 
 def _log_mills_ratio(x: Array) -> Array:
     """log(P(Z > x) / density(x)) of a standard normal."""
-    bounded = np.maximum(x, -20)
-    return np.asarray(
-        np.log(np.sqrt(np.pi / 2) * special.erfcx(bounded / np.sqrt(2))) + (x - bounded) * (x + bounded) / 2
-    )
+    place = np.ascontiguousarray(x.T)
+    return _read_off(_MILLS_TABLE, place.ravel()).reshape(place.shape).T
+
+
+_STEPS_A_UNIT, _REACH = 256, 12
+_NODES = np.arange(-_REACH * _STEPS_A_UNIT, _REACH * _STEPS_A_UNIT + 2) / _STEPS_A_UNIT
+_MILLS_TABLE = np.log(np.sqrt(np.pi / 2) * special.erfcx(_NODES / np.sqrt(2))) - np.minimum(_NODES, 0) ** 2 / 2
+
+
+@kernel
+def _read_off(table: Array, x: Array) -> Array:
+    """Good to 2e-6, and faster than erfcx. The table leaves out x^2 / 2 below 0; far above it, a series serves."""
+    out = np.empty_like(x)
+    for i in range(len(x)):
+        place = (min(max(x[i], -_REACH), _REACH) + _REACH) * _STEPS_A_UNIT
+        cell, inverse = np.uint32(place), 1 / max(x[i], 1.0) ** 2
+        near = table[cell] + (place - cell) * (table[cell + np.uint32(1)] - table[cell]) + min(x[i], 0.0) ** 2 / 2
+        out[i] = near if x[i] <= _REACH else -np.log(x[i]) - inverse * (1 - inverse * (2.5 - 37 / 3 * inverse))
+    return out

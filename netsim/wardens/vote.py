@@ -6,6 +6,7 @@ from pydantic import Field
 from netsim.arrays import Array
 from netsim.errors import InputError
 from netsim.network.network import Network
+from netsim.numerics.picking import pick
 from netsim.wardens.base import OwnZeroThreshold
 from netsim.wardens.heard import Heard
 
@@ -32,8 +33,9 @@ class Vote(OwnZeroThreshold):
         """The k-th largest margin over a warden's own threshold, which is above 0 when k vote yes."""
         columns, present = heard.energy.shape[1], heard.warden >= 0
         alone = (np.broadcast_to(row, present.shape) for row in np.eye(columns, dtype=bool))
-        thresholds = np.stack([heard.best_sum_threshold(members) for members in alone], axis=1)
-        margin = np.where(present, (heard.energy - thresholds) / np.sqrt(heard.variance_h0), -np.inf)
-        voters = present.sum(axis=1)
+        thresholds = np.stack([heard.best_sum_threshold(members) for members in alone])
+        margin = np.where(present.T, (heard.energy.T - thresholds) / np.sqrt(heard.variance_h0.T), -np.inf)
+        voters = present.T.sum(axis=0)
         k = {"or": 1, "and": voters, "majority": voters // 2 + 1}[self.k] if isinstance(self.k, str) else self.k
-        return np.asarray(np.sort(margin, axis=1)[np.arange(heard.lanes), columns - np.minimum(k, voters)])
+        rising = np.sort(margin, axis=0) if columns != 2 else np.stack([np.minimum(*margin), np.maximum(*margin)])
+        return pick(rising, columns - np.minimum(k, voters))

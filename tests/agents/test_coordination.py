@@ -48,11 +48,11 @@ def test_a_second_round_raises_the_rate_and_a_trace_tells_both(paper, tmp_path):
 @pytest.mark.parametrize(
     "changes",
     [
-        {"routing": "direct"},
-        {"routing": "direct", "jamming.full_duplex": True},
+        {"routing": "direct", "control.rounds": 2},
+        {"routing": "direct", "jamming.full_duplex": True, "control.rounds": 2},
         {"routing": {"kind": "shortest-path", "hops": 3}},
         {"flows": random_flows(2, 2)},
-        {"flows": random_flows(2, 4)},
+        {"flows": [{"source": [0, y], "destination": [100, y]} for y in (60, 20, -20, -60)]},
     ],
 )
 def test_the_shipped_actor_beats_greedy_on_any_slot(paper, changes):

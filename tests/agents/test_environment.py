@@ -87,7 +87,7 @@ def own_observation(view):
     ],
 )
 def test_a_function_earns_as_a_policy_what_it_earned_in_the_vector_environment(paper, changes, observe):
-    scenario = paper.with_changes(changes)
+    scenario = paper.with_changes({"radio.sinr_threshold_db": -60, **changes})
     env = netsim.RelayVectorEnv(scenario, lanes=5, slots=3, observe=observe, render_mode="ansi")
     weights = np.random.default_rng(0).normal(
         size=(*env.single_observation_space.shape, *env.single_action_space.shape)

@@ -40,7 +40,7 @@ def test_the_same_weights_on_unseen_warden_layouts(paper):
 
 def test_a_scenario_outside_the_training_is_noted(paper):
     (note,) = netsim.run(paper.with_changes({"topology.relays": 40}), replications=2, slots=1).notes
-    assert "relays and jammers 40 (trained on 2 to 16)" in note
+    assert "relays and jammers 40 (trained on 2 to 17)" in note
 
 
 @pytest.fixture(scope="module")
@@ -247,7 +247,7 @@ def test_a_training_of_version_1_resumes(tmp_path):
                 each[name] = values[..., :38].copy()
             elif values.ndim == 3 and values.shape[1] in widths:
                 each[name] = values[:, : widths[values.shape[1]]].copy()
-    manifest.format_version, manifest.jam_features, manifest.curve = 1, manifest.jam_features[:38], []
+    manifest.format_version, manifest.jam_features = 1, manifest.jam_features[:38]
     write_checkpoint(tmp_path, manifest, *tensors)
     assert (
         train("paper", tmp_path, updates=30, resume=True).updates == 32 and read_manifest(tmp_path).format_version == 2

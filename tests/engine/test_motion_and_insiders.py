@@ -28,6 +28,19 @@ def test_random_waypoint_keeps_its_speed_and_area(paper):
     assert (np.abs(places - [50, 0]) <= [70, 100]).all() and places[-1].std(axis=(0, 1)).min() > 25
 
 
+@pytest.mark.parametrize("area", [[[0, 100], [-50, 50]], [[0, 100], [-50, 50], [5, 30]]])
+def test_many_waypoints_between_slots_give_the_walk_that_small_steps_give(paper, area):
+    def every(interval_s):
+        walk = {"kind": "random-waypoint", "area": area, "speed_m_s": 20, "pause_s": 1}
+        return paper.with_changes({"motion.relays": walk, "radio.slot_interval_s": interval_s, "policy": "rrs"})
+
+    small, large = records_of(every(2), 151, replications=3), records_of(every(100), 4, replications=3)
+    assert np.allclose([each.positions_m for each in small[::50]], [each.positions_m for each in large])
+    assert (large[-1].positions_m[:, :8, 2] >= 5).all() == (len(area) == 3)
+    folded, in_order = (netsim.run(every(100), replications=2, slots=60, lanes=lanes).to_dict() for lanes in (None, 2))
+    assert folded == in_order
+
+
 def rate(paper, changes, **options):
     return netsim.run(paper.with_changes(changes), replications=600, **options).covert_rate.mean
 

@@ -172,7 +172,7 @@ def test_any_function_gives_an_axis_and_text_stays_text(paper, tmp_path):
 def test_reproduce_writes_every_figure_and_tests_its_claims(cli):
     outcome = cli("reproduce", "--out", "r", "--quick")
     assert {path.name for path in Path("r").glob("fig*")} == {
-        f"fig{n}.{kind}" for n in range(2, 7) for kind in ("png", "pdf", "csv")
+        f"fig{n}.{kind}" for n in range(2, 7) for kind in ("png", "pdf", "svg", "csv")
     }
     assert outcome.out.count("**Holds:**") >= 12 and Path("r/report.md").read_text().count("## Fig.") == 5
     fig2 = pd.read_csv("r/fig2.csv")

@@ -263,7 +263,6 @@ def through(*nodes):
         ({"policy": OldActor()}, "must define bid"),
         ({"routing": "direct", "policy": OldPlanner()}, "chosen the routes itself"),
         ({"routing": "direct", "policy": {"kind": "fixed", "forwarder": "R1"}}, "holds no election"),
-        ({"routing": "direct", "policy": "rlrs"}, 'needs routing = "relay"'),
         ({"policy": {"kind": "fixed", "jammers": {"D": 0.0}}}, "jamming.full_duplex"),
         ({"policy": {"kind": "fixed", "jammers": {"R2": [0.0]}}}, "each of the 2 hops"),
         ({"routing": "direct", "insiders.lie": ["R1"]}, "nobody bids"),

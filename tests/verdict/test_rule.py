@@ -10,7 +10,9 @@ from scipy.special import logsumexp
 import netsim
 from netsim.engine.design import Finding, Probed
 from netsim.engine.setup import Setup
-from netsim.running.job import Extent, measure
+from netsim.running.job import Extent
+from netsim.running.split import measure
+from netsim.running.workers import Workers
 from netsim.verdict.gaps import best_cut, gap_at, window_sums
 from netsim.verdict.search import smallest_passing
 from netsim.wardens.egc import EqualGain
@@ -183,7 +185,9 @@ def test_design_against_a_list_all_or_a_key(paper, cli, few_plans):
     assert listed.rate == keyed.rate and typed.json["rate"]["mean"] == listed.rate.mean
     assert listed.verdict == "covert against egc, selection and informed, for each hop of one slot"
     everything = netsim.run(paper, design_against="all", slots=10, **size)
-    assert everything.covert and len(everything.design.scope) == 10 and len(everything.design.findings) == 9
+    assert (
+        everything.covert and len(everything.design.scope) == 10 and len(everything.design.findings) == 8
+    )  # Of one slot, `accumulating` is `likelihood`.
     with pytest.raises(netsim.InputError, match=r"design_against.*informed"):
         netsim.run(paper, design_against=["egc", "informd"], **size)
 
@@ -229,7 +233,7 @@ def test_findings_give_the_verdict(passes, rate_is):
     result, worst = netsim.run(reference("no-jammer"), replications=5), Probed(detection_error=0.9, ci95=(0.89, 0.91))
     finding = Finding(strategy="x", window_slots=1, heard=True, worst=worst, hops=(), unsafe_share=0, passes=passes)
     setup = Setup.of(result.scenario).with_design(result.design.model_copy(update={"findings": (finding,)}))
-    judged = measure(setup, Extent(range(5), 50, 0))
+    judged = measure(setup, Extent(range(5), 50, 0), Workers(1))
     assert judged.covert is passes
     assert judged.covert_rate.mean == {"kept": result.rate.mean, "missing": None, "zero": 0}[rate_is]
 

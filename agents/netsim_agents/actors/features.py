@@ -38,7 +38,7 @@ BID_FEATURES = (
     "sinr_threshold",
     *CONSTANTS,
 )
-_OWN = (
+OWN_FEATURES = (
     *POOLED,
     *SERVED,
     "earlier_fade_to_forwarder",
@@ -50,7 +50,7 @@ _OWN = (
     "cost_at_cap",
 )
 # New features go last, so that a network which was trained on fewer reads the first of them.
-JAM_FEATURES = (*_OWN, *_PROSPECT, "quiet_sinr", "capped_snr", *CONSTANTS, *SITUATION)
+JAM_FEATURES = (*OWN_FEATURES, *_PROSPECT, "quiet_sinr", "capped_snr", *CONSTANTS, *SITUATION)
 _BID_ROW = {name: row for row, name in enumerate(BID_FEATURES)}
 _REACH, _TYPICAL_SNR = 1e5, 1e3
 
@@ -252,8 +252,8 @@ def _span(terrain: Terrain, hops: tuple[int, int], by_hop: list[Link], earlier: 
         "cost_at_cap": (terrain.jam_cap_mw / _TYPICAL_SNR) / unit_mw,
     }
     for name, ratio in own.items():
-        rows[:, _OWN.index(name)] = ratio
-    encode(rows[:, : len(_OWN)])
+        rows[:, OWN_FEATURES.index(name)] = ratio
+    encode(rows[:, : len(OWN_FEATURES)])
     shared: dict[str, Array | float] = {
         **terrain.constants,
         **prospect.summary,
@@ -261,5 +261,5 @@ def _span(terrain: Terrain, hops: tuple[int, int], by_hop: list[Link], earlier: 
         "quiet_sinr": prospect.quiet_sinr.min(0),
         "capped_snr": prospect.capped_snr.min(0),
     }
-    rows[:, len(_OWN) :] = encoded(JAM_FEATURES[len(_OWN) :], shared, rows.shape[2])
+    rows[:, len(OWN_FEATURES) :] = encoded(JAM_FEATURES[len(OWN_FEATURES) :], shared, rows.shape[2])
     return Span(hops, links, prospect, cost, unit_mw, rows)

@@ -9,7 +9,7 @@ from netsim.arrays import Array
 from netsim.network.public import PublicView
 from netsim.policies.views import BidView, JamView
 from netsim_agents.actors.actions import absolute_jam_dbm, relative_jam_dbm
-from netsim_agents.actors.features import Span, bid_features, jam_spans
+from netsim_agents.actors.features import OWN_FEATURES, Span, bid_features, jam_spans
 from netsim_agents.actors.perceptron import Layers, Perceptron
 from netsim_agents.actors.revising import Revision, revision
 
@@ -97,4 +97,4 @@ def mind_of(nets: Mapping[str, Net], by_hop: bool) -> Mind:
 
 
 def perceptrons(networks: Mapping[str, Sequence[Layers]]) -> dict[str, Net]:
-    return {role: Perceptron(copies) for role, copies in networks.items()}
+    return {role: Perceptron(copies, len(OWN_FEATURES) if role == "jam" else None) for role, copies in networks.items()}

@@ -5,20 +5,29 @@ Actors that were trained `by_hop` always take each hop.
 Flows in the same hop are pooled into one link. So every span has two links, which are the same one if it is a single hop.
 """
 
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from netsim.arrays import Array, in_order_sum
+from netsim.caching import cached_property
 from netsim.network.network import Network
+from netsim.numerics.kernel import kernel
 from netsim.numerics.picking import pick
 from netsim.policies.views import HopView, JamView, Sensing, every_hop
 
 
 def single(values: Array) -> Array:
     """Single precision, in a range whose products and ratios neither overflow nor vanish."""
-    return np.asarray(values.clip(1e-9, 1e9).astype(np.float32, order="C"))
+    return _single(np.ascontiguousarray(values).ravel()).reshape(values.shape)
+
+
+@kernel
+def _single(values: Array) -> Array:
+    out = np.empty(len(values), np.float32)
+    for i in range(len(values)):
+        out[i] = min(max(values[i], 1e-9), 1e9)
+    return out
 
 
 def spans_of(network: Network, by_hop: bool = False) -> list[tuple[int, int]]:

@@ -1,12 +1,16 @@
 """Several perceptrons of one shape, evaluated as batched matrix products."""
 
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property
 from itertools import pairwise
 
 import torch
 from torch import Tensor, nn
+
+from netsim.caching import cached_property
+
+_SEEDING = threading.RLock()  # torch has one generator for all threads.
 
 
 class StackedMlp(nn.Module):
@@ -57,6 +61,6 @@ def single_threaded() -> Iterator[None]:
 @contextmanager
 def seeded(seed: int) -> Iterator[None]:
     """Seed torch for a block, and leave the caller's random state as it was."""
-    with torch.random.fork_rng(devices=[]):
+    with _SEEDING, torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(seed)
         yield

@@ -133,7 +133,11 @@ class Trainer:
             designer = Designer(setup, _EVALUATION_LENGTH, derived_seed(manifest.seed, "probe"))
             found = designer.backoffs_against(self._threats)
             setup = setup.with_design(Design(backoffs=tuple(found.values())))
-            binding = [number for number, part in enumerate(self._threats) if designer.opponent(part) in found]
+            binding = [
+                number
+                for number, part in enumerate(self._threats)
+                if designer.judged_as(designer.opponent(part)) in found
+            ]
         replications = range(min(_EVALUATION_SLOTS, self.replay.capacity) // _EVALUATION_LENGTH)
         tally = Tally(setup.network, replications)
         drive(setup, Extent(replications, _EVALUATION_LENGTH, derived_seed(manifest.seed, "evaluation")), [tally])

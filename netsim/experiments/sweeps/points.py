@@ -15,7 +15,9 @@ from netsim.experiments.sweeps.grid import Point, describe
 from netsim.experiments.sweeps.sliver import sliver_digest
 from netsim.registry.scenarios import with_parts
 from netsim.results.columns import Columns, result_cells
-from netsim.running.job import Extent, measure
+from netsim.running.job import Extent
+from netsim.running.split import measure
+from netsim.running.workers import Task, Workers
 from netsim.scenario import Part
 from netsim.verdict.designer import designed
 from netsim.verdict.memory import refuse_hidden_state
@@ -30,16 +32,17 @@ class PointWork:
     against: tuple[Part, ...]
     needs_sliver: bool
 
-    def task(self, stored: SavedPoint | None = None) -> Callable[[], Outcome]:
+    def task(self, stored: SavedPoint | None = None) -> Task[Outcome]:
         """The setup is built here, so that workers need none of the user's files or folders."""
         try:
             if self.point.scenario is None or self.extent is None:
                 raise InputError(self.point.error)
             setup = Setup.of(with_parts(self.point.scenario, design_against=self.against or None))
-            return partial(_run, setup, self.extent, self.needs_sliver, stored)
+            work: Callable[[], Outcome] = partial(_run, setup, self.extent, self.needs_sliver, stored)
         except (Exception, SystemExit) as error:
             interrupts.check()
-            return partial(str, describe(error))
+            work = partial(str, describe(error))
+        return lambda _: work
 
 
 def _run(setup: Setup, extent: Extent, needs_sliver: bool, stored: SavedPoint | None) -> Outcome:
@@ -48,7 +51,7 @@ def _run(setup: Setup, extent: Extent, needs_sliver: bool, stored: SavedPoint | 
         if stored is not None and stored.sliver == sliver and not netsim_was_edited(stored):
             return stored
         refuse_hidden_state(setup, extent.slots, extent.seed)
-        result = measure(designed(setup, extent.slots, extent.seed), extent)
+        result = measure(designed(setup, extent.slots, extent.seed, progress=False), extent, Workers())
         return SavedPoint(
             result=result.to_dict(), sliver=sliver, netsim_version=this_version(), source_digest=source_digest()
         )

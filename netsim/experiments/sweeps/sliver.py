@@ -13,13 +13,13 @@ from netsim.engine.engine import Engine
 from netsim.engine.lanes import Lanes, lanes_that_fit
 from netsim.engine.record import SlotRecord
 from netsim.engine.setup import Setup
+from netsim.numerics.spreading import spread_over
 from netsim.running.job import Extent, drive
 from netsim.verdict.designer import Designer
 from netsim.verdict.memory import choices
 from netsim.verdict.threats import threats_of
 
 _FEWEST_SLOTS, _ONE_IN = 4096, 50
-_GOLDEN = (5**0.5 - 1) / 2
 
 
 def sliver_digest(setup: Setup, extent: Extent) -> str:
@@ -43,7 +43,7 @@ def sliver_digest(setup: Setup, extent: Extent) -> str:
         for start in range(0, wanted, most := lanes_that_fit(setup.network)):
             numbers = np.arange(start, min(start + most, wanted))
             replication = extent.replications.start + numbers * len(extent.replications) // wanted
-            slot = numbers * _GOLDEN % 1 * extent.slots
+            slot = spread_over(extent.slots, numbers)
             lanes = Lanes(replication.astype(np.uint32), slot.astype(np.uint32))
             with closing(Engine(facing, lanes, extent.seed, [add])) as engine:
                 engine.run(1)

@@ -42,7 +42,7 @@ def sweep(
     out: str | os.PathLike[str] | None = None,
     plot: bool = True,
     metric: str = "covert_rate",
-    jobs: int = 1,
+    jobs: int | None = None,
     dask: str | None = None,
     progress: bool = True,
 ) -> table.Sweep:
@@ -56,7 +56,7 @@ def sweep(
         changes: scenario keys to set at every point.
         out: a folder that gets each point as it finishes, then the table and a plot. The same call resumes.
         plot, metric: whether the folder gets a plot, and what that shows.
-        jobs: worker processes on this machine.
+        jobs: worker processes on this machine. Default: long work uses all cores.
         dask: the address of a Dask scheduler. The other arguments are those of `run`.
     """
     if metric not in METRICS:
@@ -97,13 +97,14 @@ def sweep(
             fingerprints,
         )
         has_code = [each.has_users_code for each in fingerprints]
+    workers = workers.for_work(is_ours=not any(fingerprint([each, list(against)]).has_users_code for each in scenarios))
     work = [
         PointWork(point, extent, against, code) for point, extent, code in zip(points, extents, has_code, strict=True)
     ]
     with interrupts.stoppable(), progress_bar("sweep", len(points), progress) as advance:
         outcomes: dict[int, Outcome] = dict(_still_true(folder, work, workers, advance)) if folder else {}
         missing = [number for number in range(len(points)) if number not in outcomes]
-        with closing(workers.map(work[number].task() for number in missing)) as finishing:
+        with closing(workers.map((work[number].task() for number in missing), len(missing))) as finishing:
             for place, outcome in finishing:
                 outcomes[missing[place]] = str(outcome) if isinstance(outcome, WorkerDied) else outcome
                 if folder and isinstance(outcome, SavedPoint):
@@ -158,7 +159,7 @@ def _still_true(
     finished = folder.finished()
     doubtful = [number for number, point in finished.items() if work[number].needs_sliver or netsim_was_edited(point)]
     advance(len(finished) - len(doubtful))
-    with closing(workers.map(work[number].task(finished[number]) for number in doubtful)) as checks:
+    with closing(workers.map((work[number].task(finished[number]) for number in doubtful), len(doubtful))) as checks:
         for place, again in checks:
             number = doubtful[place]
             if not isinstance(again, SavedPoint):

@@ -1,0 +1,106 @@
+"""Threads and reading ahead are only for speed: each must give what the plain engine gives."""
+
+import threading
+
+import numpy as np
+import pytest
+
+import netsim
+from netsim import threads
+from netsim.running.ahead import ReadAhead
+
+MOVING = {"motion.relays": {"kind": "random-waypoint", "area": [[0, 100], [-50, 50]], "speed_m_s": 9e3}}
+
+
+@pytest.fixture
+def three_cores(monkeypatch):
+    """The names of the threads on which shares of a run were computed."""
+    from netsim.running import split
+
+    names, drive = set(), split.drive
+    monkeypatch.setattr(threads, "_machine_cores", lambda: 3)
+    monkeypatch.setattr(split, "drive", lambda *all: (names.add(threading.current_thread().name), drive(*all)))
+    return names
+
+
+@pytest.mark.parametrize(
+    ("name", "changes", "replications", "slots"),
+    [
+        ("paper", {"policy": "rrs"}, 7, 1001),
+        ("paper", {}, 6000, 1),
+        ("paper", {"policy": "max-min", "trust.enabled": True, "insiders.drop": ["R1"]}, 5001, 3),
+        ("two-flows", {"policy": "rrs"}, 300, 20),
+    ],
+)
+def test_all_cores_give_what_one_gives(three_cores, name, changes, replications, slots):
+    scenario = netsim.load(name).with_changes(changes)
+    one = netsim.run(scenario, replications=replications, slots=slots, jobs=1)
+    assert three_cores == {"MainThread"}
+    assert netsim.run(scenario, replications=replications, slots=slots).to_dict() == one.to_dict()
+    assert len(three_cores) > 2
+
+
+def test_short_work_starts_no_thread(three_cores):
+    netsim.run("paper", replications=20)
+    assert three_cores == {"MainThread"}
+
+
+def test_a_trace_from_threads_holds_the_same_rows(three_cores, tmp_path):
+    for jobs in (1, None):
+        netsim.run("paper", policy="rrs", replications=300, slots=20, jobs=jobs, trace=tmp_path / str(jobs))
+    assert len(three_cores) > 2
+    one, many = (netsim.read_trace(tmp_path / name) for name in ("1", "None"))
+    for table in ("slots", "hops", "wardens", "positions"):
+        first, second = (
+            each[table].sort_values(["replication", "slot"], kind="stable", ignore_index=True) for each in (one, many)
+        )
+        assert first.equals(second), table
+
+
+def test_an_audit_on_threads_gives_what_one_core_gives(three_cores, quick_probes):
+    def audited():
+        found = netsim.audit("paper", ["egc", "vote", "hop-difference"], policy="rrs", replications=40, slots=5)
+        return [each.to_dict() for each in found]
+
+    with threads.using_cores(1):
+        one = audited()
+    assert audited() == one and len(three_cores) > 2
+
+
+def test_an_error_on_a_thread_reaches_the_caller(three_cores):
+    with pytest.raises(ZeroDivisionError):
+        threads.map_on_threads(lambda number: 1 / number, [1, 0, 2])
+
+
+@pytest.mark.parametrize(("name", "changes"), [("paper", {}), ("paper", MOVING), ("two-flows", {"policy": "rrs"})])
+def test_reading_ahead_gives_what_stepping_gives(monkeypatch, name, changes):
+    def story(reads_ahead):
+        simulation = netsim.Simulation(netsim.load(name).with_changes(changes), replications=2)
+        assert isinstance(simulation._engine, ReadAhead) == reads_ahead
+        seen, times_s = [], []
+
+        def failure():
+            yield simulation.at(45)
+            simulation.switch_off("R1")
+            yield simulation.at(90)
+            simulation.switch_on("R1")
+
+        simulation.env.process(failure())
+        simulation.on_slot(lambda record: times_s.append(simulation.env.now))
+        for slot in range(130):
+            record = simulation.step()
+            seen += [record.slot, record.available, record.alarm, record.jam_mw, record.positions_m]
+            seen += [values for flow in record.flows for values in (flow.sinr, flow.rate)]
+            if slot in (30, 70):  # In the middle of a block.
+                seen += [simulation.result().rate.mean, simulation.graph.edges["R2", "W1"]["mean_gain"]]
+        return [*seen, times_s], simulation.result().to_dict()
+
+    ahead, result = story(True)
+    monkeypatch.setattr("netsim.running.simulation.MOST_REPLICATIONS", 0)
+    stepped, stepped_result = story(False)
+    assert all(np.array_equal(a, b) for a, b in zip(ahead, stepped, strict=True)) and result == stepped_result
+
+
+def test_a_function_given_as_a_policy_points_to_actor():
+    with pytest.raises(netsim.InputError, match=r"is a function.*netsim\.Actor"):
+        netsim.run("paper", policy=lambda view: 0)

@@ -20,7 +20,7 @@ reference: .venv/installed-dev
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install -q $(TORCH)
+	$(BIN)/pip install -q $(foreach word,$(TORCH),'$(word)')
 	$(BIN)/pip install -q -e .
 	touch $@
 

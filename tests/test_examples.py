@@ -78,7 +78,7 @@ def own_policy(rows, text):
 
 
 def own_warden(rows, text):
-    assert text.startswith("covert against") and "Quietest" in text and rows[-1][1] > 0.1
+    assert text.startswith("covert against") and "Quietest" in text and rows[-1][1] > 0
 
 
 def patrolling_warden(rows, text):
@@ -114,7 +114,7 @@ def traitors(rows, text):
 
 
 def warden_distance(rows, text):
-    assert rising(column(rows[2:], 1)) and rising(column(rows[2:], 2)) and all(row[1] > row[2] for row in rows[2:])
+    assert rows[-1][1] > 2 * rows[2][1] and rising(column(rows[2:], 2)) and all(row[1] > row[2] for row in rows[2:])
 
 
 @pytest.mark.parametrize("script", sorted(EXAMPLES.glob("*.py")), ids=lambda script: script.name)

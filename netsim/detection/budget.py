@@ -81,7 +81,7 @@ def choose_budget(model: EnergyModel, groups: Array, epsilon: float, jammers: fl
     """
     samples, variance = model.radiometer.samples, model.fading.cumulants[0]
     envelope_will_do = (
-        not model.radiometer.gaussian or bool(model.redraw) or min(jammers, 7) + 1 <= 0.15 * samples * variance
+        not model.radiometer.gaussian or bool(model.redraw) or min(jammers, 7) + 1 <= 0.25 * samples * variance
     )
     if samples >= 10 and variance > 0 and envelope_will_do:
         if _FITTED_EPSILON[0] <= epsilon <= _FITTED_EPSILON[1] and model.fading.log_concave and not model.redraw:

@@ -61,8 +61,10 @@ class Network(Channel):
             self.wardens_fading == [start],
         )
         most_jammers = self.helpers - holds_election + self.redraw.steady_rows + len(self.sources) - 1
-        self.budget = choose_budget(self.energy_model, self.groups, scenario.covertness.epsilon, most_jammers)
         self.bounds_relative_entropy = scenario.covertness.measure == "kl"
+        if self.bounds_relative_entropy:  # This budget then only guides the wardens, and need not be as tight.
+            most_jammers = 0
+        self.budget = choose_budget(self.energy_model, self.groups, scenario.covertness.epsilon, most_jammers)
         plain_noise = not (scenario.channel.impulse_share or scenario.wardens.noise_uncertainty_db)
         # Otherwise the budget against egc is only a start, which a probe corrects.
         self.has_exact_budget = (self._knows_fading_law and plain_noise) or self.bounds_relative_entropy

@@ -117,7 +117,7 @@ def test_too_many_groups_ask_for_coalitions(paper):
     seed=st.integers(0, 2**32),
     jammers=st.integers(0, 8),
     epsilon=st.floats(0.01, 0.5),
-    times=st.sampled_from([7, 10, 100]),
+    times=st.sampled_from([4, 10, 100]),
     spread_db=st.sampled_from([0, 80]),
 )
 def test_gaussian_signals_may_use_the_fast_budget(seed, jammers, epsilon, times, spread_db):

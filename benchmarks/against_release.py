@@ -12,7 +12,7 @@ import netsim
 RELEASE, ROUNDS = "f4a86cd", 7
 TIMED = """
 import netsim, sys, time
-options = {options}
+options = {options} | {{"jobs": 1}}
 netsim.run("paper", **options | {{"replications": 9000, "slots": 2}})
 for _ in sys.stdin:
     start = time.process_time()
@@ -56,7 +56,7 @@ def on_route(hops):
     changes = {"policy": "rrs", "topology.relays": 20, "routing": {"kind": "fixed", "path": path}}
     scenario, replications = netsim.load("paper").with_changes(changes), 4000
     netsim.run(scenario, replications=2)
-    return lambda: timing.seconds(lambda: netsim.run(scenario, replications=replications)) / (replications * 50)
+    return lambda: timing.seconds(lambda: netsim.run(scenario, replications=replications, jobs=1)) / (replications * 50)
 
 
 if __name__ == "__main__":

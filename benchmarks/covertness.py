@@ -36,23 +36,21 @@ def cost_ratio(ours, default, rounds=5):
 
 
 def runner(changes, **options):
-    return lambda: netsim.run(PAPER.with_changes(changes), **options)
+    return lambda: netsim.run(PAPER.with_changes(changes), jobs=1, **options)
 
 
 def times():
-    timing.header("Change to `paper`", "`rrs`", "`rlrs`", "Target")
+    timing.header("Change to `paper`", "`rrs`", "`rlrs`")
     for name, changes in CHANGES.items():
         sizes = {"policy": "rrs", "replications": 10_000}, {"policy": "rlrs", "replications": 4000}
-        timing.row(name, *(f"{cost_ratio(runner(changes, **size), runner({}, **size))[2]:.1f}" for size in sizes), 5)
-    timing.header("Policy", "Slots", "Messages of 1,000 (s)", "Of 1, against `likelihood` (s)", "Ratio", "Target")
+        timing.row(name, *(f"{cost_ratio(runner(changes, **size), runner({}, **size))[2]:.1f}" for size in sizes))
+    timing.header("Policy", "Slots", "Messages of 1,000 (s)", "Of 1, against `likelihood` (s)", "Ratio")
     for policy, replications in (("rrs", 1), ("rrs", 100), ("rlrs", 100)):
         size = {"policy": policy, "replications": replications, "slots": 1000}
         long, short = runner({"source.message_slots": 1000}, **size), runner({}, warden="likelihood", **size)
-        timing.row(
-            f"`{policy}`", f"{replications * 1000:,}", *(f"{each:.1f}" for each in cost_ratio(long, short, 3)), 3
-        )
+        timing.row(f"`{policy}`", f"{replications * 1000:,}", *(f"{each:.1f}" for each in cost_ratio(long, short, 3)))
 
-    timing.header("`coherent` on Gaussian signals, with its design made", "Share of `egc`'s speed", "Target")
+    timing.header("`coherent` on Gaussian signals, with its design made", "Share of `egc`'s speed")
     for policy, replications in (("rrs", 10_000), ("rlrs", 4000)):
         scenario = PAPER.with_changes({"policy": policy, "radio.waveform": "gaussian"})
         coherent, egc = (
@@ -64,7 +62,7 @@ def times():
             )
             for name in ("coherent", "egc")
         )
-        timing.row(f"`{policy}`", f"{1 / cost_ratio(coherent, egc)[2]:.2f}", 0.2)
+        timing.row(f"`{policy}`", f"{1 / cost_ratio(coherent, egc)[2]:.2f}")
 
 
 def threats():

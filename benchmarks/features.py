@@ -41,15 +41,16 @@ OTHERS = {
     "No fading": {"channel.fading": "none"},
     "Noise uncertainty, 1 dB": {"wardens.noise_uncertainty_db": 1},
     "Impulses": {"channel.impulse_share": 0.01},
+    **{f"`{name}`": {"policy": name} for name in ("greedy", "search")},
     **{f"`{name}`": {"wardens.strategy": name} for name in ("vote", "hop-difference", "likelihood", "informed")},
 }
 
 
-def cost(changes, replications=REPLICATIONS):
+def cost(changes, replications=REPLICATIONS, slots=1):
     """Seconds before the first slot, on all cores; and then for each slot, on one."""
     start = time.perf_counter()
     setup = designed(Setup.of(PAPER.with_changes(changes)), 50, 0)
-    design_s, slots = time.perf_counter() - start, 1
+    design_s = time.perf_counter() - start
     measure(setup, Extent(range(2), 1, 0), Workers(1))
     while (
         run_s := timing.seconds(partial(measure, setup, Extent(range(replications), slots, 0), Workers(1)))
@@ -61,7 +62,7 @@ def cost(changes, replications=REPLICATIONS):
 def alone():
     timing.header("`paper` and `rrs`, with", "Before the first slot (s)", "A slot, over the default's")
     for name, changes in (CALCULATED | OTHERS).items():
-        design_s, slot_s = cost(changes)
+        design_s, slot_s = cost(changes, slots=5)
         timing.row(name, f"{design_s:.1f}", f"{slot_s / cost({})[1]:.1f}")
 
 
@@ -104,7 +105,7 @@ def large():
             ("Messages in a full queue", 1000, queue),
             ("Rows in a recording", 10**6, recording),
         ):
-            small, big = (f"{cost(changes(size), 500)[1] * 1e6:.1f}" for size in (usual, 10 * usual))
+            small, big = (f"{cost(changes(size), 200, 50)[1] * 1e6:.1f}" for size in (usual, 10 * usual))
             timing.row(name, f"{usual:,}", small, f"{10 * usual:,}", big)
 
 

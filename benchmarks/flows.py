@@ -12,7 +12,7 @@ def scenario(flows, routing):
 
 
 def us_a_slot(flows, routing):
-    size = {"replications": 1000, "slots": max(200 // flows, 8)}
+    size = {"jobs": 1, "replications": 1000, "slots": max(200 // flows, 8)}
     netsim.run(each := scenario(flows, routing), replications=2, slots=2)
     return min(timing.seconds(lambda: netsim.run(each, **size)) for _ in range(3)) * 1e3 / size["slots"]
 

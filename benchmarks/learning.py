@@ -36,9 +36,9 @@ def updates_per_s(shared, batch):
 
 if __name__ == "__main__":
     torch.set_num_threads(1)
-    timing.header("Networks", "Batch", "Updates/s", "TorchRL", "Ratio", "Target")
-    for shared, batch, target in [(False, 128, 2), (False, 1024, 1), (True, 128, 1), (True, 1024, 1)]:
+    timing.header("Networks", "Batch", "Updates/s", "TorchRL", "Ratio")
+    for shared, batch in [(False, 128), (False, 1024), (True, 128), (True, 1024)]:
         options = ["--batch", batch, "--seconds", SECONDS, *["--shared"] * shared]
         theirs = partial(timing.baseline, "torchrl_maddpg.py", "updates_per_s", *options)
         ours, peer, ratio = timing.side_by_side(partial(updates_per_s, shared, batch), theirs, rounds=3)
-        timing.row("shared" if shared else "separate", batch, f"{ours:.0f}", f"{peer:.0f}", f"{ratio:.2f}", target)
+        timing.row("shared" if shared else "separate", batch, f"{ours:.0f}", f"{peer:.0f}", f"{ratio:.2f}")

@@ -1,18 +1,16 @@
-"""Slots per second on one core, interleaved with the plain SimPy baseline."""
+"""Slots per second through `netsim.run` and `netsim.Simulation`, interleaved with the two plain baselines."""
 
-import dataclasses
 import tempfile
+from functools import partial
 
 import timing
 
 import numpy as np
 
 import netsim
-from netsim.engine.setup import Setup
-from netsim.running.job import Extent, measure
-from netsim.verdict.designer import designed
 
 PAPER = netsim.load("paper").with_changes({"policy": "rrs"})
+TRAITORS = {"trust.enabled": True, "insiders": {"drop": ["R1", "R2"], "lie": ["R1", "R2"]}}
 ROUNDS = 5
 
 
@@ -24,55 +22,45 @@ class StrongestLink(netsim.Actor):
         return np.where(view.gain_to_forwarder < view.mean_gain_to_wardens.max(axis=1), 0.0, -np.inf)
 
 
-class Loudest(netsim.WardenStrategy):
-    def score(self, heard):
-        return (heard.energy / heard.mean_energy_h0).max(axis=1)
+def run(changes, replications=10_000, slots=200, jobs=1, traced=False):
+    with tempfile.TemporaryDirectory() as folder:
+        options = {"replications": replications, "slots": slots, "jobs": jobs, "trace": folder if traced else None}
+        return replications * slots / timing.seconds(lambda: netsim.run(PAPER.with_changes(changes), **options))
 
 
-@dataclasses.dataclass
-class Work:
-    name: str
-    target: object
-    changes: dict
-    replications: int = 10_000
-    slots: int = 200
-    traced: bool = False
+def stepped(changes, slots):
+    def work():
+        simulation = netsim.Simulation(PAPER.with_changes(changes))
+        return [simulation.step().rate for _ in range(slots)], simulation.result()
 
-    def timer(self):
-        """Calibration is done once, outside the timing."""
-        scenario = PAPER.with_changes(self.changes)
-        setup = Setup.of(scenario)
-        setup = designed(setup, self.slots, 0)
-        extent = Extent(range(self.replications), self.slots, 0)
-        measure(setup, Extent(range(2), 2, 0))
-
-        def traced():
-            with tempfile.TemporaryDirectory() as folder:
-                netsim.run(scenario, replications=self.replications, slots=self.slots, trace=folder)
-
-        return lambda: extent.total / timing.seconds(traced if self.traced else lambda: measure(setup, extent))
+    return slots / timing.seconds(work)
 
 
-WORK = [
-    Work("`rrs`, 10,000 replications of 200 slots", 50, {}),
-    Work("The same slots as one replication", 25, {}, 1, 2_000_000),
-    Work("The same slots as replications of one slot", 25, {}, 2_000_000, 1),
-    Work("Shipped `rlrs`", 6, {"policy": "rlrs"}, slots=50),
-    Work(
-        "Trust, with two traitors, 1,000 replications",
-        10,
-        {"trust.enabled": True, "insiders": {"drop": ["R1", "R2"], "lie": ["R1", "R2"]}},
-        1000,
-    ),
-    Work("Correlated fading (0.9), 1,000 replications", 10, {"channel.correlation": 0.9}, 1000),
-    Work("A user's five-line policy", 20, {"policy": StrongestLink()}, slots=100),
-    Work("A user's five-line warden", 20, {"wardens.strategy": Loudest()}, slots=100),
-    Work("`rrs` with a full trace", 3, {}, 4000, 50, traced=True),
-    Work("`rlrs` with a full trace", 3, {"policy": "rlrs"}, 4000, 25, traced=True),
-]
+BESIDE_NUMPY = {
+    "`rrs`, 10,000 replications of 200 slots": partial(run, {}),
+    "The same with default options, on 2 cores": partial(run, {}, jobs=None),
+    "The same with `jobs=2`, once its workers have started": partial(run, {}, jobs=2),
+    "One replication of 2,000,000 slots": partial(run, {}, 1, 2_000_000),
+    "1,000,000 replications of one slot": partial(run, {}, 1_000_000, 1),
+}
+BESIDE_SIMPY = {
+    "Shipped `rlrs`": partial(run, {"policy": "rlrs"}, slots=25),
+    "The same with default options, on 2 cores": partial(run, {"policy": "rlrs"}, slots=25, jobs=None),
+    "Trust, with two traitors, 1,000 replications": partial(run, TRAITORS, 1000),
+    "A user's five-line policy": partial(run, {"policy": StrongestLink()}, slots=40),
+    "`rrs` with a full trace": partial(run, {}, 4000, 25, traced=True),
+    "A `Simulation` of one replication, `rrs`": partial(stepped, {}, 2000),
+    "The same, `rlrs`": partial(stepped, {"policy": "rlrs"}, 2000),
+    "The same, a user's policy": partial(stepped, {"policy": StrongestLink()}, 200),
+}
 
 if __name__ == "__main__":
-    timing.header("Work on `paper`", "Slots/s", "Baseline", "Ratio", "Target")
-    for work in WORK:
-        ours, theirs, ratio = timing.side_by_side(work.timer(), timing.plain_simpy, ROUNDS)
-        timing.row(work.name, f"{round(ours, -3):,.0f}", f"{round(theirs, -3):,.0f}", f"{ratio:.1f}", work.target)
+    for name, baseline, works in (
+        ("Plain NumPy", timing.plain_numpy, BESIDE_NUMPY),
+        ("Plain SimPy", timing.plain_simpy, BESIDE_SIMPY),
+    ):
+        timing.header("Work on `paper`", "Slots/s", name, "Ratio")
+        for label, work in works.items():
+            work()
+            ours, theirs, ratio = timing.side_by_side(work, baseline, ROUNDS)
+            timing.row(label, *(f"{float(f'{rate:.3g}'):,.0f}" for rate in (ours, theirs)), f"{ratio:.3g}")

@@ -25,7 +25,11 @@ def baseline(script, key, *arguments):
 
 
 def plain_simpy():
-    return baseline("plain_simpy.py", "slots_per_s", 30_000)
+    return baseline("plain_simpy.py", "slots_per_s", 15_000)
+
+
+def plain_numpy():
+    return baseline("plain_numpy.py", "slots_per_s", 2_000_000)
 
 
 def side_by_side(ours, theirs, rounds):

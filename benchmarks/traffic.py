@@ -9,15 +9,15 @@ import netsim
 QUEUED = netsim.load("queued")
 
 if __name__ == "__main__":
-    timing.header("1,000 replications of 1,000 slots", "Share of the default's speed", "Target")
+    timing.header("1,000 replications of 1,000 slots", "Share of the default's speed")
     for policy in ("rrs", "rlrs"):
         queued, default = (
             lambda name=name, policy=policy: timing.seconds(
-                lambda: netsim.run(name, policy=policy, replications=1000, slots=1000)
+                lambda: netsim.run(name, policy=policy, replications=1000, slots=1000, jobs=1)
             )
             for name in (QUEUED, "paper")
         )
-        timing.row(f"`{policy}`", f"{timing.side_by_side(default, queued, 5)[2]:.2f}", 0.33)
+        timing.row(f"`{policy}`", f"{timing.side_by_side(default, queued, 5)[2]:.2f}")
     timing.header("Slots, overloaded", "Peak MiB")
     for slots in (500, 5000):
         tracemalloc.start()

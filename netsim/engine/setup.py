@@ -99,17 +99,8 @@ class Setup:
         network = self.network
         laws = (*network.fading.laws, *network.path_loss.laws, *network.motions.values(), network.rate_model)
         acting = (self.policy, self.strategy, *self.routings, *self.processes.values(), *self.traffic.values())
-        given = (
-            network.scenario.policy,
-            network.scenario.strategy,
-            network.scenario.channel.path_loss,
-        )  # These may wrap some.
         lays_out = any("layout" in rule for _, rule in network.graph.nodes(data=True))
-        return (
-            not lays_out
-            and all(is_ours(part) for part in (*laws, *acting) if part)
-            and all(part.instance is None and "strategies" not in part.options for part in given)
-        )
+        return not lays_out and all(is_ours(part) for part in (*laws, *acting) if part)
 
     @property
     def queue_messages(self) -> int:

@@ -17,7 +17,7 @@ from netsim.results.roc import Curve, RocObserver
 from netsim.running.job import Extent
 from netsim.running.split import measure
 from netsim.running.workers import Workers
-from netsim.threads import map_on_threads
+from netsim.threads import map_on_threads, using_cores
 from netsim.verdict.designer import Designer
 from netsim.verdict.memory import refuse_hidden_state
 from netsim.verdict.threats import every_strategy, threats_of
@@ -33,6 +33,7 @@ def audit(
     slots: int | None = None,
     seed: int = 0,
     plot: str | os.PathLike[str] | None = None,
+    jobs: int | None = None,
     progress: bool = True,
 ) -> Audit:
     """One result for each strategy. Its `backed_off` is the run once the network designs for that strategy.
@@ -42,6 +43,7 @@ def audit(
     Args:
         wardens: the strategies to face. Default: every registered one.
         design_against: Default: the scenario's, or else egc; for a stated window, accumulating.
+        jobs: how many cores to use, as threads. Default: all, up to 4.
         plot: a new image file for the ROC curves. The other arguments are those of `run`.
     """
     if isinstance(wardens, str):
@@ -69,7 +71,7 @@ def audit(
         advance(1)
         return dataclasses.replace(result, backed_off=backed_off), roc.curves()
 
-    with progress_bar("audit", len(setups) + 1, progress) as advance:
+    with using_cores(Workers(jobs).jobs), progress_bar("audit", len(setups) + 1, progress) as advance:
         designer.backoffs_against(threats_of(base))  # All need these.
         # The slowest tend to come last, and should start first.
         faced = map_on_threads(face, range(len(setups))[::-1], all(setup.is_all_ours for setup in setups))[::-1]

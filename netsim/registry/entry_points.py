@@ -31,7 +31,8 @@ def load_registered(family: str, name: str) -> Any:
 
 
 def is_ours(part: object) -> bool:
-    return type(part).__module__.partition(".")[0] in OUR_PACKAGES
+    """Whether it runs no code of a user's. A part of ours that calls other objects lists them in `wraps`."""
+    return type(part).__module__.partition(".")[0] in OUR_PACKAGES and all(map(is_ours, getattr(part, "wraps", ())))
 
 
 def is_third_party(name: str) -> bool:

@@ -153,6 +153,8 @@ class Simulation:
                     break
 
     def _switch(self, relay: str, on: bool) -> None:
+        if isinstance(relay, list | tuple | set):
+            raise InputError('switch: give one name in each call, such as "R1".')
         self._engine.switches.switch(
             self._setup.network.number_of(relay, "switch", "relay", "jammer", "interferer"), on
         )

@@ -66,7 +66,7 @@ TABLES: dict[str, tuple[str, dict[str, str]]] = {
         {
             "relay": "Its name.",
             "role": "forwarder, jammer, idle, or off when it is switched off or shut out.",
-            "bid": "Its bid, or its highest for any flow; NaN if it made none.",
+            "bid": "Its bid, or its highest for any flow; NaN if it made none, and infinite for a liar.",
             "gain_from_source_db": "In its view, which may be late or noisy. NaN with several flows.",
             "gain_to_destination_db": "In its view, which may be late or noisy. NaN with several flows.",
             "gain_to_forwarder_db": "In its view when it jams; NaN for the forwarder, or if there is not just one.",

@@ -52,6 +52,8 @@ def _why_it_failed(facts: Facts, flow: Row) -> str:
         )
         what = "self-interference" if loudest == hop["receiver"] else what
         causes.append(f"{loudest}'s {what} was {received[loudest] / sum(received.values()):.0%} of the interference")
+        if what == "signal" and not facts.where("hops", hop=hop["hop"], sender=loudest, sent=True):
+            causes[-1] += f" that it had to allow for, since it cannot know that {loudest} has nothing to send"
     if (backoff_db := facts.backoff_db(hop)) >= 0.05:
         causes.append(f"the power was backed off by {backoff_db:.1f} dB for {facts.manifest.design.against_words}")
     return "; ".join(causes)

@@ -7,6 +7,7 @@ import numpy as np
 from rich.console import Group, RenderableType
 from rich.table import Table
 
+from netsim.scenario import limits
 from netsim.terminal import make_table, plain_text
 from netsim.trace.message_story import MessageView
 from netsim.trace.reader import Trace, keys_of
@@ -40,13 +41,25 @@ def summary_of(trace: Trace) -> dict[str, Any]:
             counts["caused"] = counts.get("caused", 0) + int(
                 np.isin(keys_of(rows)[flags["detected"]], keys_of(hops)[caused]).sum()
             )
-    rate = rate_sum / counts["active"] if counts["active"] else None
+    rate = _rate_of_flows(trace) if trace.manifest.flows else rate_sum / counts["active"] if counts["active"] else None
     return {
         **trace.manifest.model_dump(exclude={"parts", "design"}),
         "slots": len(trace),
         "counts": counts,
         "rate": rate,
     }
+
+
+def _rate_of_flows(trace: Trace) -> float | None:
+    """As in a result: the sum of each flow's mean over its own active slots."""
+    if "flows" not in trace.manifest.tables:
+        return None
+    sums = np.zeros((2, limits.FLOWS + 1))
+    for number in range(len(trace.manifest.parts)):
+        rows = trace.read("flows", number)
+        for total, column in zip(sums, ("rate_bps_hz", "active"), strict=True):
+            total += np.bincount(rows["flow"].to_numpy(), rows[column].to_numpy(), len(total))
+    return float((sums[0] / np.maximum(sums[1], 1)).sum()) if sums[1].any() else None
 
 
 def verdict_words(trace: Trace) -> str:
@@ -81,6 +94,10 @@ def summary_report(trace: Trace) -> RenderableType:
         for name, among in _COUNTED.items()
     ]
     lines = [
+        *(
+            ["A slot counts as active, delivered or in outage if that holds for any of its flows."]
+            * bool(manifest.flows)
+        ),
         *([f"Rate in these slots: {summary['rate']:.4g} bit/s/Hz."] if summary["rate"] is not None else []),
         *filter(None, [alarm_words(counts), verdict_words(trace)]),
         f"Tables: {', '.join(manifest.tables)}.",

@@ -46,7 +46,10 @@ def _route(facts: Facts) -> Phase:
         return "Route", "there is none: no relay is available, or a node that it needs is off."
     bidders = [row for row in facts.where("relays") if row["role"] != "off" and not math.isnan(row["bid"])]
     ranked = [] if {row["bid"] for row in bidders} <= {0, 1} else bidders  # Agreed or planned, not an auction.
-    bids = listed(f"{row['relay']} {row['bid']:.3g}" for row in sorted(ranked, key=lambda row: -row["bid"]))
+    bids = listed(
+        f"{row['relay']} " + ("outbids all" if row["bid"] == math.inf else f"{row['bid']:.3g}")
+        for row in sorted(ranked, key=lambda row: -row["bid"])
+    )
     chosen = f"{slot['forwarder']} forwards" if slot["forwarder"] else slot["route"]
     return "Bid" if bidders else "Route", f"{chosen}{bids and f' (bids: {bids})'}."
 

@@ -97,5 +97,6 @@ def choices(record: SlotRecord) -> Array:
 def _denial(who: str) -> PartError:
     return PartError(
         f"{who} says remembers = False, but gives other values on the same slot after earlier slots. "
-        "If it keeps state, remove that line. If it draws random numbers, draw them with .random()."
+        "If it keeps state, remove that line. If it draws random numbers, draw them with .random(); "
+        "a FunctionActor's function must not sample."
     )

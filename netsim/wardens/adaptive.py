@@ -35,6 +35,10 @@ class Adaptive(OwnZeroThreshold):
         self._votes: dict[int, Array] = {}
         self._waiting: deque[Array] = deque()
 
+    @property
+    def wraps(self) -> Sequence[WardenStrategy]:
+        return self.strategies
+
     def prepare(self, network: Network) -> None:
         for strategy in self.strategies:
             strategy.prepare(network)

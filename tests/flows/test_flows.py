@@ -225,3 +225,12 @@ def test_flows_survive_a_scenario_file(three, tmp_path):
 def test_bad_flows_are_refused_with_the_cause(three, changes, said):
     with pytest.raises(netsim.InputError, match=said):
         netsim.run(three.with_changes(changes))
+
+
+def test_a_trace_of_flows_gives_the_runs_rate_and_blames_no_signal_that_was_not_sent(cli):
+    result = netsim.run("two-flows", replications=30, slots=10, trace="out")
+    assert cli("inspect", "out", "--json").json["rate"] == pytest.approx(result.rate.mean)
+    trace = netsim.read_trace("out")
+    slots = (trace.slot(row.replication, row.slot) for row in trace.where("outage")[:60].itertuples())
+    blaming = [slot for slot in slots if "'s signal was" in slot.explanation and slot["flows"].active.sum() == 1]
+    assert blaming and all("has nothing to send" in slot.explanation for slot in blaming)

@@ -87,3 +87,12 @@ def test_the_example_notebook_runs_and_a_bar_shows_in_it(tmp_path):
     shown = [kind for output in outputs if output.output_type == "execute_result" for kind in output.data]
     assert shown.count("text/html") == 7 and shown.count("image/png") == 2 and any(bars)
     assert not [output for output in outputs if output.output_type == "stream"]
+
+
+def test_some_rows_of_a_sweep_plot_as_a_sweep_and_some_columns_as_a_frame():
+    table = netsim.sweep(
+        "paper", {"topology.relays": [2, 3], "covertness.epsilon": [0.05, 0.1]}, replications=5, slots=2
+    )
+    axes = table[table["covertness.epsilon"] == 0.1].plot()
+    assert len(axes.containers) == 1 and axes.get_xlabel() == "relays"
+    assert len(table[["rate", "outage"]].plot().lines) == 2

@@ -58,13 +58,15 @@ def test_a_trace_from_threads_holds_the_same_rows(three_cores, tmp_path):
 
 
 def test_an_audit_on_threads_gives_what_one_core_gives(three_cores, quick_probes):
-    def audited():
-        found = netsim.audit("paper", ["egc", "vote", "hop-difference"], policy="rrs", replications=40, slots=5)
+    def audited(jobs):
+        found = netsim.audit(
+            "paper", ["egc", "vote", "hop-difference"], policy="rrs", replications=40, slots=5, jobs=jobs
+        )
         return [each.to_dict() for each in found]
 
-    with threads.using_cores(1):
-        one = audited()
-    assert audited() == one and len(three_cores) > 2
+    one = audited(1)
+    assert three_cores == {"MainThread"}
+    assert audited(None) == one and len(three_cores) > 2
 
 
 def test_an_error_on_a_thread_reaches_the_caller(three_cores):
@@ -99,6 +101,12 @@ def test_reading_ahead_gives_what_stepping_gives(monkeypatch, name, changes):
     monkeypatch.setattr("netsim.running.simulation.MOST_REPLICATIONS", 0)
     stepped, stepped_result = story(False)
     assert all(np.array_equal(a, b) for a, b in zip(ahead, stepped, strict=True)) and result == stepped_result
+
+
+def test_a_users_code_inside_a_part_of_ours_is_still_theirs():
+    sampling = netsim.FunctionActor(lambda rows: np.random.default_rng().uniform(-1, 1, (len(rows), 1)))
+    with pytest.raises(netsim.InputError, match="must not sample"):
+        netsim.run("paper", policy=sampling, replications=5)
 
 
 def test_a_function_given_as_a_policy_points_to_actor():

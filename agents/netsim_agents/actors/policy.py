@@ -107,7 +107,8 @@ class LearnedRelay(MindActor):
         ways = outside(self._trained_on, network)
         if not ways or not network.helpers:
             return []
+        start = "ITS_TRAINING_FOLDER" if self._name.lower().endswith(".onnx") else self._name
         return [
             f"this scenario lies outside what {self._name} was trained on: {'; '.join(ways)}. The verdict holds, "
-            f"but `netsim train SCENARIO --from {self._name} --out DIR` may raise the rate."
+            f"but `netsim train SCENARIO --from {start} --out DIR` may raise the rate."
         ]

@@ -36,10 +36,10 @@ def observation(view: BidView, observe: Observe | None) -> Array:
     """(lanes, features) by the user's function, or else the shipped actors' features."""
     if observe is not None:
         rows = np.asarray(observe(view), np.float32)
-        if rows.ndim != 2 or len(rows) != view.lanes or not np.isfinite(rows).all():
-            raise PartError(
-                f"observe must return finite numbers of shape ({view.lanes}, features), and gave shape {rows.shape}."
-            )
+        if rows.ndim != 2 or len(rows) != view.lanes:
+            raise PartError(f"observe must return the shape ({view.lanes}, features), and gave {rows.shape}.")
+        if not np.isfinite(rows).all():
+            raise PartError("observe must return finite numbers, and gave NaN or infinity.")
         return rows
     if not isinstance(view, JamView):
         return np.asarray(view.public.once_a_slot(_bidding, view)[view.number].T)
@@ -103,7 +103,7 @@ class FunctionActor(Actor):
     remembers = False
 
     def __init__(self, act: Callable[[Array], Array], observe: Observe | None = None) -> None:
-        self._act, self._observe = act, observe
+        self._act, self._observe, self.wraps = act, observe, (act,)
 
     def __deepcopy__(self, memo: object) -> "FunctionActor":
         return self  # It keeps no state, and a trained model is costly to copy.
@@ -122,6 +122,8 @@ class FunctionActor(Actor):
             np.asarray(self._act(observation(view, self._observe).copy()), float),
             (view.lanes, len(spans_of(view.public.network))),
         )
-        if action.size != shape[0] * shape[1] or np.isnan(action).any():
-            raise PartError(f"act must return numbers of shape {shape}, and gave shape {action.shape} or NaN.")
+        if action.size != shape[0] * shape[1]:
+            raise PartError(f"act must return the shape {shape} in this scenario, and gave {action.shape}.")
+        if np.isnan(action).any():
+            raise PartError("act returned NaN.")
         return action.reshape(shape)

@@ -94,10 +94,10 @@ def spaces(setup: Setup, observe: Observe | None) -> tuple[Box, Box, Box, tuple[
 def own_rewards(reward: Reward, record: SlotRecord) -> Array:
     """(lanes, helpers)"""
     given, lanes, helpers = np.asarray(reward(record), float), len(record.slot), record.network.helpers
-    if given.shape not in ((lanes,), (lanes, helpers)) or not np.isfinite(given).all():
-        raise PartError(
-            f"reward must return finite numbers of shape ({lanes},) or ({lanes}, {helpers}), and gave {given.shape}."
-        )
+    if given.shape not in ((lanes,), (lanes, helpers)):
+        raise PartError(f"reward must return the shape ({lanes},) or ({lanes}, {helpers}), and gave {given.shape}.")
+    if not np.isfinite(given).all():
+        raise PartError("reward must return finite numbers, and gave NaN or infinity.")
     return np.broadcast_to(given.reshape(lanes, -1), (lanes, helpers))
 
 

@@ -20,15 +20,22 @@ class Sweep(pd.DataFrame):  # type: ignore[misc]
     """A data frame whose `plot()` draws the sweep: `plot(ax=None, metric=None)`. With other arguments it is pandas' own."""
 
     @property
+    def _constructor(self) -> type["Sweep"]:
+        """So that some rows of a sweep are still one."""
+        return Sweep
+
+    @property
     def plot(self) -> "_Plot":
         return _Plot(self)
 
 
 class _Plot(PlotAccessor):  # type: ignore[misc]
     def __call__(self, *arguments: Any, ax: Axes | None = None, metric: str | None = None, **options: Any) -> Any:
-        if arguments or options:
-            return PlotAccessor(pd.DataFrame(self._parent))(*arguments, ax=ax, **options)
         about = self._parent.attrs
+        drawn = metric or about.get("metric")
+        needed = {"policy", "warden", *about.get("varied", ()), drawn, f"{drawn}_low", f"{drawn}_high"}
+        if arguments or options or (metric is None and not needed <= set(self._parent.columns)):
+            return PlotAccessor(pd.DataFrame(self._parent))(*arguments, ax=ax, **options)
         return plot_sweep(self._parent, about["varied"], metric or about["metric"], about["legend"], ax)
 
 

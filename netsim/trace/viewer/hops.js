@@ -11,7 +11,7 @@ function showHops(slot) {
       if (place) return;
       draw(row, "td", spanning, hop.jammers);
       const words = [hop.outcome, hop.cause].filter(Boolean).join(" ");
-      draw(row, "td", { ...spanning, id: `outcome-${hop.hop}`, class: hop.outcome === "alarm" ? "warden" : "faint" }, words);
+      draw(row, "td", { ...spanning, id: `outcome-${hop.hop}`, class: hop.outcome === "alarm" && hop.cause !== "by chance" ? "warden" : "faint" }, words);
     });
   }
 }

@@ -61,9 +61,10 @@ class Navigation {
   }
 
   onKey(event) {
-    if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches("input:not([type=range])")) return;
+    if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches("#find")) return;
     const track = TRACK_KEYS[event.key.toLowerCase()];
     if (Object.hasOwn(TRACK_KEYS, event.key.toLowerCase())) this.jumpAlong(track, event.shiftKey ? -1 : 1);
+    else if (event.target.matches("input:not([type=range])")) return; // A number field needs the other keys.
     else if (event.key === "ArrowLeft" || event.key === "ArrowRight") this.step(this.index + (event.key === "ArrowLeft" ? -1 : 1));
     else if (event.key === "Home" || event.key === "End") this.jump(event.key === "Home" ? 0 : this.slots.length - 1);
     else return;

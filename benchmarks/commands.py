@@ -38,7 +38,7 @@ def everyday():
         ("run paper --policy rrs --replications 20 --slots 5", 5),
         ("compare paper", 3),
         "audit paper --policy rrs --warden vote --replications 20",
-        "audit paper",
+        "audit paper --plot roc.png",
         "train paper --updates 1000 --out trained",
         "export rlrs",
         "run paper --policy search",
@@ -73,13 +73,9 @@ def scale():
     )
 
 
-def hundred_million():
-    table("run large --policy rrs --replications 500000 --slots 200")
-
-
 if __name__ == "__main__":
-    sections = {section.__name__: section for section in (everyday, traces, workers, scale, hundred_million)}
+    sections = {section.__name__: section for section in (everyday, traces, workers, scale)}
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
-        for name in sys.argv[1:] or list(sections)[:-1]:
+        for name in sys.argv[1:] or sections:
             sections[name]()

@@ -36,11 +36,17 @@ def standings():
 
 
 def from_scratch():
-    timing.header("Preset", "Seed", "Seconds", "Covert rate")
-    for preset, seed, seconds in [("shared", 1, 20), ("shared", 2, 20), ("shared", 3, 20), ("paper", 1, 180)]:
+    timing.header("Preset", "Rounds", "Seconds", "Covert rate")
+    for preset, rounds, seconds in [("shared", 1, 20), ("shared", 2, 20), ("paper", 1, 180)]:
         with tempfile.TemporaryDirectory() as folder:
-            train(PAPER, folder, preset=preset, seed=seed, seconds=seconds)
-            timing.row(preset, seed, seconds, with_interval(rate(folder)))
+            train(
+                PAPER.with_changes(changes := {"control.rounds": rounds}),
+                folder,
+                preset=preset,
+                seed=1,
+                seconds=seconds,
+            )
+            timing.row(preset, rounds, seconds, with_interval(rate(folder, changes)))
 
 
 if __name__ == "__main__":

@@ -3,16 +3,21 @@ PYTHON ?= python3
 TORCH ?= torch==2.13.0
 BIN := .venv/bin
 
-.PHONY: demo test reference
+.PHONY: demo test lint pytest reference
 
 demo: .venv/installed
 	$(BIN)/netsim compare paper
 
 test: .venv/installed-dev
+	$(MAKE) -j2 lint pytest
+
+lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+pytest: .venv/installed-dev
 	$(BIN)/pytest -q -n auto --dist loadgroup
 
 reference: .venv/installed-dev

@@ -14,12 +14,14 @@ from hypothesis import HealthCheck, settings
 from probes import FEW_PLANS, ROUGH, shrink_probes
 
 import netsim
+from netsim import threads
 from netsim.cli.main import main
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+threads._machine_cores = lambda: 1  # As for the libraries above. Subprocesses and running/test_cores.py use more.
 
 
 class Outcome(NamedTuple):

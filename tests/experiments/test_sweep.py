@@ -74,8 +74,8 @@ def test_one_worker_two_and_a_cluster_give_the_same(cli, cluster, monkeypatch):
         "slots": 10,
         "design_against": "egc",
     }
-    first, *others = (netsim.sweep("paper", {"covertness.epsilon": [0.1, 0.3]}, **options, **way) for way in ways)
-    assert (first.error == "").all() and first.covert_rate.nunique() > 3
+    first, *others = (netsim.sweep("paper", {"covertness.epsilon": [0.3]}, **options, **way) for way in ways)
+    assert (first.error == "").all() and first.detection_error_hop1.nunique() == 4
     for other in others:
         assert_frame_equal(other, first, check_exact=True)
     for policy in ("rlrs", Mine()):

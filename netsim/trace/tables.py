@@ -135,7 +135,7 @@ def relays(record: SlotRecord) -> Columns:
     if record._bids:
         lied[: network.relays] = (record._bids.announced != record._bids.honest).any(axis=0)
         bids[: network.relays] = record._bids.announced.max(axis=0)
-        bids[role == 0], lied[role == 0] = np.nan, False
+        bids[role == 0] = np.nan
     if network.flow:
         ends = network.source, network.destination, routes.receivers[0]
         from_source_db, to_destination_db, to_first_db = (to_db(sensing.helpers_to(end)) for end in ends)

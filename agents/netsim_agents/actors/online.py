@@ -6,10 +6,8 @@ from netsim.arrays import Array
 from netsim.network.feedback import Feedback
 from netsim.network.network import Network
 
-_MEMORY, _FORGETTING = (
-    0.8,
-    0.99,
-)  # Shares that are kept of the evidence at a new pilot, and of the estimate without one.
+_MEMORY = 0.8  # The share of the evidence that is kept at a new pilot.
+_FORGETTING = 0.99  # The share of the estimate that is kept from slot to slot.
 
 
 class InterferenceMap:

@@ -33,7 +33,16 @@ class _Plot(PlotAccessor):  # type: ignore[misc]
     def __call__(self, *arguments: Any, ax: Axes | None = None, metric: str | None = None, **options: Any) -> Any:
         about = self._parent.attrs
         drawn = metric or about.get("metric")
-        needed = {"policy", "warden", *about.get("varied", ()), drawn, f"{drawn}_low", f"{drawn}_high"}
+        needed = {
+            "policy",
+            "warden",
+            "error",
+            "covert",
+            *about.get("varied", ()),
+            drawn,
+            f"{drawn}_low",
+            f"{drawn}_high",
+        }
         if arguments or options or (metric is None and not needed <= set(self._parent.columns)):
             return PlotAccessor(pd.DataFrame(self._parent))(*arguments, ax=ax, **options)
         return plot_sweep(self._parent, about["varied"], metric or about["metric"], about["legend"], ax)

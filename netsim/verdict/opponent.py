@@ -10,6 +10,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from netsim import interrupts
 from netsim.arrays import Array
 from netsim.copying import copy_of
 from netsim.defaults import LONGEST_PROBED_RUN
@@ -185,6 +186,7 @@ class Opponent:
             yield start * copies, sample[np.arange(start, min(start + size, len(sample)))]
 
     def _hear(self, sample: Sample, copies: int, seed: int, first: int) -> Iterator[list[Pair]]:
+        interrupts.check()  # On a thread, this is how Ctrl-C arrives.
         held = HeldPlans(sample.plans, copies, seed, first)
         if self.run_slots == 1:
             slot = held.replayable(sample.power_mw)
@@ -194,6 +196,7 @@ class Opponent:
         # Two copies follow each run, one through the messages that were drawn and one through their opposite.
         before, twins = HeldPlans(sample.before, copies, seed, first), [Follower(self.strategy) for _ in range(2)]
         for step in range(self.run_slots):
+            interrupts.check()
             to_go = -(step + 1) % self._decides_every
             slot = (
                 before.replayable(sample.power_before_mw, step) if to_go % 2 else held.replayable(sample.power_mw, step)

@@ -6,8 +6,10 @@ import numpy as np
 import pytest
 
 import netsim
-from netsim import threads
+from netsim import interrupts, threads
+from netsim.engine.setup import Setup
 from netsim.running.ahead import ReadAhead
+from netsim.verdict.designer import Designer
 
 MOVING = {"motion.relays": {"kind": "random-waypoint", "area": [[0, 100], [-50, 50]], "speed_m_s": 9e3}}
 
@@ -67,6 +69,15 @@ def test_an_audit_on_threads_gives_what_one_core_gives(three_cores, quick_probes
     one = audited(1)
     assert three_cores == {"MainThread"}
     assert audited(None) == one and len(three_cores) > 2
+
+
+def test_a_probe_stops_once_its_thread_is_cancelled(quick_probes):
+    scenario = netsim.load("paper").with_changes({"policy": "rrs", "wardens.strategy": "selection"})
+    designer, cancelled = Designer(Setup.of(scenario), 5, 0), threading.Event()
+    designer._probe.pool(), designer.opponent(scenario.strategy)  # These run the engine, which checks by itself.
+    cancelled.set()
+    with pytest.raises(KeyboardInterrupt), interrupts.cancelled_by(cancelled):
+        designer.findings([scenario.strategy], ())
 
 
 def test_an_error_on_a_thread_reaches_the_caller(three_cores):

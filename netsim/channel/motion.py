@@ -117,9 +117,3 @@ def _walk(
 @inlined
 def _within(area: Array, axis: int, along: float) -> float:
     return float(area[axis, 0] + (area[axis, 1] - area[axis, 0]) * along)
-
-
-def point_in_area(area: Area | Array, random: Stream) -> Array:
-    """(axes, lanes) uniform points."""
-    shares = [*random.uniform_pair(), *([random.named("height").uniform()] if len(area) == 3 else [])]
-    return np.stack([low + (high - low) * share for (low, high), share in zip(area, shares, strict=True)])

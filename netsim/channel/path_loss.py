@@ -11,7 +11,7 @@ from pydantic import BeforeValidator, Field
 
 from netsim.arrays import Array, checked
 from netsim.errors import PartError
-from netsim.numerics.kernel import kernel
+from netsim.numerics.kernel import inlined, kernel
 from netsim.numerics.units import from_db
 from netsim.scenario.sections import Channel
 from netsim.scenario.values import lower_case
@@ -88,7 +88,7 @@ class LogDistance(PathLoss):
         )
 
     def loss_db(self, a_m: Array, b_m: Array) -> Array:
-        return np.asarray(-10 * np.log10(self._at(np.square(a_m - b_m).sum(axis=1))))
+        return np.asarray(-10 * np.log10(self._at(np.square(a_m - b_m).sum(axis=1, dtype=float))))
 
     def gain(self, ends: Ends) -> Array:
         squared_m2 = _distance_squared(ends.positions, ends.a, ends.b)
@@ -97,13 +97,13 @@ class LogDistance(PathLoss):
         return self._at(squared_m2)
 
     def _at(self, distance_squared_m2: Array) -> Array:
+        """Overwrites its argument."""
         assert self.exponent is not None and self.reference_loss_db is not None
-        at_1_m = float(from_db(-self.reference_loss_db))
+        gain, at_1_m = distance_squared_m2, float(from_db(-self.reference_loss_db))
         if self.exponent in (2, 3, 4):  # The usual ones need no logarithm.
-            return _whole_power(distance_squared_m2.ravel(), int(self.exponent), at_1_m).reshape(
-                distance_squared_m2.shape
-            )
-        gain: Array = np.maximum(distance_squared_m2, 1.0)
+            _to_gains(gain.reshape(-1), int(self.exponent), at_1_m)
+            return gain
+        np.maximum(gain, 1.0, out=gain)
         np.log(gain, out=gain)
         gain *= -self.exponent / 2
         np.exp(gain, out=gain)
@@ -168,27 +168,32 @@ def check_path_loss(law: PathLoss) -> None:
 def _distance_squared(positions: Array, a: Array, b: Array) -> Array:
     """(rows, lanes), from node numbers as `as_rows` gives them."""
     lanes = positions.shape[-1]
-    out = np.zeros((len(a), lanes))
+    out = np.empty((len(a), lanes))
     for row in range(len(a)):
-        total, first, second = out[row], a[row], b[row]
+        squared, first, second = out[row], a[row], b[row]
         if len(first) == len(second) == 1:
-            for axis in range(3):
-                here, there = positions[first[0], axis], positions[second[0], axis]
-                for lane in range(lanes):
-                    total[lane] += (here[lane] - there[lane]) * (here[lane] - there[lane])
+            here, there = positions[first[0]], positions[second[0]]
+            for lane in range(lanes):
+                squared[lane] = _apart_squared(here, there, lane)
             continue
         for lane in range(lanes):
             i, j = np.uint32(first[lane * (len(first) > 1)]), np.uint32(second[lane * (len(second) > 1)])
-            for axis in range(3):
-                step = positions[i, axis, lane] - positions[j, axis, lane]
-                total[lane] += step * step
+            squared[lane] = _apart_squared(positions[i], positions[j], lane)
     return out
 
 
+@inlined
+def _apart_squared(here: Array, there: Array, lane: int) -> float:
+    total = 0.0
+    for axis in range(3):
+        step = here[axis, lane] - there[axis, lane]
+        total += step * step
+    return total
+
+
 @kernel
-def _whole_power(squared_m2: Array, exponent: int, at_1_m: float) -> Array:
-    gain = np.empty_like(squared_m2)
-    for i in range(len(gain)):
-        squared = max(squared_m2[i], 1.0)
-        gain[i] = at_1_m / (squared * (np.sqrt(squared) if exponent == 3 else squared if exponent == 4 else 1.0))
-    return gain
+def _to_gains(values: Array, exponent: int, at_1_m: float) -> None:
+    """In place, from squared distances."""
+    for i in range(len(values)):
+        squared = max(values[i], 1.0)
+        values[i] = at_1_m / (squared * (np.sqrt(squared) if exponent == 3 else squared if exponent == 4 else 1.0))

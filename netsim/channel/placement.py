@@ -8,10 +8,9 @@ from scipy import special
 
 from netsim.arrays import Array
 from netsim.channel.channel import Channel
-from netsim.channel.motion import point_in_area
 from netsim.errors import InputError
-from netsim.numerics.keyed import Draws, stream_key
-from netsim.scenario.values import to_point
+from netsim.numerics.keyed import Draws, Stream, stream_key
+from netsim.scenario.values import Area, to_point
 
 
 def place_nodes(channel: Channel, draws: Draws) -> Array:
@@ -24,15 +23,21 @@ def place_nodes(channel: Channel, draws: Draws) -> Array:
         if "position" in rule:
             positions[node, : len(rule["position"])] = np.array(rule["position"])[:, None]
         elif "area" in rule:
-            positions[node, : len(rule["area"])] = point_in_area(
-                rule["area"], draws.stream("position", channel.keys[node])
-            )
+            _place_in_area(positions[node], rule["area"], draws.stream("position", channel.keys[node]))
         else:
             laid_out.setdefault(rule["kind"], []).append(node)
     for kind, nodes in laid_out.items():
         layout = channel.graph.nodes[channel.names[nodes[0]]]["layout"]
         positions[nodes] = _call_layout(layout, kind, len(nodes), draws)
     return positions
+
+
+def _place_in_area(position_m: Array, area: Area, random: Stream) -> None:
+    """Fill (3, lanes) with uniform points."""
+    shares = [*random.uniform_pair(), *([random.named("height").uniform()] if len(area) == 3 else [])]
+    for along_m, (low, high), share in zip(position_m, area, shares, strict=False):
+        np.multiply(share, high - low, out=along_m)
+        along_m += low
 
 
 def nodes_present(channel: Channel, draws: Draws) -> Array:

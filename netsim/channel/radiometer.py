@@ -95,8 +95,10 @@ class PlainReading:
     def energy(self, power: Array) -> Array:
         if self.along_signal is None:
             return np.asarray((1 + power) * self.elsewhere)
-        amplitude = np.sqrt(power if self.share is None else power * self.share)
-        return np.asarray(np.square(amplitude + self.along_signal) + self.elsewhere)
+        energy: Array = np.sqrt(power if self.share is None else power * self.share) + self.along_signal
+        energy *= energy
+        energy += self.elsewhere
+        return energy
 
 
 @dataclass(frozen=True)

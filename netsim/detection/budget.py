@@ -21,7 +21,7 @@ from netsim.detection.groups import group_sums
 from netsim.detection.saddlepoint import solve_groups
 from netsim.detection.shapes import budget_polynomial, threshold_table
 from netsim.numerics.distinct import distinct_lanes
-from netsim.numerics.units import from_db, to_db
+from netsim.numerics.units import from_db
 
 _FITTED_EPSILON, _SADDLEPOINT_EPSILON = (0.01, 0.5), (1e-6, 0.3)
 _MILDEST_FADING = 0.1  # Its variance: Rician at 12.7 dB.
@@ -98,7 +98,7 @@ class FittedBudget(Budget):
         """How many faded terms a group's signal may have."""
         return max(int(self.groups.shape[1]) * senders, 2)
 
-    @property
+    @cached_property
     def _law(self) -> fitted_kernels.Law:
         variance, third = self.model.fading.cumulants
         return 1 / self.model.radiometer.samples, float(variance), third / 2
@@ -111,28 +111,25 @@ class FittedBudget(Budget):
             (0.045 if terms == 2 else 0.1)
             + many_terms_db
             + mild_fading_db
-            - float(to_db(self.model.envelope_allowance))
+            - 10 * math.log10(self.model.envelope_allowance)
         )
 
     def limits(self, jamming: Array, gains: Array) -> Limits:
         terms = self._terms(gains.shape[1])
         coefficients = budget_polynomial(self.epsilon, terms, self.model.fading) * from_db(-self._margin_db(terms))
-        moments = fitted_kernels.jamming_moments(jamming)
         # The signal's cross term with the noise spreads it further than the model problem's is spread.
-        widening = 0.3 * np.tanh(self.epsilon / 0.17) / self.model.radiometer.samples
-        return Limits(*fitted_kernels.group_limits(moments, gains, self.groups, coefficients, self._law, widening))
+        widening = 0.3 * math.tanh(self.epsilon / 0.17) / self.model.radiometer.samples
+        jamming, gains = map(np.ascontiguousarray, (jamming, gains))
+        return Limits(*fitted_kernels.group_limits(jamming, gains, self.groups, coefficients, self._law, widening))
 
     def rough_limits(self, jamming: Array, gains: Array) -> Limits:
         return self.limits(jamming, gains)
 
     def threshold(self, jamming: Array, signal: Array, member: Array) -> Array:
-        weight = member.astype(float)
-        moments = fitted_kernels.jamming_moments((jamming * weight).reshape(-1, 1, signal.shape[-1]))[:, 0]
-        heard, terms = (signal * weight).reshape(-1, signal.shape[-1]), self._terms(len(signal))
-        sums = weight.sum(0), in_order_sum(heard), in_order_sum(np.square(heard))
-        return fitted_kernels.best_thresholds(
-            moments, *sums, threshold_table(terms, self.model.fading), self._law, terms
-        )
+        terms = self._terms(len(signal))
+        table = threshold_table(terms, self.model.fading)
+        jamming, signal, member = map(np.ascontiguousarray, (jamming, signal, member))
+        return fitted_kernels.best_thresholds(jamming, signal, member, table, self._law, terms)
 
 
 class SaddlepointBudget(Budget):

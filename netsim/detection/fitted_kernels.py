@@ -21,16 +21,21 @@ def jamming_moments(jamming: Array) -> Array:
     jammers, wardens, lanes = jamming.shape
     moments = np.zeros((4, wardens, lanes))
     for warden in range(wardens):
-        top, first, second, third = (moments[0, warden], moments[1, warden], moments[2, warden], moments[3, warden])
         for jammer in range(jammers):
-            power = jamming[jammer, warden]
-            for lane in range(lanes):
-                lesser = min(top[lane], power[lane])
-                top[lane] = max(top[lane], power[lane])
-                first[lane] += lesser
-                second[lane] += lesser * lesser
-                third[lane] += lesser * lesser * lesser
+            _add_jammer(
+                moments[0, warden], moments[1, warden], moments[2, warden], moments[3, warden], jamming[jammer, warden]
+            )
     return moments
+
+
+@inlined
+def _add_jammer(top: Array, first: Array, second: Array, third: Array, power: Array) -> None:
+    for i in range(len(power)):
+        lesser = min(top[i], power[i])
+        top[i] = max(top[i], power[i])
+        first[i] += lesser
+        second[i] += lesser * lesser
+        third[i] += lesser * lesser * lesser
 
 
 @inlined
@@ -59,10 +64,10 @@ def _surface(coefficients: Array, term: int, rest: float, skew: float) -> float:
 
 
 @inlined
-def _add_jamming(sums: Array, moments: Array, warden: int, start: int, width: int) -> None:
+def _add_warden(sums: Array, own: Array, width: int) -> None:
+    """Both are the four moments."""
     top, first, second, third = sums[0], sums[1], sums[2], sums[3]
-    own_top, own_first = moments[0, warden, start:], moments[1, warden, start:]
-    own_second, own_third = moments[2, warden, start:], moments[3, warden, start:]
+    own_top, own_first, own_second, own_third = own[0], own[1], own[2], own[3]
     for i in range(width):
         lesser = min(top[i], own_top[i])
         top[i] = max(top[i], own_top[i])
@@ -73,11 +78,12 @@ def _add_jamming(sums: Array, moments: Array, warden: int, start: int, width: in
 
 @kernel
 def group_limits(
-    moments: Array, gains: Array, groups: Array, coefficients: Array, law: Law, widening: float
+    jamming: Array, gains: Array, groups: Array, coefficients: Array, law: Law, widening: float
 ) -> tuple[Array, Array, Array]:
     """The highest covert power on each hop against all groups.
 
     Args:
+        jamming: (jammers, wardens, lanes) mean received powers.
         gains: (hops, senders, wardens, lanes) mean gain over noise from each hop's senders.
         widening: added to sigma.
 
@@ -87,20 +93,25 @@ def group_limits(
     hops, senders, wardens, lanes = gains.shape
     limit, binding = np.full((hops, lanes), np.inf), np.zeros((hops, lanes), np.int64)
     alone = np.empty((hops, wardens, lanes))
-    sums, work = np.empty((4, BLOCK)), np.empty((7, BLOCK))
+    moments, sums, work = np.empty((wardens, 4, BLOCK)), np.empty((4, BLOCK)), np.empty((7, BLOCK))
     total, squares = np.empty(BLOCK), np.empty(BLOCK)
     sigma, rest, skew = work[0], work[1], work[2]
     constant, linear, square = work[3], work[4], work[5]
     top, first, second, third = sums[0], sums[1], sums[2], sums[3]
     for start in range(0, lanes, BLOCK):
         width = min(BLOCK, lanes - start)
+        moments.fill(0.0)
+        for warden in range(wardens):
+            own = moments[warden]
+            for jammer in range(len(jamming)):
+                _add_jammer(own[0], own[1], own[2], own[3], jamming[jammer, warden, start : start + width])
         for group in range(len(groups)):
             sums.fill(0.0)
             size = 0.0
             for warden in groups[group]:
                 if warden >= 0:
                     size += 1
-                    _add_jamming(sums, moments, warden, start, width)
+                    _add_warden(sums, moments[warden], width)
             for i in range(width):
                 sigma[i], rest[i], skew[i] = _shape(top[i], first[i], second[i], third[i], size, law)
             for term in range(3):
@@ -136,43 +147,63 @@ def _cell(place: float, points: int) -> tuple[int, float]:
 
 
 @kernel
-def best_thresholds(
-    moments: Array, size: Array, signal: Array, squares: Array, table: Array, law: Law, most: int
-) -> Array:
+def best_thresholds(jamming: Array, signal: Array, member: Array, table: Array, law: Law, most: int) -> Array:
     """Thresholds on one group's summed energy in each lane.
 
     Args:
-        moments: (4, lanes) of the group's jamming.
-        size, signal, squares: (lanes,) its wardens; their mean signal powers summed, and summed squared.
+        jamming, signal: (rows, wardens, lanes) mean received powers.
+        member: (wardens, lanes) who is in the group.
         most: the number of signal terms that the table was made for.
     """
-    lanes = len(size)
-    top, first, second, third = moments[0], moments[1], moments[2], moments[3]
-    out, flat = np.empty(lanes), table.ravel()
-    sigma, rest, skew = np.empty(lanes), np.empty(lanes), np.empty(lanes)
-    concentration, strength = np.empty(lanes), np.empty(lanes)
-    for i in range(lanes):
-        sigma[i], rest[i], skew[i] = _shape(top[i], first[i], second[i], third[i], size[i], law)
-    for i in range(lanes):
-        concentration[i] = min(max((most * squares[i] / (signal[i] * signal[i] + 1e-300) - 1) / (most - 1), 0.0), 1.0)
-        root = np.sqrt(np.sqrt(signal[i] / sigma[i]))
-        strength[i] = root / (1 + root)
-    for i in range(lanes):
-        a, along_a = _cell(rest[i], _REST_POINTS)
-        b, along_b = _cell(skew[i], _SKEW_POINTS)
-        c, along_c = _cell(concentration[i], _CONCENTRATION_POINTS)
-        d, along_d = _cell(strength[i], _STRENGTH_POINTS)
-        offset = 0.0
-        for up_a in range(2):
-            for up_b in range(2):
-                weight = (along_a if up_a else 1 - along_a) * (along_b if up_b else 1 - along_b)
-                row = (((a + up_a) * _SKEW_POINTS + b + up_b) * _CONCENTRATION_POINTS + c) * _STRENGTH_POINTS + d
-                low = _between(flat, row, along_d)
-                offset += weight * (low + along_c * (_between(flat, row + _STRENGTH_POINTS, along_d) - low))
-        # The sample that `_shape` adds stands for a faint signal's jumps, which a strong signal outgrows.
-        extra_sample = law[0] * (1 - strength[i])
-        out[i] = size[i] + top[i] + first[i] + extra_sample + sigma[i] * offset
+    wardens, lanes = member.shape
+    out, flat, sums, work = np.empty(lanes), table.ravel(), np.empty((7, BLOCK)), np.empty((6, BLOCK))
+    top, first, second, third, size, total, squares = sums[0], sums[1], sums[2], sums[3], sums[4], sums[5], sums[6]
+    sigma, rest, skew, concentration, strength, heard = work[0], work[1], work[2], work[3], work[4], work[5]
+    for start in range(0, lanes, BLOCK):
+        width = min(BLOCK, lanes - start)
+        sums.fill(0.0)
+        for warden in range(wardens):
+            counts = member[warden, start:]
+            for i in range(width):
+                size[i] += counts[i]
+            for jammer in range(len(jamming)):
+                power = jamming[jammer, warden, start:]
+                for i in range(width):
+                    heard[i] = power[i] * counts[i]
+                _add_jammer(top, first, second, third, heard[:width])
+            for sender in range(len(signal)):
+                power = signal[sender, warden, start:]
+                for i in range(width):
+                    total[i] += power[i] * counts[i]
+                    squares[i] += power[i] * power[i] * counts[i]
+        for i in range(width):
+            sigma[i], rest[i], skew[i] = _shape(top[i], first[i], second[i], third[i], size[i], law)
+        for i in range(width):
+            concentration[i] = min(max((most * squares[i] / (total[i] * total[i] + 1e-300) - 1) / (most - 1), 0.0), 1.0)
+            root = np.sqrt(np.sqrt(total[i] / sigma[i]))
+            strength[i] = root / (1 + root)
+        for i in range(width):
+            offset = _interpolated(flat, rest[i], skew[i], concentration[i], strength[i])
+            # The sample that `_shape` adds stands for a faint signal's jumps, which a strong signal outgrows.
+            extra_sample = law[0] * (1 - strength[i])
+            out[start + i] = size[i] + top[i] + first[i] + extra_sample + sigma[i] * offset
     return out
+
+
+@inlined
+def _interpolated(table: Array, rest: float, skew: float, concentration: float, strength: float) -> float:
+    a, along_a = _cell(rest, _REST_POINTS)
+    b, along_b = _cell(skew, _SKEW_POINTS)
+    c, along_c = _cell(concentration, _CONCENTRATION_POINTS)
+    d, along_d = _cell(strength, _STRENGTH_POINTS)
+    value = 0.0
+    for up_a in range(2):
+        for up_b in range(2):
+            weight = (along_a if up_a else 1 - along_a) * (along_b if up_b else 1 - along_b)
+            row = (((a + up_a) * _SKEW_POINTS + b + up_b) * _CONCENTRATION_POINTS + c) * _STRENGTH_POINTS + d
+            low = _between(table, row, along_d)
+            value += weight * (low + along_c * (_between(table, row + _STRENGTH_POINTS, along_d) - low))
+    return value
 
 
 @inlined

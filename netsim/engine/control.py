@@ -17,16 +17,15 @@ from netsim.routing.view import RouteView
 def control_channel(medium: Medium, routings: Sequence[Routing], backoffs: Sequence[Backoff]) -> Events:
     """Make the routes known, and then the plan, from which each sender works out its covert power."""
     network = medium.network
-    while True:
-        slot = yield from medium.slot_start
-        bids = yield from medium.bids
-        views = [
-            RouteView(sensing.public, sensing.links, bids and bids.announced[flow])
-            for flow, sensing in enumerate(slot.sensing.flows)
-        ]
-        medium.election.send(routes := find_routes(routings, views))
+    slot = yield from medium.slot_start
+    bids = yield from medium.bids
+    views = [
+        RouteView(sensing.public, sensing.links, bids and bids.announced[flow])
+        for flow, sensing in enumerate(slot.sensing.flows)
+    ]
+    medium.election.send(routes := find_routes(routings, views))
 
-        *_, asked_dbm = yield from medium.announcements
-        plan = make_plan(network, routes, asked_dbm, slot.available, steady_jamming(network, slot.available))
-        cover = Cover.of(network, plan, *slot.sensing.links.layout.to_wardens_at_worst)
-        medium.agreement.send(Powers(*share_out(plan, cover, slot.links), slot.links, backoffs))
+    *_, asked_dbm = yield from medium.announcements
+    plan = make_plan(network, routes, asked_dbm, slot.available, steady_jamming(network, slot.available))
+    cover = Cover.of(network, plan, *slot.sensing.links.layout.to_wardens_at_worst)
+    medium.agreement.send(Powers(*share_out(plan, cover, slot.links), slot.links, backoffs))

@@ -1,6 +1,7 @@
 """Starts the processes for one batch of lanes, and steps them."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
 
 import numpy as np
 
@@ -25,7 +26,7 @@ from netsim.engine.setup import Setup
 from netsim.engine.source import sources
 from netsim.engine.switches import Switches
 from netsim.engine.trust import trust
-from netsim.engine.wardens import wardens
+from netsim.engine.wardens import Wardens
 from netsim.policies.base import Actor, Planner
 from netsim.policies.rounds import Rounds
 from netsim.policies.views import BidView
@@ -37,42 +38,52 @@ class Engine:
 
     def __init__(self, setup: Setup, lanes: Lanes, seed: int, observers: Iterable[Observer] = ()) -> None:
         keep_freed_memory()
-        network, policy, backoffs = setup.network, setup.policy, setup.design.backoffs
+        network, policy = setup.network, setup.policy
         self.medium = medium = Medium(network, lanes, seed)
         self.env, self.observers, self.steps_done = medium.env, list(observers), 0
         medium.explains = any(getattr(observer, "wants_reasons", False) for observer in self.observers)
-        self.record: SlotRecord
+        self._record: SlotRecord | None = None
         for flow, traffic in setup.traffic.items():
             medium.queues[flow] = Queue(copy_of(traffic), network, medium.draws, flow)
         self._setup, self._caller = setup, CallersOrders()
         self._orders: Orders = self._caller
         if isinstance(policy, Planner):
-            self._orders = PlannersOrders(policy, network, backoffs)
+            self._orders = PlannersOrders(policy, network, setup.design.backoffs)
         elif isinstance(policy, Actor):
             self._orders = ActorsOrders(policy, network)
 
-        self._processes = [
-            medium.keep_time(),
-            control_channel(medium, [*map(copy_of, setup.routings)], backoffs),
-            sources(medium, setup.judged_slots),
-            relays(medium, self._orders, Insiders(network)),
-            destinations(medium),
-        ]
-        if network.redraw.steady_rows:
-            self._processes.append(interferers(medium))
-        if setup.strategy is not None:
-            self._processes.append(wardens(medium, copy_of(setup.strategy), setup))
-        if network.scenario.trust.enabled:
-            self._processes.append(trust(medium))
-        self._meter, self._nodes = None, []
-        if setup.processes:
-            self._meter = EnergyMeter(medium)
-            self._nodes = [NodeHandle(medium, self._meter, number) for number in setup.processes]
-            own = (start(copy_of(setup.processes[node.number]), node) for node in self._nodes)
-            self._processes += [self._meter.run(), *own]
-        self._processes.append(self._record_slots())
+        self._meter = EnergyMeter(medium) if setup.processes else None
+        self._nodes = [NodeHandle(medium, self._meter, number) for number in setup.processes] if self._meter else []
+        self._processes = self._create_processes()
         for process in self._processes:
             self.env.process(process)
+
+    def _create_processes(self) -> list[Events]:
+        """Those that wait for the same event hear of it in this order."""
+        setup, medium, network = self._setup, self.medium, self._setup.network
+        processes = [
+            _repeated(medium.keep_time),
+            _repeated(partial(control_channel, medium, [*map(copy_of, setup.routings)], setup.design.backoffs)),
+            _repeated(partial(sources, medium, setup.judged_slots)),
+            _repeated(partial(relays, medium, self._orders, Insiders(network))),
+            _repeated(partial(destinations, medium)),
+        ]
+        if network.redraw.steady_rows:
+            processes.append(_repeated(partial(interferers, medium)))
+        if setup.strategy is not None:
+            processes.append(_repeated(Wardens(medium, copy_of(setup.strategy), setup).listen))
+        if network.scenario.trust.enabled:
+            processes.append(trust(medium))
+        if self._meter:
+            processes.append(self._meter.run())
+        processes += [start(copy_of(setup.processes[node.number]), node) for node in self._nodes]
+        return [*processes, _repeated(self._record_slot)]
+
+    @property
+    def record(self) -> SlotRecord:
+        """Of the slot that has just ended, until the next one begins."""
+        assert self._record is not None
+        return self._record
 
     @property
     def switches(self) -> Switches:
@@ -123,34 +134,40 @@ class Engine:
             interrupts.check()
             self.env.step()
 
-    def _record_slots(self) -> Events:
-        medium, learners = self.medium, [policy for policy in self._orders.policies if policy.remembers]
-        while True:
-            hops = yield from medium.slot_end
-            judgements = medium.judgements.latest if self._setup.strategy is not None else []
-            energy_j = self._meter.energy_j[list(self._setup.processes)] if self._meter else None
-            self.record = record = SlotRecord(
-                self._setup,
-                medium.conduct.latest,
-                medium.bids.latest,
-                medium.announcements.latest,
-                medium.activity.latest,
-                hops,
-                medium.delivery.latest,
-                judgements,
-                medium.others,
-                medium.switches.present,
-                energy_j,
-                {flow: Queued(queue, queue.events) for flow, queue in medium.queues.items()},
-                0 if self._setup.network.flow else None,
-            )
-            for flow, queue in medium.queues.items():
-                own = record.flows[flow - 1]
-                queue.close_slot(hops[-1].air.end_s, own.offered_rate, own.delivered, own.radiated_mw)
-            for observer in self.observers:
-                observer(record)
-            self.steps_done += 1
-            for policy in learners:
+    def _record_slot(self) -> Events:
+        medium = self.medium
+        yield from medium.slot_start
+        self._record = None
+        hops = yield from medium.slot_end
+        self._record = record = SlotRecord(
+            _setup=self._setup,
+            _conduct=medium.conduct.latest,
+            _bids=medium.bids.latest,
+            _announcements=medium.announcements.latest,
+            _activity=medium.activity.latest,
+            _hops=hops,
+            _delivered=medium.delivery.latest,
+            _judgements=medium.judgements.latest if self._setup.strategy is not None else [],
+            _others=medium.others,
+            _present=medium.switches.present,
+            _energy_j=self._meter.energy_j[list(self._setup.processes)] if self._meter else None,
+            _queued={flow: Queued(queue, queue.events) for flow, queue in medium.queues.items()},
+            _flow=0 if self._setup.network.flow else None,
+        )
+        for flow, queue in medium.queues.items():
+            own = record.flows[flow - 1]
+            queue.close_slot(hops[-1].air.end_s, own.offered_rate, own.delivered, own.radiated_mw)
+        for observer in self.observers:
+            observer(record)
+        self.steps_done += 1
+        for policy in self._orders.policies:
+            if policy.remembers:
                 policy.observe(record.feedback)
-            for node in self._nodes:
-                node._feedback = record.feedback
+        for node in self._nodes:
+            node._feedback = record.feedback
+
+
+def _repeated(once: Callable[[], Events]) -> Events:
+    """A process that starts afresh each time. So it lets go of its arrays, and the next slot reuses their memory."""
+    while True:
+        yield from once()

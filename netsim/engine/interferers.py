@@ -5,8 +5,7 @@ from netsim.processes.base import Events
 
 
 def interferers(medium: Medium) -> Events:
-    """Send through every hop, as the plan has announced."""
-    while True:
-        hop = yield from medium.hop_start
-        for transmission in medium.agreement.latest.plan.steady_cover(hop.span_s):
-            medium.transmit(transmission)
+    """Send through the next hop, as the plan has announced."""
+    hop = yield from medium.hop_start
+    for transmission in medium.agreement.latest.plan.steady_cover(hop.span_s):
+        medium.transmit(transmission)

@@ -71,9 +71,11 @@ class Medium:
         self.delivery = Broadcast[Array](env)
         self.judgements = Broadcast[list[Judgement]](env)
         self.slot_end = Broadcast[list[HopEnd]](env)
+        broadcasts = [each for each in vars(self).values() if isinstance(each, Broadcast)]
+        self._of_one_slot = [each for each in broadcasts if each is not self.activity]  # A window spans slots.
 
         self.network, self.lanes, self._lanes, self._seed = network, len(lanes.replication), lanes, seed
-        self.step, self.draws = 0, lanes.draws(seed, 0)
+        self.step, self.slot_has_begun, self.draws = 0, False, lanes.draws(seed, 0)
         self.log: list[LogEntry] = []
         self.others: list[Transmission] = []  # Those of users' processes that reach into this slot or its gap.
         self.positions, self.switches = Positions(network, self.draws), Switches(network, self.draws)
@@ -85,25 +87,32 @@ class Medium:
         (self.others if transmission.kind is Kind.OTHER else self._in_this_hop).append(transmission)
 
     def keep_time(self) -> Events:
-        """The process that starts and ends each slot and hop."""
+        """Start and end the next slot, and each of its hops."""
         env = self.env
-        while True:
-            yield env.at(env.boundary_s(self.step), AFTER_USERS)
-            self.slot_start.send(slot := self._open_slot())
-            yield from self.conduct
-            hops = []
-            for number in range(1, self.network.hops + 1):
-                start = HopStart(number, (env.now, env.boundary_s(self.step, number)))
-                self.hop_start.send(start)
-                yield env.at(start.span_s[1], BEFORE_USERS)
-                hops.append(self._end_hop(start))
-                yield self.hop_end.send(hops[-1])
-            yield env.at(env.boundary_s(self.step + 1), BEFORE_USERS)
-            slot.sensing.forget()
-            yield self.slot_end.send(hops)
-            self.step += 1
-            self.draws, self.log = self._lanes.draws(self._seed, self.step), []
-            self.others = [each for each in self.others if each.end_s > env.now]
+        yield env.at(env.boundary_s(self.step), AFTER_USERS)
+        self.slot_has_begun = True
+        self.slot_start.send(slot := self._open_slot())
+        yield from self.conduct
+
+        hops = []
+        for number in range(1, self.network.hops + 1):
+            start = HopStart(number, (env.now, env.boundary_s(self.step, number)))
+            self.hop_start.send(start)
+            yield env.at(start.span_s[1], BEFORE_USERS)
+            hops.append(self._end_hop(start))
+            yield self.hop_end.send(hops[-1])
+
+        yield env.at(env.boundary_s(self.step + 1), BEFORE_USERS)
+        slot.sensing.forget()
+        yield self.slot_end.send(hops)
+        self._prepare_next_slot()
+
+    def _prepare_next_slot(self) -> None:
+        self.step, self.slot_has_begun = self.step + 1, False
+        self.draws, self.log = self._lanes.draws(self._seed, self.step), []
+        self.others = [each for each in self.others if each.end_s > self.env.now]
+        for broadcast in self._of_one_slot:
+            vars(broadcast).pop("latest", None)
 
     def _open_slot(self) -> Slot:
         network, draws, csi = self.network, self.draws, self.network.scenario.csi

@@ -89,9 +89,7 @@ class NodeHandle(LaneView):
         """An event that fires as the next slot is about to begin, in time to switch for it."""
         medium = self._medium
         # A wait that ends on a boundary comes before that slot, which the process has then not yet had.
-        is_due = medium.step > self._awaited_step and medium.slot_start.latest.start_s < medium.env.boundary_s(
-            medium.step
-        )
+        is_due = medium.step > self._awaited_step and not medium.slot_has_begun
         self._awaited_step = medium.step + (not is_due)
         return medium.env.at(medium.env.boundary_s(self._awaited_step))
 

@@ -12,18 +12,17 @@ from netsim.processes.base import Events
 
 def sources(medium: Medium, judged_slots: int) -> Events:
     """Each sends in the first hop, if it has a message."""
-    while True:
-        agreement = yield from medium.agreement
-        plan, power_mw, active = agreement.plan, agreement.sent_mw, draw_activity(medium.network, medium.draws)
-        for flow, queue in medium.queues.items():
-            active[flow - 1] = queue.open_slot(medium.env.now)
-        alike = (active == active[0]).all(axis=0)
-        if medium.step % judged_slots:
-            before = medium.activity.latest
-            alike &= before.alike & (active[0] == before.by_flow[0])
-        medium.activity.send(Activity(active, alike))
-        hop = yield from medium.hop_start
-        medium.transmit(plan.signal(1, power_mw, active & plan.routes.used_by_flow[0], hop.span_s))
+    agreement = yield from medium.agreement
+    plan, power_mw, active = agreement.plan, agreement.sent_mw, draw_activity(medium.network, medium.draws)
+    for flow, queue in medium.queues.items():
+        active[flow - 1] = queue.open_slot(medium.env.now)
+    alike = (active == active[0]).all(axis=0)
+    if medium.step % judged_slots:
+        before = medium.activity.latest
+        alike &= before.alike & (active[0] == before.by_flow[0])
+    medium.activity.send(Activity(active, alike))
+    hop = yield from medium.hop_start
+    medium.transmit(plan.signal(1, power_mw, active & plan.routes.used_by_flow[0], hop.span_s))
 
 
 def draw_activity(network: Network, draws: Draws) -> Array:

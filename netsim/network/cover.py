@@ -12,7 +12,7 @@ from netsim.detection.groups import group_sums
 from netsim.network.network import Network
 from netsim.network.plan import Plan, once_each
 from netsim.network.route import Routes
-from netsim.numerics.picking import pick_rows
+from netsim.numerics.picking import pick_rows_into
 
 
 @dataclass(frozen=True)
@@ -95,6 +95,11 @@ class Cover:
 
 def sender_gains(routes: Routes, to_wardens: Array) -> Array:
     """(hops, flows, wardens, lanes), from a table like `Layout.to_wardens`."""
-    lanes = to_wardens.shape[-1]
-    senders = np.array([np.broadcast_to(node, (len(routes.flows), lanes)) for node in routes.senders])
-    return pick_rows(to_wardens, senders.reshape(-1, lanes)).reshape(*senders.shape[:2], -1, lanes)
+    _, wardens, lanes = to_wardens.shape
+    gains = np.empty((len(routes.senders), len(routes.flows), wardens, lanes))
+    for own, sender in zip(gains, routes.senders, strict=True):
+        if isinstance(sender, int):
+            own[:] = to_wardens[sender]
+        else:
+            pick_rows_into(own, to_wardens, sender.reshape(-1, lanes))
+    return gains

@@ -153,15 +153,25 @@ class Stream:
 
     def normal_pair(self) -> tuple[Array, Array]:
         """Two independent standard normals, by the Box-Muller transform."""
-        first, second = self.uniform_pair()
-        radius = np.sqrt(-2 * np.log(first))
+        pair = self.uniform_pair()
         # Single precision is ample for an angle, and its sine is several times faster.
-        angle = second.astype(np.float32) * np.float32(2 * np.pi)
-        return radius * np.cos(angle), radius * np.sin(angle)
+        angle = np.multiply(pair[1], np.float32(2 * np.pi), dtype=np.float32).ravel()
+        np.log(pair[0], out=pair[0])
+        _from_polar(pair.reshape(2, -1), np.cos(angle), np.sin(angle))
+        return pair[0], pair[1]
 
     def normal(self) -> Array:
         """Standard normal."""
         return self.normal_pair()[0]
+
+
+@kernel
+def _from_polar(pair: Array, cosine: Array, sine: Array) -> None:
+    """In place, from the logarithm of a uniform in the first row."""
+    first, second = pair[0], pair[1]
+    for i in range(len(first)):
+        radius = np.sqrt(-2 * first[i])
+        first[i], second[i] = radius * cosine[i], radius * sine[i]
 
 
 def _words(values: ArrayLike, shape: tuple[int, ...]) -> Array:

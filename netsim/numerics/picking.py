@@ -7,16 +7,19 @@ from netsim.arrays import Array
 from netsim.numerics.kernel import kernel
 
 
-@kernel
 def pick_rows(table: Array, rows: Array) -> Array:
     """out[r, c, lane] = table[rows[r, lane], c, lane]"""
+    pick_rows_into(out := np.empty((len(rows), *table.shape[1:]), table.dtype), table, rows)
+    return out
+
+
+@kernel
+def pick_rows_into(out: Array, table: Array, rows: Array) -> None:
     _, columns, lanes = table.shape
-    out = np.empty((len(rows), columns, lanes), table.dtype)
     for r in range(len(rows)):
         for c in range(columns):
             for lane in range(lanes):
                 out[r, c, lane] = table[np.uint32(rows[r, lane]), c, lane]
-    return out
 
 
 @kernel

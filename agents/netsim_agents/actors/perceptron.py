@@ -8,8 +8,10 @@ from netsim.arrays import Array
 from netsim.numerics.kernel import inlined, kernel
 
 Layers = Sequence[tuple[Array, Array]]  # Each layer's (in, out) weights and (out,) biases.
-_LANES = 1024  # At a time. Shorter loops spend too much on starting.
+_LANES = 512  # At a time. Shorter loops spend too much on starting.
+_UNITS, _INPUTS = 8, 4  # A tile of weights that stays in registers.
 _ZERO = np.float32(0)
+_Four = tuple[float, float, float, float]
 
 
 class Perceptron:
@@ -23,8 +25,12 @@ class Perceptron:
         self._inputs, self._outputs = len(copies[0][0][0]), len(copies[0][-1][1])
         self._own = own or self._inputs
         self._arrays = [
-            tuple(_padded(values.T) for values in (first[: self._own], first[self._own :], biases, *second, *last))
-            for (first, biases), second, last in copies
+            (
+                _padded(w1[: self._own].T, _INPUTS),
+                _padded(w1[self._own :].T, _INPUTS),
+                *(_padded(values.T) for values in (b1, *second, *last)),
+            )
+            for (w1, b1), second, last in copies
         ]
 
     def __call__(self, features: Array) -> Array:
@@ -37,34 +43,47 @@ class Perceptron:
         )
 
 
-def _padded(values: Array) -> Array:
-    """With zeros, to multiples of 4."""
-    return np.ascontiguousarray(np.pad(values, [(0, -size % 4) for size in values.shape]), np.float32)
+def _padded(values: Array, inputs_a_tile: int = _UNITS) -> Array:
+    """(units,) or (units, inputs), filled up with zeros to whole tiles."""
+    lacking = [(0, -size % tile) for size, tile in zip(values.shape, (_UNITS, inputs_a_tile), strict=False)]
+    return np.ascontiguousarray(np.pad(values, lacking), np.float32)
 
 
 @inlined
-def _add_product(weights: Array, inputs: Array, outputs: Array, columns: int) -> None:
-    """outputs += weights @ inputs, in tiles of 4 by 4 weights that stay in registers.
+def _add_product(weights: Array, inputs: Array, units: Array, columns: int) -> None:
+    """units += weights @ inputs, for the first 8 rows of `weights` and `units`.
 
-    A matrix library is no faster at this size, and rounds a column by its place, so results would depend on the lane count.
+    A matrix library is slower at this size, and rounds a column by its place, so results would depend on the lane count.
     """
-    for row in range(0, len(weights), 4):
-        p, q, r, s = outputs[row], outputs[row + 1], outputs[row + 2], outputs[row + 3]
-        for k in range(0, weights.shape[1], 4):
-            x0, x1, x2, x3 = inputs[k], inputs[k + 1], inputs[k + 2], inputs[k + 3]
-            (p0, p1, p2, p3), (q0, q1, q2, q3) = _four(weights, row, k), _four(weights, row + 1, k)
-            (r0, r1, r2, r3), (s0, s1, s2, s3) = _four(weights, row + 2, k), _four(weights, row + 3, k)
-            for i in range(columns):
-                a, b, c, d = x0[i], x1[i], x2[i], x3[i]
-                p[i] = p[i] + p0 * a + p1 * b + p2 * c + p3 * d
-                q[i] = q[i] + q0 * a + q1 * b + q2 * c + q3 * d
-                r[i] = r[i] + r0 * a + r1 * b + r2 * c + r3 * d
-                s[i] = s[i] + s0 * a + s1 * b + s2 * c + s3 * d
+    u0, u1, u2, u3, u4, u5, u6, u7 = units[0], units[1], units[2], units[3], units[4], units[5], units[6], units[7]
+    for k in range(0, weights.shape[1], _INPUTS):
+        x0, x1, x2, x3 = inputs[k], inputs[k + 1], inputs[k + 2], inputs[k + 3]
+        w0, w1, w2, w3 = _four(weights, 0, k), _four(weights, 1, k), _four(weights, 2, k), _four(weights, 3, k)
+        w4, w5, w6, w7 = _four(weights, 4, k), _four(weights, 5, k), _four(weights, 6, k), _four(weights, 7, k)
+        for i in range(columns):
+            x = x0[i], x1[i], x2[i], x3[i]
+            u0[i], u1[i] = _plus_dot(u0[i], w0, x), _plus_dot(u1[i], w1, x)
+            u2[i], u3[i] = _plus_dot(u2[i], w2, x), _plus_dot(u3[i], w3, x)
+            u4[i], u5[i] = _plus_dot(u4[i], w4, x), _plus_dot(u5[i], w5, x)
+            u6[i], u7[i] = _plus_dot(u6[i], w6, x), _plus_dot(u7[i], w7, x)
 
 
 @inlined
-def _four(weights: Array, row: int, k: int) -> tuple[float, float, float, float]:
+def _four(weights: Array, row: int, k: int) -> _Four:
     return weights[row, k], weights[row, k + 1], weights[row, k + 2], weights[row, k + 3]
+
+
+@inlined
+def _plus_dot(total: float, w: _Four, x: _Four) -> float:
+    return total + w[0] * x[0] + w[1] * x[1] + w[2] * x[2] + w[3] * x[3]
+
+
+@inlined
+def _scratch(rows: int, width: int) -> Array:
+    """Zeros that start on a cache line. numba's own arrays may start halfway, which splits every wide load in two."""
+    values = np.zeros(rows * width + 16, np.float32)
+    first = -np.int64(values.ctypes.data) % 64 // 4
+    return values[first : first + rows * width].reshape(rows, width)
 
 
 @inlined
@@ -87,34 +106,36 @@ def _forward(
     w3: Array,
     b3: Array,
 ) -> Array:
+    """Units are worked out 8 at a time, and used while they are still in the first-level cache."""
     (helpers, _, lanes), (own_inputs, all_inputs, outputs) = features.shape, sizes
     out, width = np.empty((helpers, outputs, lanes), np.float32), min(_LANES, lanes)
-    inputs, common = (
-        np.zeros((own.shape[1] + shared.shape[1], width), np.float32),
-        np.empty((len(b1), width), np.float32),
-    )
-    first, second = np.empty((len(b1), width), np.float32), np.empty((len(b2), width), np.float32)
+    inputs, common = _scratch(own.shape[1] + shared.shape[1], width), _scratch(len(b1), width)
+    first, second = _scratch(len(b1), width), _scratch(_UNITS, width)
     for start in range(0, lanes, width):
         columns = min(width, lanes - start)
-        for row in range(len(b1)):
-            common[row] = b1[row]
         _copy(features[0], own_inputs, all_inputs - own_inputs, start, inputs, columns)
-        _add_product(shared, inputs, common, columns)
+        for unit in range(len(b1)):
+            common[unit] = b1[unit]
+        for unit in range(0, len(b1), _UNITS):
+            _add_product(shared[unit:], inputs, common[unit:], columns)
         for helper in range(helpers):
             _copy(features[helper], 0, own_inputs, start, inputs, columns)
-            _copy(common, 0, len(b1), 0, first, columns)
-            _add_product(own, inputs, first, columns)
-            flat = first.ravel()
-            for i in range(len(flat)):
-                flat[i] = max(flat[i], _ZERO)
-            for row in range(len(b2)):
-                second[row] = b2[row]
-            _add_product(w2, first, second, columns)
+            for unit in range(0, len(b1), _UNITS):
+                _copy(common, unit, _UNITS, 0, first[unit:], columns)
+                _add_product(own[unit:], inputs, first[unit:], columns)
+                flat = first[unit : unit + _UNITS].ravel()
+                for i in range(len(flat)):
+                    flat[i] = max(flat[i], _ZERO)
             for output in range(outputs):
-                last = out[helper, output, start : start + columns]
-                last[:] = b3[output]
-                for row in range(len(second)):
-                    weight, hidden = w3[output, row], second[row]
-                    for i in range(columns):
-                        last[i] += weight * max(hidden[i], _ZERO)
+                out[helper, output, start : start + columns] = b3[output]
+            for unit in range(0, len(b2), _UNITS):
+                for row in range(_UNITS):
+                    second[row] = b2[unit + row]
+                _add_product(w2[unit:], first, second, columns)
+                for output in range(outputs):
+                    last = out[helper, output, start : start + columns]
+                    for row in range(_UNITS):
+                        weight, hidden = w3[output, unit + row], second[row]
+                        for i in range(columns):
+                            last[i] += weight * max(hidden[i], _ZERO)
     return out

@@ -38,7 +38,7 @@ class Layout:
     def mean_gain_to_wardens(self, node: Node, warden: Array) -> Array:
         """(rows, listeners, lanes) over the wardens' noise, from (rows, lanes) nodes to (listeners, lanes) wardens."""
         if isinstance(node, int) and node >= self.channel.transmitters:
-            return self._between(node, warden + self.channel.first_warden)[None] / self.channel.warden_noise_mw
+            return self._between(node, warden + self.channel.first_warden)[None] * (1 / self.channel.warden_noise_mw)
         table, columns = self._warden_table
         return pick_pairs(table, np.full((1, self.lanes), node) if isinstance(node, int) else node, warden, columns)
 
@@ -65,7 +65,7 @@ class Layout:
         channel = self.channel
         wardens = channel.first_warden + np.arange(channel.wardens)
         gain = self._between(np.arange(channel.transmitters)[:, None, None], wardens[:, None], further_m)
-        gain /= channel.warden_noise_mw
+        gain *= 1 / channel.warden_noise_mw
         return gain
 
     def _between(self, a: Node, b: Node, further_m: float = 0.0) -> Array:

@@ -11,8 +11,9 @@ from pydantic import BeforeValidator, Field
 
 from netsim.arrays import Array, checked
 from netsim.errors import PartError
-from netsim.numerics.kernel import inlined, kernel
-from netsim.numerics.units import from_db
+from netsim.numerics.kernel import BLOCK, inlined, kernel
+from netsim.numerics.picking import as_rows
+from netsim.numerics.units import from_db, to_db
 from netsim.scenario.sections import Channel
 from netsim.scenario.values import lower_case
 
@@ -88,24 +89,16 @@ class LogDistance(PathLoss):
         )
 
     def loss_db(self, a_m: Array, b_m: Array) -> Array:
-        return np.asarray(-10 * np.log10(self._at(np.square(a_m - b_m).sum(axis=1, dtype=float))))
+        return -to_db(self.gain(Ends(np.array([a_m.T, b_m.T], float), *as_rows(0, 1, len(a_m))[:2]))[0])
 
     def gain(self, ends: Ends) -> Array:
-        squared_m2 = _distance_squared(ends.positions, ends.a, ends.b)
-        if ends.further_m:
-            squared_m2 = np.square(np.maximum(np.sqrt(squared_m2) + ends.further_m, 0))
-        return self._at(squared_m2)
-
-    def _at(self, distance_squared_m2: Array) -> Array:
-        """Overwrites its argument."""
         assert self.exponent is not None and self.reference_loss_db is not None
-        gain, at_1_m = distance_squared_m2, float(from_db(-self.reference_loss_db))
+        at_1_m = float(from_db(-self.reference_loss_db))
         if self.exponent in (2, 3, 4):  # The usual ones need no logarithm.
-            _to_gains(gain.reshape(-1), int(self.exponent), at_1_m)
-            return gain
-        np.maximum(gain, 1.0, out=gain)
+            return _power_law(*ends, int(self.exponent), at_1_m)
+        gain = _power_law(*ends, 2, 1.0)
         np.log(gain, out=gain)
-        gain *= -self.exponent / 2
+        gain *= self.exponent / 2
         np.exp(gain, out=gain)
         gain *= at_1_m
         return gain
@@ -165,35 +158,38 @@ def check_path_loss(law: PathLoss) -> None:
 
 
 @kernel
-def _distance_squared(positions: Array, a: Array, b: Array) -> Array:
-    """(rows, lanes), from node numbers as `as_rows` gives them."""
+def _power_law(positions: Array, a: Array, b: Array, further_m: float, exponent: int, at_1_m: float) -> Array:
+    """(rows, lanes) at_1_m / max(distance, 1 m)^exponent, for the fields of `Ends` and an exponent of 2, 3 or 4."""
     lanes = positions.shape[-1]
-    out = np.empty((len(a), lanes))
-    for row in range(len(a)):
-        squared, first, second = out[row], a[row], b[row]
-        if len(first) == len(second) == 1:
-            here, there = positions[first[0]], positions[second[0]]
-            for lane in range(lanes):
-                squared[lane] = _apart_squared(here, there, lane)
-            continue
-        for lane in range(lanes):
-            i, j = np.uint32(first[lane * (len(first) > 1)]), np.uint32(second[lane * (len(second) > 1)])
-            squared[lane] = _apart_squared(positions[i], positions[j], lane)
+    out, squared = np.empty((len(a), lanes)), np.empty(BLOCK)
+    for start in range(0, lanes, BLOCK):
+        width = min(BLOCK, lanes - start)
+        for row in range(len(a)):
+            _distances_squared(squared[:width], positions, a[row], b[row], start)
+            for i in range(width if further_m else 0):
+                squared[i] = max(np.sqrt(squared[i]) + further_m, 0.0) ** 2
+            gain = out[row, start:]
+            for i in range(width):
+                far = max(squared[i], 1.0)
+                gain[i] = at_1_m / (far * (np.sqrt(far) if exponent == 3 else far if exponent == 4 else 1.0))
     return out
 
 
 @inlined
-def _apart_squared(here: Array, there: Array, lane: int) -> float:
-    total = 0.0
-    for axis in range(3):
-        step = here[axis, lane] - there[axis, lane]
-        total += step * step
-    return total
+def _distances_squared(out: Array, positions: Array, a: Array, b: Array, start: int) -> None:
+    if len(a) == len(b) == 1:  # The same two nodes in every lane, so the loop runs as vectors.
+        x0, y0, z0 = positions[a[0], 0, start:], positions[a[0], 1, start:], positions[a[0], 2, start:]
+        x1, y1, z1 = positions[b[0], 0, start:], positions[b[0], 1, start:], positions[b[0], 2, start:]
+        for i in range(len(out)):
+            out[i] = _length_squared(x0[i] - x1[i], y0[i] - y1[i], z0[i] - z1[i])
+    else:
+        for i in range(len(out)):
+            lane = np.uint32(start + i)
+            here, there = positions[a[lane * (len(a) > 1)]], positions[b[lane * (len(b) > 1)]]
+            x, y, z = here[0, lane] - there[0, lane], here[1, lane] - there[1, lane], here[2, lane] - there[2, lane]
+            out[i] = _length_squared(x, y, z)
 
 
-@kernel
-def _to_gains(values: Array, exponent: int, at_1_m: float) -> None:
-    """In place, from squared distances."""
-    for i in range(len(values)):
-        squared = max(values[i], 1.0)
-        values[i] = at_1_m / (squared * (np.sqrt(squared) if exponent == 3 else squared if exponent == 4 else 1.0))
+@inlined
+def _length_squared(x: float, y: float, z: float) -> float:
+    return x * x + y * y + z * z

@@ -76,6 +76,18 @@ def _add_warden(sums: Array, own: Array, width: int) -> None:
         third[i] += own_third[i] + lesser * lesser * lesser
 
 
+@inlined
+def _sum_gains(total: Array, squares: Array, gains: Array, group: Array, start: int, width: int) -> None:
+    total.fill(0.0)
+    squares.fill(0.0)
+    for warden in group:
+        for sender in range(len(gains) if warden >= 0 else 0):
+            gain = gains[sender, warden, start:]
+            for i in range(width):
+                total[i] += gain[i]
+                squares[i] += gain[i] * gain[i]
+
+
 @kernel
 def group_limits(
     jamming: Array, gains: Array, groups: Array, coefficients: Array, law: Law, widening: float
@@ -92,7 +104,7 @@ def group_limits(
     """
     hops, senders, wardens, lanes = gains.shape
     limit, binding = np.full((hops, lanes), np.inf), np.zeros((hops, lanes), np.int64)
-    alone = np.empty((hops, wardens, lanes))
+    alone, summed = np.empty((hops, wardens, lanes)), coefficients.sum(axis=2).reshape(_REST_TERMS, _SKEW_TERMS, 1)
     moments, sums, work = np.empty((wardens, 4, BLOCK)), np.empty((4, BLOCK)), np.empty((7, BLOCK))
     total, squares = np.empty(BLOCK), np.empty(BLOCK)
     sigma, rest, skew = work[0], work[1], work[2]
@@ -114,25 +126,25 @@ def group_limits(
                     _add_warden(sums, moments[warden], width)
             for i in range(width):
                 sigma[i], rest[i], skew[i] = _shape(top[i], first[i], second[i], third[i], size, law)
-            for term in range(3):
+            one_term = size * senders == 1  # The concentration is then 1, and the three surfaces add up to one.
+            surfaces = summed if one_term else coefficients
+            for term in range(surfaces.shape[2]):
                 value = work[3 + term]
                 for i in range(width):
-                    value[i] = (sigma[i] + widening) * _surface(coefficients, term, rest[i], skew[i])
+                    value[i] = (sigma[i] + widening) * _surface(surfaces, term, rest[i], skew[i])
             for hop in range(len(gains)):
-                total.fill(0.0)
-                squares.fill(0.0)
-                for warden in groups[group]:
-                    for sender in range(senders if warden >= 0 else 0):
-                        gain = gains[hop, sender, warden, start:]
-                        for i in range(width):
-                            total[i] += gain[i]
-                            squares[i] += gain[i] * gain[i]
                 lowest, binds = limit[hop, start:], binding[hop, start:]
                 power = alone[hop, group, start:] if group < wardens else work[6]
-                for i in range(width):
-                    inverse = 1 / total[i]
-                    concentration = squares[i] * inverse * inverse
-                    power[i] = (constant[i] + concentration * (linear[i] + concentration * square[i])) * inverse
+                if one_term:
+                    gain = gains[hop, 0, group, start:]
+                    for i in range(width):
+                        power[i] = constant[i] / gain[i]
+                else:
+                    _sum_gains(total, squares, gains[hop], groups[group], start, width)
+                    for i in range(width):
+                        inverse = 1 / total[i]
+                        concentration = squares[i] * inverse * inverse
+                        power[i] = (constant[i] + concentration * (linear[i] + concentration * square[i])) * inverse
                 for i in range(width):
                     binds[i] = group if power[i] < lowest[i] else binds[i]
                     lowest[i] = min(power[i], lowest[i])

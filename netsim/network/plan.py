@@ -14,7 +14,7 @@ from netsim.network.network import Network
 from netsim.network.route import Routes
 from netsim.numerics.kernel import inlined, kernel
 from netsim.numerics.keyed import Draws
-from netsim.numerics.picking import pick_rows
+from netsim.numerics.picking import pick, pick_rows
 from netsim.numerics.units import from_db
 
 Item = TypeVar("Item")
@@ -104,9 +104,9 @@ def make_plan(network: Network, routes: Routes, asked_dbm: Array, available: Arr
     def jamming(hop: int) -> Jamming:
         sender, receiver = (_in_each_lane(ends[hop], available.shape[1]) for ends in (routes.senders, routes.receivers))
         asked = asked_dbm if asked_dbm.ndim == 2 else asked_dbm[hop]
-        node, power_dbm, count = _list_jammers(asked, sender, receiver, network.relays, available)
-        rows = count.max() if network.scenario.jamming.enabled else 0
-        return Jamming(node[:rows], allowed_mw(network, power_dbm[:rows], np.arange(rows)[:, None] < count))
+        node, count = _list_jammers(asked, sender, receiver, network.relays, available)
+        node = node if network.scenario.jamming.enabled else node[:0]
+        return Jamming(node, allowed_mw(network, pick(asked, node), np.arange(len(node))[:, None] < count))
 
     return Plan(routes, for_each_hop(network, jamming, asked_dbm.ndim == 2), steady)
 
@@ -158,7 +158,8 @@ _is_free = inlined(is_free)
 @kernel
 def _list_jammers(
     asked_dbm: Array, sender: Array, receiver: Array, relays: int, available: Array
-) -> tuple[Array, Array, Array]:
+) -> tuple[Array, Array]:
+    """(rows, lanes) the helpers that jam, in order; and how many of those rows count in each lane."""
     helpers, lanes = asked_dbm.shape
     jams, count = np.empty((helpers, lanes), np.bool_), np.zeros(lanes, np.int64)
     for helper in range(helpers):
@@ -172,11 +173,11 @@ def _list_jammers(
         for lane in range(lanes):
             count[lane] += own[lane]
     rows = count.max()
-    jammer, jam_dbm = np.zeros((rows + 1, lanes), np.int64), np.zeros((rows + 1, lanes))
+    jammer = np.zeros((rows + 1, lanes), np.int64)
     for lane in range(lanes):
         row = np.uint64(0)
         # Every helper is written, and only a jammer is kept: a branch here would be mispredicted.
         for helper in range(helpers):
-            jammer[row, lane], jam_dbm[row, lane] = helper, asked_dbm[helper, lane]
+            jammer[row, lane] = helper
             row += np.uint64(jams[helper, lane])
-    return jammer, jam_dbm, count
+    return jammer[:rows], count

@@ -68,7 +68,7 @@ def pick(table: Array, rows: Array) -> Array:
     """out[..., lane] = table[rows[..., lane], lane]"""
     if rows.shape[-1] != table.shape[-1]:  # The loops check no bounds.
         rows = np.broadcast_to(rows, (*rows.shape[:-1], table.shape[-1])).copy()
-    return pick_columns(table[None], rows.reshape(-1, rows.shape[-1])).reshape(rows.shape)
+    return pick_columns(table[None], rows.reshape(-1, table.shape[-1])).reshape(rows.shape)
 
 
 def as_rows(a: ArrayLike, b: ArrayLike, lanes: int) -> tuple[Array, Array, tuple[int, ...]]:

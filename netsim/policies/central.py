@@ -1,11 +1,17 @@
 """Central yardsticks. They raise the weakest hop's SINR, which unlike the rate still has a slope in outage."""
 
+from collections.abc import Sequence
+from itertools import product
+
 import numpy as np
 
 from netsim.arrays import Array
 from netsim.policies.base import Planner
 from netsim.policies.baselines import weaker_hop
-from netsim.policies.central_view import Candidate, CentralView
+from netsim.policies.central_view import CentralView
+
+_FINALISTS = 3
+_START_DB = 5.0  # Each helper's interference, over the noise.
 
 
 class Greedy(Planner):
@@ -21,6 +27,9 @@ class Greedy(Planner):
 class Search(Planner):
     """Coordinate search over the forwarder and every helper's power (central, slow).
 
+    Each forwarder starts with all helpers causing the same interference. The three best are improved, and then the best
+    of those and of `greedy`'s plan.
+
     Args:
         forwarders: how many relays to try as forwarder, taken in max-min order.
     """
@@ -31,63 +40,79 @@ class Search(Planner):
         self.forwarders = max(forwarders, 1)
 
     def plan(self, view: CentralView) -> tuple[Array | None, Array]:
-        choices: list[Array | None] = [*_ranked_relays(view).T[: self.forwarders]] if view.picks_forwarder else [None]
-        forwarder = choices[0]
-        best = _Climb(view, forwarder, _best_single_jammer(view, forwarder))
-        best.sweep_levels()
-        for relay in choices:
-            climb = _Climb(view, relay, np.full_like(best.jam_dbm, view.network.scenario.jammer_cap_dbm - 20))
-            climb.nudge(10, 10, 5)
-            if relay is None or forwarder is None:
-                best.offer(climb.jam_dbm, climb.merit)
-            else:
-                better = best.offer(climb.jam_dbm, np.where(_is_available(view, relay), climb.merit, -np.inf))
-                forwarder = np.where(better, relay, forwarder)
-        best = _Climb(view, forwarder, best.jam_dbm)
-        best.sweep_levels()
-        best.nudge(5, 2.5, 2.5, 1, 1)
-        return forwarder, best.jam_dbm
+        greedy = _Climb(view, *Greedy().plan(view))
+        if view.picks_forwarder:
+            starts = [_even_start(view, relay) for relay in _ranked_relays(view).T[: self.forwarders]]
+            finalists = _best_of(view, starts, _FINALISTS)
+        else:  # Another flow may be worth giving up, which only a large step finds.
+            greedy.try_levels(np.zeros_like(greedy.jam_dbm), (-np.inf, *_levels_dbm(view)))
+            finalists = [_even_start(view, None)]
+        for climb in finalists:
+            climb.nudge(10, 5)
+        (best,) = _best_of(view, [greedy, *finalists], 1)
+        best.try_levels(best.candidate.unit_dbm, (-np.inf, -10, 0, 10, 20))
+        best.nudge(5, 2.5, 1)
+        return best.forwarder, best.jam_dbm
 
 
 class _Climb:
     """The best powers found so far for one choice of forwarder."""
 
-    def __init__(self, view: CentralView, forwarder: Array | None, jam_dbm: Array) -> None:
-        self.candidate: Candidate = view.candidate(forwarder)
-        self.levels_dbm = _levels_dbm(view)
-        self.jam_dbm = np.asfortranarray(jam_dbm)
+    def __init__(self, view: CentralView, forwarder: Array | None, jam_dbm: Array | None = None) -> None:
+        self.forwarder, self.candidate = forwarder, view.candidate(forwarder)
+        self._cap_dbm = view.network.scenario.jammer_cap_dbm
+        start_dbm = self.candidate.unit_dbm + _START_DB if jam_dbm is None else jam_dbm
+        self.jam_dbm = np.asfortranarray(np.minimum(start_dbm, self._cap_dbm))
         self.merit = self.candidate.merit(self.jam_dbm, rough=True)
+        if forwarder is not None:  # No trial beats a merit that is NaN, and it ranks last.
+            self.merit = np.where(view.available[np.arange(view.lanes), forwarder], self.merit, np.nan)
 
-    def offer(self, jam_dbm: Array, merit: Array) -> Array:
-        better: Array = merit > self.merit
-        np.copyto(self.jam_dbm, jam_dbm, where=better[:, None])
-        self.merit = np.maximum(merit, self.merit)
-        return better
-
-    def sweep_levels(self) -> None:
+    def try_levels(self, base_dbm: Array, levels_db: Sequence[float]) -> None:
+        """Each helper in turn, at each level above its base."""
         for helper in range(self.jam_dbm.shape[1]):
-            for level_dbm in (-np.inf, *self.levels_dbm):
-                self._try(helper, level_dbm)
+            for level_db in levels_db:
+                self.attempt(slice(helper, helper + 1), base_dbm[:, helper, None] + level_db)
 
     def nudge(self, *steps_db: float) -> None:
-        """Move each power, and then all together, up and down by each step."""
-        for step_db in steps_db:
-            for helpers in (*range(self.jam_dbm.shape[1]), slice(None)):
-                for move_db in (-step_db, step_db):
-                    self._try(helpers, np.minimum(self.jam_dbm[:, helpers] + move_db, self.levels_dbm[-1]))
+        """Move each power, and then all together, down and up by each step."""
+        each = [slice(helper, helper + 1) for helper in range(self.jam_dbm.shape[1])]
+        for step_db, helpers, sign in product(steps_db, (*each, slice(None)), (-1, 1)):
+            self.attempt(helpers, self.jam_dbm[:, helpers] + sign * step_db)
 
-    def _try(self, helpers: int | slice, power_dbm: Array | float) -> None:
-        trial = self.jam_dbm.copy(order="F")
-        trial[:, helpers] = power_dbm
-        self.offer(trial, self.candidate.merit(trial, rough=True))
+    def attempt(self, helpers: slice, power_dbm: Array) -> None:
+        """Keep these helpers' new powers in the lanes where they do better."""
+        before_dbm = self.jam_dbm[:, helpers].copy(order="F")
+        np.minimum(power_dbm, self._cap_dbm, out=self.jam_dbm[:, helpers])
+        merit = self.candidate.merit(self.jam_dbm, rough=True)
+        np.copyto(self.jam_dbm[:, helpers], before_dbm, where=~(merit > self.merit)[:, None])
+        self.merit = np.maximum(merit, self.merit)
+
+
+def _even_start(view: CentralView, forwarder: Array | None) -> _Climb:
+    climb = _Climb(view, forwarder)
+    start_dbm, fixed_dbm = climb.candidate.unit_dbm + _START_DB, view.network.scenario.jamming.power_dbm
+    if fixed_dbm is None:
+        for move_db in (-10, 10):
+            climb.attempt(slice(None), start_dbm + move_db)
+    else:  # All that is left to choose is who jams: those that harm the receivers least.
+        for most_db in range(0, 40, 5):
+            climb.attempt(slice(None), np.where(fixed_dbm - start_dbm < most_db, fixed_dbm, -np.inf))
+    return climb
+
+
+def _best_of(view: CentralView, climbs: Sequence[_Climb], count: int) -> list[_Climb]:
+    """In each lane, the plans of the best so many. The earlier wins a tie."""
+    ranking = np.argsort([-climb.merit for climb in climbs], axis=0, kind="stable")[:count]
+    lanes, jam_dbm = np.arange(view.lanes), np.stack([climb.jam_dbm for climb in climbs])
+    forwarders = np.array([climb.forwarder for climb in climbs])
+    return [
+        _Climb(view, forwarders[which, lanes] if view.picks_forwarder else None, jam_dbm[which, lanes])
+        for which in ranking
+    ]
 
 
 def _levels_dbm(view: CentralView) -> Array:
     return view.network.scenario.jammer_cap_dbm + np.arange(-50, 1, 5.0)
-
-
-def _is_available(view: CentralView, relay: Array) -> Array:
-    return np.asarray(view.available[np.arange(view.lanes), relay])
 
 
 def _ranked_relays(view: CentralView) -> Array:

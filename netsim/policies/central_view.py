@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from netsim.arrays import Array, in_order_sum, lanes_first
+from netsim.caching import cached_property
 from netsim.errors import PartError
 from netsim.network.backoff import Backoff
 from netsim.network.cover import Cover, sender_gains
@@ -15,6 +16,7 @@ from netsim.network.public import PublicView
 from netsim.network.route import Route, Routes
 from netsim.network.sharing import share_out
 from netsim.numerics.picking import pick, pick_rows
+from netsim.numerics.units import to_db
 from netsim.policies.views import HopView, Sensing, every_hop
 
 
@@ -89,6 +91,16 @@ class Candidate:
         self._sender_gain, self._jammer_gain = sender_gains(routes, from_senders), pick_rows(from_jammers, jammer)
         self._steady = steady_jamming(network, view._available)
         self._steady_at_wardens = self._steady.at_wardens(from_jammers) if self._steady else None
+
+    @cached_property
+    def unit_dbm(self) -> Array:
+        """(lanes, n) the power at which each jammer, on average over the receivers, doubles their noise and interference."""
+        routes, network, steady = self._routes, self._network, self._steady
+        total = np.full(self._jammer.shape, 1e-100)
+        for receiver in (node for route in routes.flows for node in route.receivers):
+            steady_mw = in_order_sum(steady.power_mw * self._links.gain(steady.node, receiver)) if steady else 0
+            total += self._links.gain(self._jammer, receiver) / (network.noise_mw(receiver) + steady_mw)
+        return lanes_first(to_db(network.hops * len(routes.flows) / total))
 
     def merit(self, jam_dbm: Array, rough: bool = False) -> Array:
         """(lanes,) the weakest hop's SINR, linear, under jamming powers in dBm: (lanes, n), or (lanes, n, hops).

@@ -3,11 +3,11 @@
 import threading
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from contextvars import ContextVar, copy_context
 from functools import cache, partial
 from itertools import islice
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from netsim import interrupts
 
@@ -35,9 +35,25 @@ def using_cores(count: int | None) -> Iterator[None]:
     """None leaves it as it is."""
     token = _allowed.set(count or _allowed.get())
     try:
-        yield
+        with _one_blas_thread():
+            yield
     finally:
         _allowed.reset(token)
+
+
+def _one_blas_thread() -> AbstractContextManager[object]:
+    """Our matrices are small. The library's own threads gain nothing on them, and spin on the cores that ours need."""
+    if threading.current_thread() is not threading.main_thread():  # The setting is one for the whole process.
+        return nullcontext()
+    limit: AbstractContextManager[object] = _libraries().limit(limits=1, user_api="blas")
+    return limit
+
+
+@cache
+def _libraries() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
 
 
 def as_finished(tasks: Iterable[tuple[int, Callable[[], Value]]], count: int) -> Generator[tuple[int, Value]]:
@@ -48,7 +64,7 @@ def as_finished(tasks: Iterable[tuple[int, Callable[[], Value]]], count: int) ->
         with using_cores(1), interrupts.cancelled_by(cancelled):
             return task()
 
-    with ThreadPoolExecutor(count) as pool:
+    with _one_blas_thread(), ThreadPoolExecutor(count) as pool:
         try:
             while True:
                 for number, task in islice(waiting, count - len(running)):
@@ -66,8 +82,7 @@ def map_on_threads(function: Callable[[Item], Value], items: Sequence[Item], wan
     """In the order of the items."""
     if not wanted or len(items) < 2 or cores() == 1:
         return [*map(function, items)]
-    with closing(
-        as_finished(enumerate(partial(function, item) for item in items), min(cores(), MOST_THREADS))
-    ) as finishing:
+    tasks = enumerate(partial(function, item) for item in items)
+    with closing(as_finished(tasks, min(cores(), MOST_THREADS))) as finishing:
         done = dict(finishing)
     return [done[number] for number in range(len(items))]

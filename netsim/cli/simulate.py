@@ -93,7 +93,7 @@ def audit(
     slots: options.Slots = None,
     seed: options.Seed = 0,
     settings: options.Settings = None,
-    jobs: Annotated[int | None, Option(help="How many cores to use. Default: all, up to 4.")] = None,
+    jobs: options.Jobs = None,
     as_json: options.Json = False,
 ) -> None:
     """Find out which wardens would catch a policy. It is designed against egc, and faces all by default."""

@@ -94,7 +94,7 @@ class Candidate:
 
     @cached_property
     def unit_dbm(self) -> Array:
-        """(lanes, n) the power at which each jammer, on average over the receivers, doubles their noise and interference."""
+        """(lanes, n) the power at which each jammer doubles the receivers' noise and interference, on average."""
         routes, network, steady = self._routes, self._network, self._steady
         total = np.full(self._jammer.shape, 1e-100)
         for receiver in (node for route in routes.flows for node in route.receivers):

@@ -1,6 +1,6 @@
 """One run, in shares for threads or worker processes. Its sums are whole numbers, so the split changes nothing."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
@@ -15,7 +15,7 @@ from netsim.progress import progress_bar
 from netsim.results.result import Result
 from netsim.results.tally import Tally
 from netsim.running.job import Extent, drive, result_of
-from netsim.running.workers import WorkerDied, Workers
+from netsim.running.workers import Task, Workers
 
 _SLOTS_A_SHARE, _MOST_SHARES = 2_000_000, 4096
 _FEWEST_LANES_A_THREAD = 2500  # With fewer, a step is mostly Python, which threads cannot share.
@@ -27,11 +27,8 @@ def measure(
 ) -> Result:
     """Observers must bear being called from several threads. They keep the run in this process."""
     narrow = setup.remembers and len(extent.replications) < 2 * _FEWEST_LANES_A_THREAD
-    workers = workers.for_work(
-        setup.is_all_ours,
-        may_leave=not observers,
-        starts_on_processes=narrow and extent.slots >= _STEPS_WORTH_PROCESSES,
-    )
+    is_long = narrow and extent.slots >= _STEPS_WORTH_PROCESSES
+    workers = workers.for_work(setup.is_all_ours, may_leave=not observers, is_long=is_long)
     shares = [extent] if narrow and workers.starts_here else _shares(setup, extent, workers)
     total = Tally(setup.network, extent.replications)
     with interrupts.stoppable(), progress_bar(setup.network.scenario.policy.kind, extent.total, progress) as advance:
@@ -44,15 +41,13 @@ def measure(
 
             return count
 
-        def task(place: int) -> Callable[[bool], Callable[[], Tally | None]]:
-            here = partial(_tally, setup, extent, shares[place], [*observers, counter(place)])
-            return lambda away: partial(_attempt, setup, extent, shares[place]) if away else here
+        def task(place: int) -> Task[Tally]:
+            work = partial(_tally, setup, extent, shares[place])
+            return lambda away: partial(work, [] if away else [*observers, counter(place)])
 
-        with closing(workers.map(map(task, range(len(shares))), len(shares))) as finishing:
+        with closing(workers.values([*map(task, range(len(shares)))])) as finishing:
             for place, tally in finishing:
-                if isinstance(tally, WorkerDied):
-                    raise tally
-                total.absorb(tally or _tally(setup, extent, shares[place], []))
+                total.absorb(tally)
                 advance(shares[place].total - done[place])
     return result_of(setup, total, extent)
 
@@ -79,14 +74,6 @@ def _shares(setup: Setup, extent: Extent, workers: Workers) -> list[Extent]:
         replace(extent, replications=whole[start:stop])
         for start, stop in pairwise(len(whole) * part // count for part in range(count + 1))
     ]
-
-
-def _attempt(setup: Setup, extent: Extent, share: Extent) -> Tally | None:
-    """An error may not survive the way back. So a share that fails is run again at home, and raises it there."""
-    try:
-        return _tally(setup, extent, share, [])
-    except Exception:
-        return None
 
 
 def _tally(setup: Setup, extent: Extent, share: Extent, observers: Sequence[Observer]) -> Tally:

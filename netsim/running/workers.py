@@ -1,16 +1,16 @@
 """Runs tasks in this process, on its threads, on worker processes, or on a Dask cluster."""
 
 import atexit
-import math
 import os
 import signal
 import sys
 import threading
 import time
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 from typing import Any, TypeVar
 
@@ -22,7 +22,8 @@ from netsim.threads import MOST_THREADS, as_finished, cores, using_cores
 
 Value = TypeVar("Value")
 _MOST_JOBS, _CONNECT_S, _IDLE_S, _POLL_S, _TRIES = 1024, 10, 60, 0.2, 2
-_USERS_ALONE_S, _THREADS_S = 1.0, 3.0
+_USERS_ALONE_S, _THREADS_S = 1.0, 2.0  # How long work stays on one core, and on threads.
+_WORTH_PROCESSES_S = 6.0  # So much work must be left to pay for starting them.
 _ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "NUMEXPR")}
 _NO_LEAK_CHECK = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e15"}  # loky would take the import of torch for a leak.
 _idle: list[Any] = []  # Workers that an earlier call started.
@@ -56,9 +57,10 @@ class Workers:
         if self.jobs is not None and whole_number("jobs", self.jobs, 1, _MOST_JOBS) > 1 and self.dask is not None:
             raise InputError("Give --jobs or --dask, not both.")
 
-    def for_work(self, is_ours: bool, may_leave: bool = True, starts_on_processes: bool = False) -> "Workers":
+    def for_work(self, is_ours: bool, may_leave: bool = True, is_long: bool = False) -> "Workers":
+        """Work that is known to be long, or to gain nothing from threads, starts on processes."""
         unset = self.jobs is None and self.dask is None
-        jobs = cores() if unset and starts_on_processes and is_ours and may_leave else self.jobs
+        jobs = cores() if unset and is_long and is_ours and may_leave else self.jobs
         return replace(self, jobs=jobs, is_ours=is_ours, may_leave=may_leave)
 
     @property
@@ -72,23 +74,47 @@ class Workers:
 
     def map(self, tasks: Iterable[Task[Value]], total: int) -> Generator[tuple[int, Value | WorkerDied]]:
         """Each task's place and value, as they finish. Tasks are taken only as workers become free."""
-        waiting, start_s = enumerate(tasks), time.monotonic()
-
-        def here(until_s: float) -> Iterator[tuple[int, Callable[[], Value]]]:
-            while time.monotonic() - start_s < until_s and (taken := next(waiting, None)):
-                yield taken[0], taken[1](False)
-
+        waiting = enumerate(tasks)
         if self.starts_here:
-            alone = self.count == 1 or total == 1
-            for place, work in here(math.inf if alone else 0 if self.is_ours or self.jobs else _USERS_ALONE_S):
-                with using_cores(self.jobs):
-                    value = work()
-                yield place, value
-            moves_on = self.is_ours and self.may_leave and self.count > MOST_THREADS
-            if not alone:
-                yield from as_finished(here(_THREADS_S if moves_on else math.inf), min(self.count, MOST_THREADS))
+            yield from self._here(waiting, total)
         away = ((place, packed(task(True))) for place, task in waiting)
         yield from self._on_processes(away) if self.dask is None else self._on_dask(away)
+
+    def values(self, tasks: Sequence[Task[Value]]) -> Generator[tuple[int, Value]]:
+        """As `map`, but any failure is raised. An error may not survive the way back, so its task is run again here."""
+
+        def guarded(task: Task[Value]) -> Task[Value | None]:
+            return lambda away: partial(_none_if_it_fails, task(True)) if away else task(False)
+
+        with closing(self.map(map(guarded, tasks), len(tasks))) as finishing:
+            for place, value in finishing:
+                if isinstance(value, WorkerDied):
+                    raise value
+                yield place, tasks[place](False)() if value is None else value
+
+    def _here(self, waiting: Iterator[tuple[int, Task[Value]]], total: int) -> Generator[tuple[int, Value]]:
+        """On one core, and then on threads. What it leaves waiting is worth processes."""
+        start_s, taken = time.monotonic(), 0
+
+        def take_while(stays: Callable[[float], bool]) -> Iterator[tuple[int, Callable[[], Value]]]:
+            nonlocal taken
+            while stays(time.monotonic() - start_s) and (entry := next(waiting, None)):
+                taken += 1
+                yield entry[0], entry[1](False)
+
+        def stays_alone(spent_s: float) -> bool:
+            return self.count == 1 or total == 1 or (not (self.is_ours or self.jobs) and spent_s < _USERS_ALONE_S)
+
+        def stays_on_threads(spent_s: float) -> bool:
+            may_move = self.is_ours and self.may_leave and spent_s > _THREADS_S
+            return not may_move or spent_s * (total - taken) < _WORTH_PROCESSES_S * taken
+
+        for place, work in take_while(stays_alone):
+            with using_cores(self.jobs):
+                value = work()
+            yield place, value
+        if taken < total:
+            yield from as_finished(take_while(stays_on_threads), min(self.count, MOST_THREADS))
 
     def _on_processes(self, tasks: Iterator[tuple[int, bytes]]) -> Generator[tuple[int, Any]]:
         """Each worker is a pool of its own, so that one which dies takes no other's task with it."""
@@ -152,6 +178,13 @@ class Workers:
                     places.pop(future),
                     WorkerDied() if isinstance(future.exception(), KilledWorker) else future.result(),
                 )
+
+
+def _none_if_it_fails(work: Callable[[], Value]) -> Value | None:
+    try:
+        return work()
+    except Exception:
+        return None
 
 
 def _new_worker() -> Any:

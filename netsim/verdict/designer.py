@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from netsim.caching import cached_property
 from netsim.engine.design import Design, Finding, Probed
@@ -13,6 +13,7 @@ from netsim.progress import progress_bar
 from netsim.registry.entry_points import is_ours
 from netsim.registry.parts import build_strategy
 from netsim.scenario import Part
+from netsim.verdict.assessment import Assessment
 from netsim.verdict.best_group import BestGroup
 from netsim.verdict.opponent import Opponent
 from netsim.verdict.probe import Backoffs, Probe
@@ -55,21 +56,31 @@ def probed_for_longer(setup: Setup, slots: int, seed: int) -> Setup:
     return replace(setup, design=design.model_copy(update=changes))
 
 
+class Learnt(NamedTuple):
+    """What a copy of a designer has worked out, perhaps in another process."""
+
+    assessments: dict[tuple[Opponent, Backoffs], Assessment]
+    backoffs: dict[Opponent, Backoff]
+
+
 class Designer:
     """For one policy on one network. Designs for several strategies share their work."""
 
     def __init__(self, setup: Setup, horizon: int, seed: int, advance: Callable[[], None] = lambda: None) -> None:
-        self._setup, self._network, self._horizon, self._seed, self._advance = (
-            setup,
-            setup.network,
-            horizon,
-            seed,
-            advance,
-        )
+        self._setup, self._network, self._horizon = setup, setup.network, horizon
+        self._seed, self._advance = seed, advance
         self._probe = Probe(setup, horizon, seed, advance)
         self._opponents: list[tuple[Part, Opponent]] = []
         self._likelihood_ratios: dict[int, Opponent] = {}
         self._backoffs: dict[Opponent, Backoff] = {}
+
+    @property
+    def learnt(self) -> Learnt:
+        return Learnt(self._probe.assessments, self._backoffs)
+
+    def absorb(self, learnt: Learnt) -> None:
+        self._probe.assessments.update(learnt.assessments)
+        self._backoffs.update(learnt.backoffs)
 
     def design(self, faced: Part, against: Sequence[Part]) -> Design:
         names = "+".join(dict.fromkeys(part.kind for part in against))
@@ -122,17 +133,14 @@ class Designer:
         return [each for each in dict.fromkeys(self.judged_as(self.opponent(part)) for part in parts) if each]
 
     def opponent(self, part: Part) -> Opponent:
-        with self._probe.turn_for(Opponent):
-            for known, opponent in self._opponents:
-                if known == part:
-                    return opponent
-            fresh = Opponent.of(part.kind, build_strategy(part, "design_against"), self._network)
-            tried = fresh if is_ours(fresh.strategy) else self._probe.trained(fresh, ())
-            settled = tried.settled(self._setup, self._horizon, self._probe.seed_for("memory"))
-            self._opponents.append(
-                (part, replace(fresh, window_slots=settled.window_slots, run_slots=settled.run_slots))
-            )
-            return self._opponents[-1][1]
+        for known, opponent in self._opponents:
+            if known == part:
+                return opponent
+        fresh = Opponent.of(part.kind, build_strategy(part, "design_against"), self._network)
+        tried = fresh if is_ours(fresh.strategy) else self._probe.trained(fresh, ())
+        settled = tried.settled(self._setup, self._horizon, self._probe.seed_for("memory"))
+        self._opponents.append((part, replace(fresh, window_slots=settled.window_slots, run_slots=settled.run_slots)))
+        return self._opponents[-1][1]
 
     def judged_as(self, opponent: Opponent) -> Opponent | None:
         """What the probe must assess for it: nothing, where a calculation covers it."""
@@ -202,9 +210,8 @@ class Designer:
         return found
 
     def _own_backoff(self, opponent: Opponent) -> Backoff:
-        with self._probe.turn_for(opponent):
-            if opponent not in self._backoffs:
-                self._backoffs[opponent] = self._probe.backoff(opponent, self.channel_backoffs, *self._freedom)
+        if opponent not in self._backoffs:
+            self._backoffs[opponent] = self._probe.backoff(opponent, self.channel_backoffs, *self._freedom)
         return self._backoffs[opponent]
 
     def _mean_backoff_db(self, backoffs: Backoffs) -> float:

@@ -5,8 +5,9 @@ Pairing leaves P_FA + P_MD unbiased, and makes its estimate several times tighte
 
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
+from uuid import UUID, uuid4
 
 import numpy as np
 
@@ -65,6 +66,14 @@ class Opponent:
     window_slots: int
     run_slots: int
     learnt: Mapping[str, Array]
+    _identity: UUID = field(default_factory=uuid4)
+
+    def __eq__(self, other: object) -> bool:
+        """It stays the same opponent when it is trained, and in a copy that a worker gets."""
+        return isinstance(other, Opponent) and other._identity == self._identity
+
+    def __hash__(self) -> int:
+        return hash(self._identity)
 
     @classmethod
     def of(cls, name: str, strategy: WardenStrategy, network: Network) -> Self:

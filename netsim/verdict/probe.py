@@ -1,8 +1,6 @@
 """Probes one policy: it keeps the pool of plans and every assessment, so that no work is done twice."""
 
-import threading
 from collections.abc import Callable
-from contextlib import AbstractContextManager
 
 import numpy as np
 
@@ -28,9 +26,8 @@ class Probe:
 
     def __init__(self, setup: Setup, horizon: int, seed: int, advance: Callable[[], None] = lambda: None) -> None:
         self.setup, self.horizon, self._seed, self._advance = setup, horizon, seed, advance
-        self._locks: dict[object, AbstractContextManager[object]] = {}
         self._pools: dict[Backoffs, Pool] = {}
-        self._assessments: dict[tuple[Opponent, Backoffs], Assessment] = {}
+        self.assessments: dict[tuple[Opponent, Backoffs], Assessment] = {}
         self._trained: dict[tuple[Opponent, Backoffs], Opponent] = {}
         # Only a planner sees the powers beforehand, and only a part that remembers can learn them afterwards.
         self._may_adapt = isinstance(setup.policy, Planner) or setup.for_plans().remembers
@@ -41,17 +38,12 @@ class Probe:
     def pool(self, backoffs: Backoffs = ()) -> Pool:
         """The plans that the policy makes under these back-offs."""
         key = backoffs if self._may_adapt else ()
-        with self.turn_for(Pool):
-            if not self._pools:
-                refuse_hidden_state(self.setup, self.horizon, self._seed)
-            if key not in self._pools:
-                latest = {kept: pool for kept, pool in self._pools.items() if not kept}
-                self._pools = {**latest, key: Pool.drawn(self.setup, key, self.horizon, self.seed_for("pool"))}
-            return self._pools[key]
-
-    def turn_for(self, subject: object) -> AbstractContextManager[object]:
-        """Threads may probe side by side. One that wants the same as another waits for it."""
-        return self._locks.setdefault(subject, threading.RLock())
+        if not self._pools:
+            refuse_hidden_state(self.setup, self.horizon, self._seed)
+        if key not in self._pools:
+            latest = {kept: pool for kept, pool in self._pools.items() if not kept}
+            self._pools = {**latest, key: Pool.drawn(self.setup, key, self.horizon, self.seed_for("pool"))}
+        return self._pools[key]
 
     def typical(self, pool: Pool, power_mw: Array) -> Sample:
         chosen = draw_by_share(np.full(len(pool.plans), TYPICAL_PLANS / len(pool.plans)), self.seed_for("typical"))
@@ -65,12 +57,11 @@ class Probe:
         return self._trained.get((opponent, backoffs), opponent)
 
     def assess(self, opponent: Opponent, backoffs: Backoffs) -> Assessment:
-        with self.turn_for(opponent):
-            if (opponent, backoffs) not in self._assessments:
-                trained, seed = self.trained(opponent, backoffs), self.seed_for("assessment")
-                self._assessments[opponent, backoffs] = assess(trained, self.pool(backoffs), backoffs, seed)
-                self._advance()
-        return self._assessments[opponent, backoffs]
+        if (opponent, backoffs) not in self.assessments:
+            trained, seed = self.trained(opponent, backoffs), self.seed_for("assessment")
+            self.assessments[opponent, backoffs] = assess(trained, self.pool(backoffs), backoffs, seed)
+            self._advance()
+        return self.assessments[opponent, backoffs]
 
     def backoff(self, opponent: Opponent, others: Backoffs, least_db: float, may_match: bool) -> Backoff:
         """One under which, together with the others, the rule holds against the opponent."""

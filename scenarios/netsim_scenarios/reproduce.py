@@ -14,6 +14,7 @@ from netsim.errors import InputError
 from netsim.experiments.sweeps.table import write_csv
 from netsim.files import refuse_used_folder, write_text
 from netsim.results.plots import save_figures
+from netsim.running.workers import Workers
 from netsim_scenarios.builtin import paper
 from netsim_scenarios.field_results import RESULTS
 from netsim_scenarios.figures import FIGURES
@@ -39,6 +40,8 @@ def reproduce(
     if unknown := [number for number in numbers if number not in FIGURES]:
         raise InputError(f"--figure {unknown[0]}: choose from {', '.join(map(str, FIGURES))}.")
     base, replications, sweeps = (paper().with_changes(changes or {}), 1000 if quick else 10_000, folder / "sweeps")
+    if not quick:
+        options = _on_processes(options)
     if not sweeps.is_dir():
         refuse_used_folder(folder)
     changed = "".join(f", {key} = {value}" for key, value in (changes or {}).items())
@@ -68,6 +71,7 @@ def reproduce_field(out: str | os.PathLike[str], **options: Any) -> str:
     Options are those of `netsim.sweep`.
     """
     folder, lines = Path(out), ["# Results of the field", ""]
+    options = _on_processes(options)
     if not (folder / "sweeps").is_dir():
         refuse_used_folder(folder)
     for name, (scenario, simulate) in RESULTS.items():
@@ -78,6 +82,11 @@ def reproduce_field(out: str | os.PathLike[str], **options: Any) -> str:
         )
     write_text(folder / "field.md", report := "\n".join([*lines, ""]))
     return report
+
+
+def _on_processes(options: dict[str, Any]) -> dict[str, Any]:
+    """No one sweep is long enough to start them, but all together are."""
+    return options | {"jobs": Workers(options.get("jobs"), options.get("dask")).for_work(True, is_long=True).jobs}
 
 
 def _save(axes: Axes, title: str, rows: pd.DataFrame, stem: Path) -> None:

@@ -5,17 +5,13 @@ from collections.abc import Iterable, Mapping
 from typing import Annotated
 
 import numpy as np
-import torch
 from pydantic import Field
-from torch.nn.functional import softplus
 
-from netsim.arrays import Array
+from netsim.arrays import Array, in_order_sum
 from netsim.wardens.base import OwnZeroThreshold
 from netsim.wardens.heard import Heard, Outlook
 from netsim.wardens.hop_difference import HopDifference, cancelling, predicted_energy
-from netsim_agents.training.networks import StackedMlp, seeded, single_threaded
-
-_FEATURES, _HIDDEN, _BATCH = 11, 32, 256
+from netsim_agents.actors.perceptron import Perceptron
 
 
 class Learned(OwnZeroThreshold):
@@ -32,58 +28,58 @@ class Learned(OwnZeroThreshold):
 
     def __init__(self, updates: Annotated[int, Field(ge=1, le=10**6)] = 600) -> None:
         self.updates, self._teacher = updates, HopDifference()
+        self._networks: dict[int, Perceptron] = {}  # By hop.
 
     def choose_group(self, outlook: Outlook) -> Array | None:
         return self._teacher.choose_group(outlook)
 
     def fit(self, examples: Iterable[tuple[Heard, Heard]]) -> Mapping[str, Array]:
+        from netsim_agents.training.classifier import fit_classifiers  # Only this needs torch.
+
         features: dict[int, list[Array]] = defaultdict(list)
         margins: dict[int, list[Array]] = defaultdict(list)
         for pair in examples:
-            features[pair[0].hop].append(np.stack([_features(heard) for heard in pair], axis=1))
-            margins[pair[0].hop].append(np.stack([self._teachers_margin(heard) for heard in pair], axis=1))
-        pairs = torch.from_numpy(np.stack([np.concatenate(parts) for parts in features.values()]))
-        held_out = np.arange(pairs.shape[1]) % 4 == 0
-        training = pairs[:, ~held_out]
-        with seeded(0), single_threaded():
-            network = StackedMlp(len(pairs), [_FEATURES, _HIDDEN, _HIDDEN, 1], output_scale=0.1)  # One for each hop.
-            optimiser = torch.optim.Adam(network.parameters(), fused=True)
-            for update in range(self.updates):
-                optimiser.param_groups[0]["lr"] = 0.02 * (1 - update / self.updates)
-                evidence = network(training[:, torch.randint(training.shape[1], (_BATCH,))]).sum((3, 4))
-                optimiser.zero_grad()
-                (softplus(evidence[..., 0]) + softplus(-evidence[..., 1])).mean().backward()  # type: ignore[no-untyped-call]
-                optimiser.step()
-            own = network(pairs[:, held_out]).sum((3, 4)).detach().numpy()
-        taught = np.stack([np.concatenate(parts)[held_out] for parts in margins.values()])
-        better = [_gap(mine) > _gap(theirs) for mine, theirs in zip(own, taught, strict=True)]
-        return {"better": np.array(better), **{name: values.numpy() for name, values in network.state_dict().items()}}
+            features[pair[0].hop].append(np.stack([_features(heard) for heard in pair]))
+            margins[pair[0].hop].append(np.stack([self._teachers_margin(heard) for heard in pair]))
+        pairs = np.stack([np.concatenate(parts, axis=-1) for parts in features.values()])
+        taught = np.stack([np.concatenate(parts, axis=-1) for parts in margins.values()])
+        held_out = np.arange(pairs.shape[-1]) % 4 == 0
+        weights = fit_classifiers(np.ascontiguousarray(np.moveaxis(pairs[..., ~held_out], -1, 1)), self.updates)
+        better = []
+        for hop, tested in enumerate(np.ascontiguousarray(pairs[..., held_out])):
+            own = np.stack([_evidence(_network(weights, hop), side) for side in tested])
+            better.append(_gap(own) > _gap(taught[hop][:, held_out]))
+        return {"better": np.array(better), **weights}
 
     def load(self, fitted: Mapping[str, Array]) -> None:
-        self._fitted = {name: values.astype(np.float32) for name, values in fitted.items()}
+        self._networks = {at + 1: _network(fitted, at) for at, better in enumerate(fitted.get("better", ())) if better}
 
     def score(self, heard: Heard) -> Array:
-        if "better" not in self._fitted or not self._fitted["better"][heard.hop - 1]:
-            return self._teachers_margin(heard)
-        values = _features(heard).reshape(-1, _FEATURES)
-        for layer in range(3):
-            weight, bias = (self._fitted[f"{kind}.{layer}"][heard.hop - 1] for kind in ("weights", "biases"))
-            values = (np.maximum(values, 0, out=values) if layer else values) @ weight
-            values += bias
-        return np.asarray(values.reshape(heard.lanes, -1).sum(axis=1))
+        network = self._networks.get(heard.hop)
+        return _evidence(network, _features(heard)) if network else self._teachers_margin(heard)
 
     def _teachers_margin(self, heard: Heard) -> Array:
         threshold = self._teacher.threshold(heard)
         return self._teacher.score(heard) - (0 if threshold is None else threshold)
 
 
+def _network(weights: Mapping[str, Array], index: int) -> Perceptron:
+    return Perceptron(
+        [[(weights[f"weights.{depth}"][index], weights[f"biases.{depth}"][index, 0]) for depth in range(3)]]
+    )
+
+
+def _evidence(network: Perceptron, features: Array) -> Array:
+    return in_order_sum(network(features)[:, 0])
+
+
 def _gap(margins: Array) -> float:
-    """From (pairs, 2) margins, silent and sending."""
-    return float((margins[:, 1] > 0).mean() - (margins[:, 0] > 0).mean())
+    """From (2, pairs) margins, silent and sending."""
+    return float((margins[1] > 0).mean() - (margins[0] > 0).mean())
 
 
 def _features(heard: Heard) -> Array:
-    """(lanes, wardens, features), each of order 1 whatever the powers."""
+    """(wardens, features, lanes), each of order 1 whatever the powers."""
     spread, noise_spread = np.sqrt(heard.variance_h0), heard.samples**-0.5
     signal, first = heard.mean_signal + 1e-6 * spread, heard.previous_hop or heard
     reading_spread = np.sqrt(heard.network.radiometer.variance(np.maximum(heard.energy - 1, 0), np.zeros(1)))
@@ -102,7 +98,8 @@ def _features(heard: Heard) -> Array:
         HopDifference.evidence(heard) if heard.hop > 1 else np.zeros_like(spread),
         (change - _others(change, heard.energy)) / reading_spread,
     )
-    return np.asarray(np.arcsinh(np.stack(features, axis=2).astype(np.float32).clip(-1e4, 1e4)))
+    stacked = np.stack([feature.T for feature in features], axis=1, dtype=np.float32)
+    return np.ascontiguousarray(np.arcsinh(stacked.clip(-1e4, 1e4, out=stacked), out=stacked))
 
 
 def _others(change: Array, energy: Array) -> Array:

@@ -7,6 +7,7 @@ import numpy as np
 
 from netsim.arrays import Array
 from netsim.errors import InputError
+from netsim.numerics.kernel import kernel
 from netsim.scenario import limits
 
 
@@ -46,3 +47,20 @@ def group_sums(groups: Array, values: Array) -> Array:
     """(groups, ...) sums of the (wardens, ...) values over each group."""
     padded = np.concatenate([values, np.zeros_like(values[:1])])
     return np.asarray(sum(padded[column] for column in groups.T))
+
+
+@kernel
+def best_groups(groups: Array, merit: Array) -> Array:
+    """(lanes,) the row of the group with the largest sum of the (wardens, lanes) merit. The first wins a tie."""
+    lanes = merit.shape[1]
+    best, highest, total = np.zeros(lanes, np.int64), np.full(lanes, -np.inf), np.empty(lanes)
+    for row in range(len(groups)):
+        total.fill(0.0)
+        for warden in groups[row]:
+            own = merit[warden]
+            for lane in range(lanes if warden >= 0 else 0):
+                total[lane] += own[lane]
+        for lane in range(lanes):
+            best[lane] = row if total[lane] > highest[lane] else best[lane]
+            highest[lane] = max(total[lane], highest[lane])
+    return best

@@ -9,6 +9,7 @@ from netsim.channel.air import ANY_TIME, Air, sinr
 from netsim.channel.links import Links
 from netsim.network.network import Network
 from netsim.network.plan import Plan
+from netsim.network.route import counted_hops
 
 
 class Pilots(NamedTuple):
@@ -41,12 +42,5 @@ def matched(sinr_per_mw: Array, used: Array) -> Array:
 
 
 def lowest(by_hop: Array, used: Array) -> Array:
-    """Over the hops that are used; that of the first where none is."""
-    return np.asarray(np.where(counted(used), by_hop, np.inf).min(axis=0))
-
-
-def counted(used: Array) -> Array:
-    """The hops that are used; or the first, so that a lane with no route has numbers to compute with."""
-    hops = used.copy()
-    hops[0] = True
-    return hops
+    """Over the hops that count."""
+    return np.asarray(np.where(counted_hops(used), by_hop, np.inf).min(axis=0))

@@ -1,6 +1,6 @@
 """The power at which each hop's senders send: the calculated budget, less any back-off."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,10 +10,18 @@ from netsim.caching import cached_property
 from netsim.channel.links import Links
 from netsim.network.backoff import Backoff, backed_off_mw
 from netsim.network.cover import Cover
+from netsim.network.network import Network
 from netsim.network.pilots import Pilots, lowest, matched
 from netsim.network.plan import Plan
+from netsim.network.route import Routes, counted_hops
 from netsim.network.traits import Traits, traits_of
 from netsim.numerics.units import from_db
+
+
+def sent_at(network: Network, budget_mw: Callable[[], Array], routes: Routes) -> Array:
+    """(hops, lanes) senders use their whole budget, unless the scenario fixes their power."""
+    fixed_dbm = network.scenario.source.power_dbm
+    return budget_mw() if fixed_dbm is None else np.full(routes.used.shape, from_db(fixed_dbm))
 
 
 @dataclass(frozen=True)
@@ -30,8 +38,7 @@ class Powers:
 
     @cached_property
     def sent_mw(self) -> Array:
-        fixed_dbm = self.cover.network.scenario.source.power_dbm
-        return self.budget_mw if fixed_dbm is None else np.full(self.plan.routes.used.shape, from_db(fixed_dbm))
+        return sent_at(self.cover.network, lambda: self.budget_mw, self.plan.routes)
 
     @cached_property
     def budget_mw(self) -> Array:
@@ -49,8 +56,8 @@ class Powers:
         """The budget, lowered by as much as the calculation is when the jamming gives this cover and not the plan's."""
         if cover is self.cover:
             return self.budget_mw
-        real_mw, planned_mw = (self._calculated_mw(each, self._base_cap_mw) for each in (cover, self.cover))
-        return np.asarray(self.budget_mw * np.minimum(real_mw / planned_mw, 1))
+        real_mw = self._calculated_mw(cover, self._base_cap_mw)
+        return np.asarray(self.budget_mw * np.minimum(real_mw / self._base_mw, 1))
 
     @cached_property
     def pilots(self) -> Pilots:
@@ -61,11 +68,15 @@ class Powers:
         return np.asarray(np.minimum(self._matched * lowest(power_mw / self._matched, self.plan.routes.used), power_mw))
 
     def traits(self, is_matched: bool, lanes: Array | None = None) -> Traits:
-        base_mw, used = self._calculated_mw(self.cover, self._base_cap_mw), self.plan.routes.used
-        base_mw = self.matched_mw(base_mw) if is_matched else base_mw
+        base_mw, used = self.matched_mw(self._base_mw) if is_matched else self._base_mw, self.plan.routes.used
         if lanes is None:
             return traits_of(self.cover, used, base_mw)
         return traits_of(self.cover.in_lanes(lanes), used[:, lanes], base_mw[:, lanes])
+
+    @cached_property
+    def _base_mw(self) -> Array:
+        """What a back-off starts from."""
+        return self.calculated_mw if self.cover.network.has_exact_budget else self._calculated_mw(self.cover, np.inf)
 
     @property
     def _base_cap_mw(self) -> float:
@@ -88,6 +99,6 @@ class Powers:
         if not (network.bounds_relative_entropy and network.wardens):
             return np.minimum(cover.limits.power_mw, cap_mw)
         shares = self._matched if network.scenario.source.power_dbm is None else np.ones(used.shape)
-        signal = cover.sender_gains * (shares * (used | ~used[:1]))[:, None, None]
+        signal = cover.sender_gains * (shares * counted_hops(used))[:, None, None]
         scale = network.relative_entropy.highest_scale(cover.jamming, signal, network.scenario.window_slots)
         return np.asarray(shares * np.minimum(scale, cap_mw))

@@ -13,6 +13,11 @@ from netsim.network.network import Network
 NO_RELAY, NO_ROUTE = -1, -2
 
 
+def counted_hops(used: Array) -> Array:
+    """The hops that are used; all of them in a lane with no route, so that it has numbers to compute with."""
+    return used | ~used[:1]
+
+
 @dataclass(frozen=True)
 class Route:
     """A route with fewer relays than the slot has room for leaves its last hops unused.

@@ -12,6 +12,7 @@ from netsim.channel.links import Links
 from netsim.network.cover import Cover
 from netsim.network.pilots import Pilots, matched
 from netsim.network.plan import Plan
+from netsim.network.route import counted_hops
 from netsim.numerics.kernel import kernel
 
 _APART = 0.01  # Of a flow's signal at its binding wardens.
@@ -38,7 +39,7 @@ def _alone_under_kl_mw(plan: Plan, cover: Cover, links: Links) -> Array:
     network, used, alone_mw = cover.network, plan.routes.used_by_flow, []
     shares = matched(Pilots.of(plan, network, links).signal, used)
     for flow in range(used.shape[1]):
-        signal = cover.sender_gains[:, flow] * (shares[:, flow] * (used[:, flow] | ~used[:1, flow]))[:, None]
+        signal = cover.sender_gains[:, flow] * (shares[:, flow] * counted_hops(used[:, flow]))[:, None]
         scale = network.relative_entropy.highest_scale(cover.jamming, signal[:, None], network.scenario.window_slots)
         alone_mw.append(shares[:, flow] * np.minimum(scale, network.sender_cap_mw))
     return np.stack(alone_mw, axis=1)

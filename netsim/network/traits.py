@@ -8,6 +8,7 @@ from netsim.arrays import Array
 from netsim.detection.fitted_kernels import jamming_moments
 from netsim.network.cover import Cover
 from netsim.network.plan import once_each
+from netsim.network.route import counted_hops
 from netsim.numerics.units import to_db
 
 _SPAN_DB = 10.0  # A hop that is quieter than another by more makes no further difference.
@@ -24,7 +25,7 @@ def traits_of(cover: Cover, used: Array, base_mw: Array) -> Traits:
 
     They differ in what the wardens would know or cancel, and so in the variance that is left to hide the signal.
     """
-    model, counted = cover.network.energy_model, used | ~used[:1]
+    model, counted = cover.network.energy_model, counted_hops(used)
     signal = cover.sender_gain * (base_mw * counted)[:, None]
     by_flow = cover.sender_gains * (base_mw * counted)[:, None, None]
     safe_db = -to_db(cover.network.relative_entropy.scale_for_energies(by_flow, 1))

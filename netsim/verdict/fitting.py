@@ -50,10 +50,7 @@ class _Fit:
         common = draw_by_share(PLANS * np.maximum(shares[1], pool.plans.used[0] / len(sending)), seed)
         centres, distance_db = _centres(traits.features_db[:, sending], traits.features_db[:, common])
         # Rare kinds of plan have a centre of their own, and are heard as often as it takes to fit one.
-        near = [
-            np.resize(np.argsort(row, kind="stable")[: (row <= row.min() + 3).sum()], _PLANS_A_CENTRE)
-            for row in distance_db
-        ]
+        near = [np.resize(_nearest(row), _PLANS_A_CENTRE) for row in distance_db]
         self._chosen = np.concatenate([common, sending[np.concatenate(near)]])
         start_db = 0.0 if least_db else float(np.median(safe_db(traits, opponent.known_slots))) / 2
         self._backoff = _level(
@@ -112,6 +109,14 @@ def _level(
         least_db=least_db,
         window_slots=opponent.known_slots,
     )
+
+
+def _nearest(distance_db: Array) -> Array:
+    """The few plans nearest to a centre, in order; none that is over 3 dB further than the first."""
+    count = min(_PLANS_A_CENTRE, len(distance_db))
+    reach_db = min(np.partition(distance_db, count - 1)[count - 1], distance_db.min() + 3)
+    near = np.flatnonzero(distance_db <= reach_db)
+    return near[np.argsort(distance_db[near], kind="stable")]
 
 
 def _centres(features_db: Array, common_db: Array) -> tuple[Array, Array]:

@@ -1,7 +1,7 @@
 """Plans that were taken from a run, and can be heard again at other powers and under fresh fading."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,6 +18,7 @@ from netsim.network.cover import Cover
 from netsim.network.network import Network
 from netsim.network.pilots import Pilots
 from netsim.network.plan import Jamming, Plan
+from netsim.network.powers import sent_at
 from netsim.network.route import Route, Routes
 from netsim.network.traits import Traits
 from netsim.numerics.keyed import Draws
@@ -48,6 +49,7 @@ class Plans:
     seed: int
     plan: Plan
     facts: _Facts
+    _latest_budget_mw: dict[tuple[Backoff, ...], Array] = field(default_factory=dict)
 
     @classmethod
     def of(cls, record: SlotRecord, lanes: Array) -> "Plans":
@@ -105,13 +107,15 @@ class Plans:
         return self.facts.traits[matched]
 
     def budget_mw(self, backoffs: Sequence[Backoff]) -> Array:
-        return (
-            backed_off_mw(backoffs, self.traits, self.network.sender_cap_mw) if backoffs else self.facts.calculated_mw
-        )
+        if not backoffs:
+            return self.facts.calculated_mw
+        if (key := tuple(backoffs)) not in self._latest_budget_mw:
+            self._latest_budget_mw.clear()
+            self._latest_budget_mw[key] = backed_off_mw(backoffs, self.traits, self.network.sender_cap_mw)
+        return self._latest_budget_mw[key]
 
     def sent_mw(self, backoffs: Sequence[Backoff]) -> Array:
-        fixed_dbm = self.network.scenario.source.power_dbm
-        return self.budget_mw(backoffs) if fixed_dbm is None else np.full(self.used.shape, from_db(fixed_dbm))
+        return sent_at(self.network, lambda: self.budget_mw(backoffs), self.plan.routes)
 
     def exposed(self, backoffs: Sequence[Backoff]) -> Array:
         above = self.sent_mw(backoffs) > self.budget_mw(backoffs) * self.facts.true_share

@@ -36,9 +36,9 @@ class FusionCentre:
             chosen = strategy.choose_group(Outlook(self.everyone(hop), *told))
         if chosen is None:
             return Heard(self._default_group(hop), *told)
-        warden = _checked_group(chosen, self._network, power_mw.shape[1], strategy)
-        if hop not in self._chosen or not np.array_equal(self._chosen[hop], warden):
-            self._chosen[hop], self._groups[hop, "chosen"] = warden, self._group(warden, self._engaged(hop, warden))
+        if hop not in self._chosen or not np.array_equal(self._chosen[hop], chosen):
+            warden = _checked_group(chosen, self._network, power_mw.shape[1], strategy)
+            self._chosen[hop], self._groups[hop, "chosen"] = warden.T, self._group(warden, self._engaged(hop, warden))
         return Heard(self._groups[hop, "chosen"], *told)
 
     def everyone(self, hop: int) -> Group:
@@ -66,9 +66,11 @@ def _checked_group(chosen: object, network: Network, lanes: int, strategy: Warde
     warden = np.asarray(chosen)
     allowed = warden.dtype.kind in "iu" and warden.ndim == 2 and len(warden) == lanes and warden.size > 0
     if allowed and ((warden >= -1) & (warden < network.wardens)).all():
-        row = warden[:, 0]
+        row = warden[:, 0].astype(np.int64)
         for column in warden.T[1:]:
-            row = np.where((row >= 0) & (column >= 0), network.larger_groups[row, column], row)
+            row = np.where(
+                (row >= 0) & (column >= 0), network.larger_groups.take(row * network.wardens + column, mode="clip"), row
+            )
         if (row >= 0).all():
             return np.array(warden.T, np.int64, order="C")
     raise PartError(

@@ -1,5 +1,7 @@
 """The wardens that listen together in each lane, and what they expect to hear."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from netsim.arrays import Array
@@ -10,6 +12,18 @@ from netsim.channel.symbols import SharedSymbols
 from netsim.network.cover import Cover
 from netsim.network.plan import Plan
 from netsim.numerics.picking import pick_columns
+
+
+def _once_for_each_cover(method: Callable[["Group", int], Array]) -> Callable[["Group", int], Array]:
+    """Hops with the same jamming share the value, and so do all hearings of the slot."""
+
+    def kept(group: "Group", hop: int) -> Array:
+        key = method, id(group.cover.jamming[hop - 1])
+        if key not in group._by_cover:
+            group._by_cover[key] = method(group, hop)
+        return group._by_cover[key]
+
+    return kept
 
 
 class Group:
@@ -29,8 +43,8 @@ class Group:
         self.warden: Array = warden if self.present is None else warden * present
         self.engaged: Array = engaged if self.present is None else engaged & present
         self._radiometers: dict[int, Radiometers] = {}
-        self.thresholds: dict[tuple[int, bytes], tuple[Array, Array]] = {}  # With the powers that they are for.
-        self._mean_jamming: dict[int, Array] = {}
+        self._thresholds: dict[tuple[int, bytes], tuple[Array, Array]] = {}  # With the powers that they are for.
+        self._by_cover: dict[tuple[object, int], Array] = {}
 
     def radiometers(self, hop: int) -> Radiometers:
         if hop not in self._radiometers:
@@ -38,17 +52,38 @@ class Group:
             self._radiometers[hop] = Radiometers(self.links, hop, self.warden, self.symbols, same_gains)
         return self._radiometers[hop]
 
+    @_once_for_each_cover
     def mean_jamming(self, hop: int) -> Array:
         """With a row for each who gives cover, at the top of the range of any redraw."""
-        jamming = self.cover.jamming[hop - 1]
-        if id(jamming) not in self._mean_jamming:
-            self._mean_jamming[id(jamming)] = pick_columns(jamming, self.warden)
-        return self._mean_jamming[id(jamming)]
+        return pick_columns(self.cover.jamming[hop - 1], self.warden)
 
+    @_once_for_each_cover
     def faded_jamming(self, hop: int) -> Array:
         """The same after fading."""
         parts = filter(None, (self.plan.steady, self.plan.jamming[hop - 1]))
-        return np.concatenate([part.power_mw[:, None] * self.radiometers(hop).gain(part.node) for part in parts])
+        faded = [part.power_mw[:, None] * self.radiometers(hop).gain(part.node) for part in parts]
+        return faded[0] if len(faded) == 1 else np.concatenate(faded)
+
+    @_once_for_each_cover
+    def silent_mean(self, hop: int) -> Array:
+        return self.cover.network.energy_model.mean(self.mean_jamming(hop))
+
+    @_once_for_each_cover
+    def silent_variance(self, hop: int) -> Array:
+        return self.cover.network.energy_model.variance(self.mean_jamming(hop))
+
+    def best_threshold(self, hop: int, power_mw: Array, signal: Array, members: Array) -> Array:
+        """On the members' summed energy. A probe hears each plan many times, silent and sending, and finds it once."""
+        budget, copies = self.cover.network.budget, self.cover.copies
+        if not copies:
+            return budget.threshold(self.mean_jamming(hop), signal, members)
+        key = hop, members.tobytes()
+        if key not in self._thresholds or self._thresholds[key][0] is not power_mw:
+            alike = all((each[:, ::copies].repeat(copies, axis=1) == each).all() for each in (members, self.warden))
+            step = copies if alike else 1
+            distinct = (np.ascontiguousarray(each[..., ::step]) for each in (self.mean_jamming(hop), signal, members))
+            self._thresholds[key] = power_mw, budget.threshold(*distinct).repeat(step)
+        return self._thresholds[key][1]
 
     def mean_signal(self, hop: int, power_mw: Array) -> Array:
         """With a row for each flow, from the (hops, lanes) powers."""

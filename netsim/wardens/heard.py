@@ -8,7 +8,7 @@ import numpy as np
 from netsim.arrays import Array, frozen, in_order_sum, lanes_first
 from netsim.caching import cached_property
 from netsim.channel.air import Audible
-from netsim.detection.groups import group_sums
+from netsim.detection.groups import best_groups
 from netsim.detection.likelihood import unknown_fading_llr
 from netsim.errors import PartError
 from netsim.network.lane_view import LaneView, LogEntry
@@ -114,15 +114,15 @@ class Outlook(LaneView):
         signal, present = self._group.mean_signal(self.hop, self._power_mw), self._group.present
         return signal if present is None else signal * present
 
-    @cached_property
+    @property
     def mean_energy_h0(self) -> Array:
         """Mean energy when the sender is silent."""
-        return self._shown(self.network.energy_model.mean(self._group.mean_jamming(self.hop)), 1)
+        return self._shown(self._group.silent_mean(self.hop), 1)
 
-    @cached_property
+    @property
     def variance_h0(self) -> Array:
         """Variance of the energy when the sender is silent."""
-        return self._shown(self.network.energy_model.variance(self._group.mean_jamming(self.hop)), 1 / self.samples)
+        return self._shown(self._group.silent_variance(self.hop), 1 / self.samples)
 
     @cached_property
     def faded_jamming(self) -> Array:
@@ -157,32 +157,16 @@ class Outlook(LaneView):
     def best_sum_threshold(self, members: Array) -> Array:
         """(lanes,) the best threshold on the summed energy of the columns where `members` is true."""
         chosen = np.ascontiguousarray(members.T, bool)
-        if not (copies := self._group.cover.copies):
-            return self.network.budget.threshold(self._group.mean_jamming(self.hop), self._signal_by_flow, chosen)
-        # A probe hears each plan many times, silent and sending.
-        kept = self._group.thresholds.get(key := (self.hop, chosen.tobytes()))
-        if kept is None or kept[0] is not self._power_mw:
-            step = (
-                copies
-                if all(
-                    (each[:, ::copies].repeat(copies, axis=1) == each).all() for each in (chosen, self._group.warden)
-                )
-                else 1
-            )
-            given = (
-                np.ascontiguousarray(each[..., ::step])
-                for each in (self._group.mean_jamming(self.hop), self._signal_by_flow, chosen)
-            )
-            kept = self._group.thresholds[key] = (
-                self._power_mw,
-                frozen(self.network.budget.threshold(*given).repeat(step)),
-            )
-        return kept[1]
+        return frozen(self._group.best_threshold(self.hop, self._power_mw, self._signal_by_flow, chosen))
 
     def best_group(self, merit: Array) -> Array:
         """In `choose_group`: the group that may collude and has the largest sum of (lanes, wardens) merit."""
-        groups = self.network.groups
-        return np.asarray(groups[group_sums(groups, merit.T).argmax(axis=0)])
+        groups, by_warden = self.network.groups, np.ascontiguousarray(np.transpose(merit), float)
+        if by_warden.shape != (self.network.wardens, self.lanes):
+            raise PartError(
+                f"best_group needs a merit of shape {self.lanes, self.network.wardens}: one for every warden."
+            )
+        return groups.T.take(best_groups(groups, by_warden), axis=1).T
 
     def _by_jammer(self, at_top_power: Array) -> Array:
         return self._shown(self.network.energy_model.at_mean(at_top_power), 0).transpose(0, 2, 1)

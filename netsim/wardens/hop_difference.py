@@ -34,8 +34,10 @@ class HopDifference(EqualGain):
         difference = (heard.energy - predicted) / spread
         # Silent, the difference is normal. Sending adds one exponential to it and takes another away.
         up, down = (np.maximum(signal / spread, 1e-9) for signal in (heard.mean_signal, scale * before.mean_signal))
-        either = np.logaddexp(_log_mills_ratio(1 / up - difference), _log_mills_ratio(1 / down + difference))
-        return np.asarray(either - np.log(up + down))
+        rises, falls = _log_mills_ratio(1 / up - difference), _log_mills_ratio(1 / down + difference)
+        # np.logaddexp is five times slower.
+        lesser = np.exp(-np.minimum(np.abs(rises - falls), 50))
+        return np.asarray(np.maximum(rises, falls) + np.log((1 + lesser) / (up + down)))
 
     def threshold(self, heard: Heard) -> Array | None:
         if heard.hop == 1:
@@ -73,14 +75,9 @@ def _variance(outlook: Outlook, jamming: Array, scale: Array | float) -> Array:
         shares = each / np.maximum(each.sum(axis=2, keepdims=True), 1e-100)
         redrawn = jamming**2 * (np.square(shares) @ outlook.redraw_variance)
     now = network.radiometer.variance(jamming, redrawn)
-    return np.asarray(
-        now
-        + (
-            now
-            if isinstance(scale, float)
-            else scale**2 * network.radiometer.variance(jamming / scale, redrawn / scale**2)
-        )
-    )
+    if isinstance(scale, float):
+        return 2 * now
+    return np.asarray(now + scale**2 * network.radiometer.variance(jamming / scale, redrawn / scale**2))
 
 
 def _log_mills_ratio(x: Array) -> Array:

@@ -34,8 +34,9 @@ class Vote(OwnZeroThreshold):
         columns, present = heard.energy.shape[1], heard.warden >= 0
         alone = (np.broadcast_to(row, present.shape) for row in np.eye(columns, dtype=bool))
         thresholds = np.stack([heard.best_sum_threshold(members) for members in alone])
-        margin = np.where(present.T, (heard.energy.T - thresholds) / np.sqrt(heard.variance_h0.T), -np.inf)
-        voters = present.T.sum(axis=0)
+        margin, voters = (heard.energy.T - thresholds) / np.sqrt(heard.variance_h0.T), np.array([columns])
+        if not present.all():
+            margin, voters = np.where(present.T, margin, -np.inf), present.T.sum(axis=0)
         k = {"or": 1, "and": voters, "majority": voters // 2 + 1}[self.k] if isinstance(self.k, str) else self.k
         rising = np.sort(margin, axis=0) if columns != 2 else np.stack([np.minimum(*margin), np.maximum(*margin)])
         return pick(rising, columns - np.minimum(k, voters))

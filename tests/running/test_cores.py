@@ -1,6 +1,7 @@
 """Threads and reading ahead are only for speed: each must give what the plain engine gives."""
 
 import threading
+import time
 
 import numpy as np
 import pytest
@@ -8,7 +9,10 @@ import pytest
 import netsim
 from netsim import interrupts, threads
 from netsim.engine.setup import Setup
+from netsim.running import workers
 from netsim.running.ahead import ReadAhead
+from netsim.running.packing import unpack_and_run
+from netsim.verdict import probe
 from netsim.verdict.designer import Designer
 
 MOVING = {"motion.relays": {"kind": "random-waypoint", "area": [[0, 100], [-50, 50]], "speed_m_s": 9e3}}
@@ -59,16 +63,45 @@ def test_a_trace_from_threads_holds_the_same_rows(three_cores, tmp_path):
         assert first.equals(second), table
 
 
-def test_an_audit_on_threads_gives_what_one_core_gives(three_cores, quick_probes):
+@pytest.fixture
+def sent_away(monkeypatch):
+    """The places of the tasks that went to processes. Their copies run here, where the probes are shrunk."""
+    places = []
+
+    def on_processes(_, tasks):
+        for place, task in tasks:
+            places.append(place)
+            yield place, unpack_and_run(task)
+
+    monkeypatch.setattr(workers.Workers, "_on_processes", on_processes)
+    return places
+
+
+def test_an_audit_on_processes_gives_what_one_core_gives_and_repeats_no_probe(
+    three_cores, sent_away, quick_probes, monkeypatch
+):
+    assessed, assess = [], probe.assess
+    monkeypatch.setattr(probe, "assess", lambda *all: (assessed.append((all[0].name, all[2])), assess(*all))[1])
+
     def audited(jobs):
-        found = netsim.audit(
-            "paper", ["egc", "vote", "hop-difference"], policy="rrs", replications=40, slots=5, jobs=jobs
-        )
+        assessed.clear()
+        wardens = ["egc", "vote", "selection", "hop-difference"]
+        found = netsim.audit("paper", wardens, policy="rrs", replications=40, slots=5, jobs=jobs)
+        assert len(assessed) == len(set(assessed)) > 4
         return [each.to_dict() for each in found]
 
     one = audited(1)
-    assert three_cores == {"MainThread"}
-    assert audited(None) == one and len(three_cores) > 2
+    assert not sent_away
+    assert audited(None) == one and len(sent_away) == 4 + 3
+
+
+@pytest.mark.parametrize(("is_ours", "left_s", "moves"), [(True, 0, True), (True, 1e9, False), (False, 0, False)])
+def test_long_work_of_ours_moves_from_threads_to_processes(three_cores, sent_away, monkeypatch, is_ours, left_s, moves):
+    monkeypatch.setattr(workers, "_THREADS_S", 0.01)
+    monkeypatch.setattr(workers, "_WORTH_PROCESSES_S", left_s)
+    tasks = [lambda away, number=number: lambda: (time.sleep(0.02), number)[1] for number in range(8)]
+    assert sorted(workers.Workers().for_work(is_ours).values(tasks)) == [(number, number) for number in range(8)]
+    assert bool(sent_away) == moves and 0 not in sent_away
 
 
 def test_a_probe_stops_once_its_thread_is_cancelled(quick_probes):

@@ -20,7 +20,8 @@ TRIED, KEPT, CHILDREN, GENERATIONS = 300, 8, 8, 12
 
 def error_db(budget, logs, senders):
     """`logs` is (jammers + senders, wardens, problems): log10 of the jamming over the noise's spread, then of the gains."""
-    jamming, gain = 10 ** logs[:-senders] / budget.model.radiometer.samples**0.5, 10 ** logs[-senders:]
+    jamming = 10 ** logs[:-senders] / budget.model.radiometer.samples**0.5
+    gain = 10 ** logs[-senders:]
     exact = highest_power(GroupSum(budget.model, jamming, gain, gain[0] > 0), budget.epsilon)
     return to_db(budget.limits(jamming, np.stack([gain, gain])).power_mw[0] / exact)
 

@@ -47,7 +47,8 @@ def times():
     timing.header("Policy", "Slots", "Messages of 1,000 (s)", "Of 1, against `likelihood` (s)", "Ratio")
     for policy, replications in (("rrs", 1), ("rrs", 100), ("rlrs", 100)):
         size = {"policy": policy, "replications": replications, "slots": 1000}
-        long, short = runner({"source.message_slots": 1000}, **size), runner({}, warden="likelihood", **size)
+        long = runner({"source.message_slots": 1000}, **size)
+        short = runner({}, warden="likelihood", **size)
         timing.row(f"`{policy}`", f"{replications * 1000:,}", *(f"{each:.1f}" for each in cost_ratio(long, short, 3)))
 
     timing.header("`coherent` on Gaussian signals, with its design made", "Share of `egc`'s speed")

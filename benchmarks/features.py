@@ -19,7 +19,9 @@ from netsim.running.split import measure
 from netsim.running.workers import Workers
 from netsim.verdict.designer import designed
 
-PAPER, REPLICATIONS, ENOUGH_S = netsim.load("paper").with_changes({"policy": "rrs"}), 2000, 0.04
+PAPER = netsim.load("paper").with_changes({"policy": "rrs"})
+REPLICATIONS = 2000
+ENOUGH_S = 0.04
 WALK = {"kind": "random-waypoint", "area": [[-20, 120], [-100, 100]], "speed_m_s": 1.5}
 POISSON = {"kind": "poisson", "rate_hz": 100, "message_bits": 50}
 CALCULATED = {

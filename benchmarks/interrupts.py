@@ -79,7 +79,8 @@ def attempt(line, after_s):
         assert process.returncode == 0, errors
         return None
     except subprocess.TimeoutExpired:
-        children, number = psutil.Process(process.pid).children(True), random.choice([signal.SIGINT, signal.SIGTERM])
+        children = psutil.Process(process.pid).children(True)
+        number = random.choice([signal.SIGINT, signal.SIGTERM])
         random.choice([os.kill, os.killpg])(process.pid, number)
         sent = time.perf_counter()
         errors = process.communicate()[1]

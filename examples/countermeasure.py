@@ -13,7 +13,8 @@ for waveform in ("constant-envelope", "gaussian"):
     for range_db in (0, 10):
         variant = scenario.with_changes({"radio.waveform": waveform, "jamming.redraw_range_db": range_db})
         for result in netsim.audit(variant, ["hop-difference", "informed"]):
-            error, after = min(hop.detection_error for hop in result.design.probe), result.backed_off
+            error = min(hop.detection_error for hop in result.design.probe)
+            after = result.backed_off
             print(
                 waveform,
                 range_db,

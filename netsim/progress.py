@@ -29,7 +29,8 @@ class _State:
 @contextmanager
 def progress_bar(label: str, total: float, wanted: bool) -> Iterator[Callable[..., None]]:
     """Yield `advance(amount, label=None)`. On a terminal the bar goes to standard error."""
-    state, shell = _State(label, total), getattr(sys.modules.get("IPython"), "get_ipython", lambda: None)()
+    state = _State(label, total)
+    shell = getattr(sys.modules.get("IPython"), "get_ipython", lambda: None)()
     in_notebook = hasattr(shell, "kernel")
     if not (wanted and (in_notebook or (sys.stderr and sys.stderr.isatty())) and _showing.acquire(blocking=False)):
         yield state.advance

@@ -58,11 +58,9 @@ def _html(part: RenderableType) -> str:
             + "</tr>"
         )
 
-    headers, rows = (
-        [column.header for column in part.columns],
-        zip(*(column.cells for column in part.columns), strict=True),
-    )
-    head = f"<thead>{row('th', headers)}</thead>" * any(map(str, headers))
+    headers = [column.header for column in part.columns]
+    rows = zip(*(column.cells for column in part.columns), strict=True)
+    head = f"<thead>{row('th', headers)}</thead>" if any(map(str, headers)) else ""
     return f"<table>{head}<tbody>{''.join(row('td', cells) for cells in rows)}</tbody></table>"
 
 

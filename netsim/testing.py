@@ -60,7 +60,8 @@ def _check_conduct(setup: Setup, part: Any, values: Callable[[SlotRecord], Array
     def differs(lanes: int | None) -> bool:
         return not np.allclose(in_order, _collect(setup, values, _REPLICATIONS, lanes), rtol=1e-3, atol=1e-6)
 
-    name, in_order = type(part).__name__, _collect(setup, values, _REPLICATIONS, _REPLICATIONS)
+    name = type(part).__name__
+    in_order = _collect(setup, values, _REPLICATIONS, _REPLICATIONS)
     if differs(_REPLICATIONS):
         raise PartError(f"{name} gives other values on the same slots. Draw with .random(), and keep state on self.")
     if differs(1):

@@ -37,7 +37,8 @@ class CorrelatedStream(Stream):
         left, right = self._independent(start), self._independent(start + np.uint32(span))
         while span > 1:
             span //= 2
-            near, middle = self.correlation**span, (slot & ~np.uint32(2 * span - 1)) | np.uint32(span)
+            near = self.correlation**span
+            middle = (slot & ~np.uint32(2 * span - 1)) | np.uint32(span)
             weights = near / (1 + near**2), math.sqrt((1 - near**2) / (1 + near**2))
             for ends in zip(left, right, self._independent(middle), strict=True):
                 low, high, fresh = (values.reshape(-1, len(slot)) for values in ends)

@@ -87,10 +87,8 @@ def _from_text(text: str, column: int | str | None) -> tuple[Array, str]:
         for number, cells in rows.items()
         if number < first
     ]
-    header, below = (
-        next((cells for cells in reversed(above) if len(cells) >= width), None),
-        [n for n in data if n >= first],
-    )
+    header = next((cells for cells in reversed(above) if len(cells) >= width), None)
+    below = [n for n in data if n >= first]
     if header is None and all(re.fullmatch(r"[+-]?\d+,\d+", data[number]) for number in below):
         raise InputError(
             f"line {first}: the comma in {lines[first]!r} could mark decimals or columns. Write decimals with a point."

@@ -71,7 +71,8 @@ class Layout:
     def _between(self, a: Node, b: Node, further_m: float = 0.0) -> Array:
         channel = self.channel
         first, second, shape = as_rows(a, b, self.lanes)
-        ends, shadowing_db = Ends(self.positions, first, second, further_m), channel.scenario.channel.shadowing_db
+        ends = Ends(self.positions, first, second, further_m)
+        shadowing_db = channel.scenario.channel.shadowing_db
         gain = channel.path_loss.each(a, b, lambda law: law.gain(ends).reshape(shape))
         excess = None
         if shadowing_db:
@@ -94,7 +95,9 @@ class _Repeated(Layout):
 
     def __init__(self, original: Layout, lanes: Array) -> None:
         self.channel, self.lanes, self.memo, self._tables = original.channel, len(lanes), {}, {}
-        self._original, self._lanes, self.draws = original, lanes, original.draws.in_lanes(lanes)
+        self._original = original
+        self._lanes = lanes
+        self.draws = original.draws.in_lanes(lanes)
         table, columns = original._warden_table
         self._warden_table = table, columns[lanes]
 

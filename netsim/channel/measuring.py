@@ -57,7 +57,8 @@ class Radiometers:
     def energy_of_symbols(self, amplitudes: Array) -> Array:
         """(listeners, lanes), from amplitudes as `SharedSymbols.energy` takes them."""
         assert self.symbols is not None
-        energy, radiometer = pick(self.symbols.energy(self.hop, amplitudes), self.warden), self.links.channel.radiometer
+        energy = pick(self.symbols.energy(self.hop, amplitudes), self.warden)
+        radiometer = self.links.channel.radiometer
         return (
             radiometer.with_impulses(energy, self.links.warden_noise(self._node), self._random)
             if radiometer.impulses

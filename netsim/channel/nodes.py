@@ -26,7 +26,8 @@ class Nodes:
 
     def __init__(self, scenario: Scenario, graph: nx.Graph) -> None:
         self.scenario, self.graph = scenario, graph
-        jamming, by_kind = scenario.jamming, {kind: nodes_of_kind(graph, kind) for kind in KINDS}
+        jamming = scenario.jamming
+        by_kind = {kind: nodes_of_kind(graph, kind) for kind in KINDS}
         helps = {"relay": True, "jammer": True, "source": jamming.by_source, "destination": jamming.full_duplex}
         order = sorted(KINDS, key=lambda kind: not helps.get(kind))
         self.names = [name for kind in order for name in by_kind[kind]]

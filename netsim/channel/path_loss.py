@@ -149,7 +149,9 @@ def check_path_loss(law: PathLoss) -> None:
     if np.ptp(gain) and 0.7 < gain.min() <= gain.max() <= 1:
         raise PartError(f"{name} gives next to no loss at any distance. Return a loss in dB, not a linear gain.")
     moved = positions.copy()
-    moved[0, :2], moved[1, 0], moved[1, 1] = 0, np.hypot(*(positions[1, :2] - positions[0, :2])), 0
+    moved[0, :2] = 0
+    moved[1, 0] = np.hypot(*(positions[1, :2] - positions[0, :2]))
+    moved[1, 1] = 0
     rises = (law.gain(Ends(positions, first, second, 1.0)) <= gain * (1 + 1e-9)).all()
     if law.is_radial and not (rises and np.allclose(gain, law.gain(Ends(moved, first, second)), 1e-6, 0)):
         raise PartError(

@@ -26,7 +26,7 @@ def why_no_samples(scenario: Scenario) -> str:
     """Empty if the wardens' samples are Gaussian, as their covariance is drawn here."""
     if scenario.waveform != "gaussian":
         return 'need Gaussian signals. Set radio.waveform = "gaussian"'
-    return "need Gaussian noise. Set channel.impulse_share = 0" * bool(scenario.channel.impulse_share)
+    return "need Gaussian noise. Set channel.impulse_share = 0" if scenario.channel.impulse_share else ""
 
 
 def samples_with(covariance: Array, count: int, random: Callable[[Array, slice], Stream]) -> Array:
@@ -55,7 +55,8 @@ class SharedSymbols:
 
     def __init__(self, links: Links) -> None:
         channel = links.channel
-        self._links, self._wardens = links, np.arange(channel.wardens)[:, None].repeat(links.layout.lanes, axis=1)
+        self._links = links
+        self._wardens = np.arange(channel.wardens)[:, None].repeat(links.layout.lanes, axis=1)
         self._nodes = np.arange(channel.first_warden, len(channel.names))[:, None]
         self._amplitudes: dict[int, tuple[Array, Node]] = {}
         self._triangles: dict[int, tuple[Array, Array, Array]] = {}
@@ -63,7 +64,8 @@ class SharedSymbols:
     def amplitude(self, node: Node) -> Array:
         """(2, rows, wardens, lanes) in-phase and quadrature gains, over the noise, from a transmission's nodes."""
         if (key := identity(node)) not in self._amplitudes:
-            links, rows = self._links, node if isinstance(node, int) else node.reshape(-1, node.shape[-1])
+            links = self._links
+            rows = node if isinstance(node, int) else node.reshape(-1, node.shape[-1])
             each = rows if isinstance(rows, int) else rows[:, None]
             size = np.sqrt(links.layout.mean_gain_to_wardens(rows, self._wardens) * links.fade(each, self._nodes))
             angle = links.phase(each, self._nodes)
@@ -77,10 +79,8 @@ class SharedSymbols:
 
     def covariance(self, hop: int, amplitudes: Array, warden: Array) -> Array:
         """(lanes, listeners, listeners) the sample covariance of the (listeners, lanes) wardens."""
-        root, samples = (
-            np.zeros((len(self._wardens), *self._wardens.shape), complex),
-            self._links.channel.radiometer.samples,
-        )
+        root = np.zeros((len(self._wardens), *self._wardens.shape), complex)
+        samples = self._links.channel.radiometer.samples
         _energies(amplitudes, self._noise, *self._triangle(hop), samples, root)
         return _gram(root, warden, samples)
 

@@ -175,7 +175,9 @@ class ExactBudget(Budget):
         member = self.groups >= 0
         variance = self.model.variance(jamming)
         together = in_order_sum(gains.swapaxes(0, 1))
-        power, group, alone = np.empty((len(gains), gains.shape[-1])), [], np.sqrt(variance) / together
+        power = np.empty((len(gains), gains.shape[-1]))
+        group = []
+        alone = np.sqrt(variance) / together
         sigma = np.sqrt(group_sums(self.groups, variance))
         sure_sigma = np.sqrt(group_sums(self.groups, self.model.log_concave_variance(jamming)))
         lanes = np.arange(gains.shape[-1])

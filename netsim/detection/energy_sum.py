@@ -176,7 +176,9 @@ class GroupSum:
     def log_transforms(self, rows: Array, s: Array, power: Array) -> tuple[Array, Array]:
         samples, log_laplace = self.model.radiometer.samples, self.model.fading.log_laplace
         silent = -samples * self.size[rows, None] * complex_log1p(s / samples)
-        z, jamming, signal = s / (1 + s / samples), self.jamming[..., rows], power * self._by_sender[..., rows]
+        z = s / (1 + s / samples)
+        jamming = self.jamming[..., rows]
+        signal = power * self._by_sender[..., rows]
         scales, weights = self.model.envelopes
         if len(scales) > 1 and not self.model.fading.cumulants[0]:  # Each energy is a gamma variate.
             quiet = 1 + jamming.sum(0)

@@ -81,7 +81,9 @@ def highest_power(law: SumLaw, epsilon: float) -> Array:
     power: Array = 2 * epsilon / (1 - epsilon) * law.sigma / law.gain
     window = _first_window(law, power)
     # The secant method on logit(gap) against log(power), which is nearly a line of slope 1.
-    last_miss, last_step, slope = np.zeros_like(power), np.zeros_like(power), np.ones_like(power)
+    last_miss = np.zeros_like(power)
+    last_step = np.zeros_like(power)
+    slope = np.ones_like(power)
     for rows in _chunks(len(power)):
         for _ in range(_MOST_PASSES):
             gap, _, settled = _find_peak(law, rows, window, power)

@@ -38,12 +38,10 @@ def group_deflections(signal: Array, covariance: Array, groups: Array) -> Array:
 def normal_terms(values: Array, covariance: Array) -> tuple[Array, Array]:
     """x' K^-1 x and ln det K, for (lanes, n) values and their (lanes, n, n) covariance."""
     lanes, size = values.shape
-    quadratic, log_determinant, matrix, vectors = (
-        np.zeros(lanes),
-        np.empty(lanes),
-        np.empty((size, size)),
-        np.empty((size, 1)),
-    )
+    quadratic = np.zeros(lanes)
+    log_determinant = np.empty(lanes)
+    matrix = np.empty((size, size))
+    vectors = np.empty((size, 1))
     for lane in range(lanes):
         for a in range(size):
             vectors[a, 0] = values[lane, a]

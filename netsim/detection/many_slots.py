@@ -34,10 +34,12 @@ def _shortfall(model: EnergyModel, jamming: Array, signal: Array) -> Array:
     """(lanes, frequencies) 1 - M(t) for one warden. The densities are read off nested windows."""
     (jamming, signal), problem = distinct_lanes(jamming, signal)
     law = GroupSum(model, jamming[:, None], signal[:, None], np.ones((1, signal.shape[1]), bool))
-    shortest, reach = shortest_window(law), law.mean - law.lowest + _REACH_SIGMAS * (law.sigma + law.gain)
+    shortest = shortest_window(law)
+    reach = law.mean - law.lowest + _REACH_SIGMAS * (law.sigma + law.gain)
     windows = 1 + np.ceil(np.log(reach / shortest) / np.log(WINDOW_RATIO)).clip(0, _MOST_WINDOWS).astype(np.int64)
     rows, level = np.nonzero(np.arange(windows.max()) < windows[:, None])
-    window, total = shortest[rows] * WINDOW_RATIO**level, np.zeros((signal.shape[1], len(_FREQUENCIES)), complex)
+    window = shortest[rows] * WINDOW_RATIO**level
+    total = np.zeros((signal.shape[1], len(_FREQUENCIES)), complex)
     # Every second grid point is a node, and stands for the part of its cell that no shorter window has covered.
     point = np.arange(2, GRID_POINTS + 1, 2)
     covered = np.where(level > 0, (GRID_POINTS + 1) / WINDOW_RATIO, 0)[:, None]

@@ -96,12 +96,10 @@ def _step(state: Array, total: Array, log_epsilon: f32, seeks_power: f32) -> int
     for i in range(_LANES):
         x, k, n = z[i] * signal[i] * scale[i], shape[i], samples[i]
         u = x / (_1 + x)
-        a, b, c, e = (
-            mean[i] + k * u,
-            second[i] + k * u * u,
-            third[i] + _2 * k * u * u * u,
-            fourth[i] + _6 * k * u * u * u * u,
-        )
+        a = mean[i] + k * u
+        b = second[i] + k * u * u
+        c = third[i] + _2 * k * u * u * u
+        e = fourth[i] + _6 * k * u * u * u * u
         # From the received power to the energy, whose transform is that of the power at z = s / (1 + s / N).
         y = s[i] * grain[i]
         w, q = y / (_1 + y), _1 / (_1 + y)

@@ -21,10 +21,13 @@ class Arrivals:
 
     def __init__(self, traffic: Traffic, draws: Draws, flow: int) -> None:
         self._flow = flow
-        self._traffic, self._seed, self._replication = traffic, draws.seed, draws.replication.repeat(_AHEAD)
+        self._traffic = traffic
+        self._seed = draws.seed
+        self._replication = draws.replication.repeat(_AHEAD)
         lanes = len(draws.replication)
         self._first, self.taken = np.zeros(lanes, np.int64), np.zeros(lanes, np.int64)
-        self.times_ns, self._last_ns = np.zeros((lanes, _AHEAD), np.int64), np.zeros(lanes, np.int64)
+        self.times_ns = np.zeros((lanes, _AHEAD), np.int64)
+        self._last_ns = np.zeros(lanes, np.int64)
         self.draw_ahead()
 
     def draw_ahead(self) -> None:
@@ -39,7 +42,8 @@ class Arrivals:
                 f"{type(traffic).__name__} must give gaps of 0 s or more, and lengths above 0 and up to 10^12 bits."
             )
         gaps_ns: Array = np.rint(np.minimum(gaps_s, _NEVER_NS / 1e9) * 1e9).astype(np.int64).reshape(-1, _AHEAD)
-        self.times_ns, self.bits = self._last_ns[:, None] + gaps_ns.cumsum(axis=1), bits.reshape(-1, _AHEAD).copy()
+        self.times_ns = self._last_ns[:, None] + gaps_ns.cumsum(axis=1)
+        self.bits = bits.reshape(-1, _AHEAD).copy()
         self.taken[:] = 0
 
     def _answer(self, method: str, number: Array, draws: Draws) -> Array:

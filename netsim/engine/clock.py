@@ -29,7 +29,8 @@ class Clock(simpy.Environment):
 
     def boundary_s(self, slot: int, hops_done: int = 0) -> float:
         """When a slot starts, or so many of its hops have ended."""
-        time_s, next_slot_s = slot * self._interval_s + hops_done * self._hop_s, (slot + 1) * self._interval_s
+        time_s = slot * self._interval_s + hops_done * self._hop_s
+        next_slot_s = (slot + 1) * self._interval_s
         return next_slot_s if time_s > next_slot_s - _SNAP * self._hop_s else time_s
 
     def snapped_s(self, time_s: float) -> float:

@@ -118,7 +118,8 @@ class Engine:
 
     def send_bids(self, bids: Array) -> Rounds:
         """Take (flows, relays, lanes) bids, run to just before the jamming, and return the rounds to be held."""
-        self._caller.given_bids, election = np.array(bids, float, order="C"), self.medium.election
+        self._caller.given_bids = np.array(bids, float, order="C")
+        election = self.medium.election
         self._run_until(lambda: election.is_under_way)
         self._caller.rounds = Rounds(self.medium.slot_start.latest.sensing, election.latest)
         return self._caller.rounds

@@ -74,11 +74,15 @@ class Medium:
         broadcasts = [each for each in vars(self).values() if isinstance(each, Broadcast)]
         self._of_one_slot = [each for each in broadcasts if each is not self.activity]  # A window spans slots.
 
-        self.network, self.lanes, self._lanes, self._seed = network, len(lanes.replication), lanes, seed
+        self.network = network
+        self.lanes = len(lanes.replication)
+        self._lanes = lanes
+        self._seed = seed
         self.step, self.slot_has_begun, self.draws = 0, False, lanes.draws(seed, 0)
         self.log: list[LogEntry] = []
         self.others: list[Transmission] = []  # Those of users' processes that reach into this slot or its gap.
-        self.positions, self.switches = Positions(network, self.draws), Switches(network, self.draws)
+        self.positions = Positions(network, self.draws)
+        self.switches = Switches(network, self.draws)
         self.explains = False  # Whether a trace wants the reasons for each decision.
         self.queues: dict[int, Queue] = {}  # By flow, from 1.
         self._in_this_hop: list[Transmission] = []
@@ -141,14 +145,13 @@ class Medium:
 
     def _end_hop(self, start: HopStart) -> HopEnd:
         """Sum what was on the air at the receiver of each flow's signal."""
-        network, links, routes, (start_s, end_s) = (
-            self.network,
-            self.slot_start.latest.links,
-            self.election.latest,
-            start.span_s,
-        )
+        network = self.network
+        links = self.slot_start.latest.links
+        routes = self.election.latest
+        start_s, end_s = start.span_s
         others = [each for each in self.others if each.start_s < end_s and each.end_s > start_s]
-        air, self._in_this_hop = Air(start.number, start_s, end_s, [*self._in_this_hop, *others]), []
+        air = Air(start.number, start_s, end_s, [*self._in_this_hop, *others])
+        self._in_this_hop = []
         (signal,), receiver = air.of_kind(Kind.SIGNAL), routes.receivers[start.number - 1]
         noise_mw = network.noise_mw(receiver)
         if impulses := network.radiometer.impulses:

@@ -11,7 +11,8 @@ class EnergyMeter:
     """A signal counts whether or not it is sent: a battery that drained faster in active slots would give them away."""
 
     def __init__(self, medium: Medium) -> None:
-        self._medium, self.energy_j = medium, np.zeros((len(medium.network.names), medium.lanes))
+        self._medium = medium
+        self.energy_j = np.zeros((len(medium.network.names), medium.lanes))
 
     def run(self) -> Events:
         medium, lanes = self._medium, np.arange(self._medium.lanes)

@@ -99,7 +99,8 @@ class NodeHandle(LaneView):
         Receivers and wardens hear it, but it raises no budget. A node that is switched off sends nothing.
         """
         self._calls("transmit")
-        medium, powers = self._medium, self._for_each_lane(power_dbm, "iuf", "transmit", "a power in dBm")
+        medium = self._medium
+        powers = self._for_each_lane(power_dbm, "iuf", "transmit", "a power in dBm")
         if not (powers <= 100).all():
             raise PartError(f"{self.name}.transmit: a power is {powers.max()} dBm. Give at most 100, or -inf.")
         if len(medium.others) >= limits.TRANSMISSIONS:

@@ -83,7 +83,9 @@ class PlannersOrders(Orders):
         return [self._asked_dbm] * self._network.scenario.control.rounds
 
     def _plan(self, view: CentralView) -> Array | None:
-        name, plan, network = type(self._planner).__name__, self._planner.plan(view), self._network
+        name = type(self._planner).__name__
+        plan = self._planner.plan(view)
+        network = self._network
         if not (isinstance(plan, tuple) and len(plan) == 2):
             raise PartError(f"{name}.plan must return a pair: (forwarder, jam_dbm).")
         check_forwarder_is_asked_for(view, plan[0], f"{name}.plan")

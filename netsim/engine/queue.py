@@ -58,14 +58,14 @@ class Account(NamedTuple):
 class Queue:
     def __init__(self, traffic: Traffic, network: Network, draws: Draws, flow: int) -> None:
         lanes, self._network = len(draws.replication), network
-        self.first_replication, self._group = int(draws.replication[0]), (draws.replication % GROUPS).astype(np.int64)
-        self._arrivals, self._sent_by_process = Arrivals(traffic, draws, flow), list[tuple[int, Array]]()
+        self.first_replication = int(draws.replication[0])
+        self._group = (draws.replication % GROUPS).astype(np.int64)
+        self._arrivals = Arrivals(traffic, draws, flow)
+        self._sent_by_process = list[tuple[int, Array]]()
         # A ring for each lane, of each message's number, arrival, bits, and bits left. Untouched places cost no memory.
-        self._ring, self._head, self._count = (
-            np.empty((lanes, traffic.queue_messages, 4)),
-            np.zeros(lanes, np.int64),
-            np.zeros(lanes, np.int64),
-        )
+        self._ring = np.empty((lanes, traffic.queue_messages, 4))
+        self._head = np.zeros(lanes, np.int64)
+        self._count = np.zeros(lanes, np.int64)
         extremes_ns = np.stack([np.full(_BINS, np.inf), np.zeros(_BINS)])
         self._account = Account(np.zeros((lanes, len(Total))), np.zeros((GROUPS, _BINS), np.int64), extremes_ns)
         self._end_ns = 0
@@ -91,11 +91,9 @@ class Queue:
     def close_slot(self, end_s: float, offered_rate: Array, delivered: Array, radiated_mw: Array) -> None:
         """`end_s` is when the last hop ended, and `radiated_mw` the sum over the hops."""
         radio, self._end_ns = self._network.scenario.radio, round(end_s * 1e9)
-        symbols, joules_a_mw, (totals, latencies, extremes_ns) = (
-            radio.bandwidth_hz * radio.hop_duration_s,
-            radio.hop_duration_s / 1000,
-            self._account,
-        )
+        symbols = radio.bandwidth_hz * radio.hop_duration_s
+        joules_a_mw = radio.hop_duration_s / 1000
+        totals, latencies, extremes_ns = self._account
         self.events.append(
             _serve(
                 self._ring,
@@ -165,11 +163,9 @@ def _admit(
     events, rows, ran_out = np.empty((lanes * ahead, 7)), 0, False
     for lane in range(lanes):
         while taken[lane] < ahead and times_ns[lane, taken[lane]] <= until_ns:
-            number, time_ns, length = (
-                totals[lane, Total.OFFERED.value],
-                times_ns[lane, taken[lane]],
-                bits[lane, taken[lane]],
-            )
+            number = totals[lane, Total.OFFERED.value]
+            time_ns = times_ns[lane, taken[lane]]
+            length = bits[lane, taken[lane]]
             totals[lane, Total.OFFERED.value] += 1
             totals[lane, Total.OFFERED_BITS.value] += length
             event = Event.ARRIVED.value
@@ -180,12 +176,10 @@ def _admit(
             else:
                 head[lane] *= count[lane] > 0
                 at = (head[lane] + count[lane]) % places
-                ring[lane, at, 0], ring[lane, at, 1], ring[lane, at, 2], ring[lane, at, 3] = (
-                    number,
-                    time_ns,
-                    length,
-                    length,
-                )
+                ring[lane, at, 0] = number
+                ring[lane, at, 1] = time_ns
+                ring[lane, at, 2] = length
+                ring[lane, at, 3] = length
                 count[lane] += 1
             _note(events[rows], lane, event, number, time_ns, length, 0.0, length)
             taken[lane], rows = taken[lane] + 1, rows + 1

@@ -43,7 +43,8 @@ class Setup:
     @classmethod
     def of(cls, scenario: Scenario) -> "Setup":
         bare = cls.bare(scenario)
-        policy, strategy = parts.build_policy(scenario.policy), parts.build_strategy(scenario.strategy)
+        policy = parts.build_policy(scenario.policy)
+        strategy = parts.build_strategy(scenario.strategy)
         policy.prepare(bare.network)
         strategy.prepare(bare.network)
         window_of(strategy, scenario)
@@ -70,7 +71,8 @@ class Setup:
         )
         if type(routing.hops) is not int or not 1 <= routing.hops <= limits.HOPS:
             raise InputError(f"routing: it has {routing.hops!r} hops. Give a whole number from 1 to {limits.HOPS}.")
-        laws, rate_model = parts.build_link_laws(scenario.channel), parts.build_rate_model(scenario.radio.rate_model)
+        laws = parts.build_link_laws(scenario.channel)
+        rate_model = parts.build_rate_model(scenario.radio.rate_model)
         motions = {key: parts.build_motion(part, key) for key, part in scenario.motion.items()}
         network = Network(scenario, graph, laws, motions, rate_model, routing.hops, routing.uses_bids)
         routings = tuple(copy_of(routing) for _ in network.flows)

@@ -13,7 +13,9 @@ from netsim.processes.base import Events
 def sources(medium: Medium, judged_slots: int) -> Events:
     """Each sends in the first hop, if it has a message."""
     agreement = yield from medium.agreement
-    plan, power_mw, active = agreement.plan, agreement.sent_mw, draw_activity(medium.network, medium.draws)
+    plan = agreement.plan
+    power_mw = agreement.sent_mw
+    active = draw_activity(medium.network, medium.draws)
     for flow, queue in medium.queues.items():
         active[flow - 1] = queue.open_slot(medium.env.now)
     alike = (active == active[0]).all(axis=0)
@@ -27,6 +29,7 @@ def sources(medium: Medium, judged_slots: int) -> Events:
 
 def draw_activity(network: Network, draws: Draws) -> Array:
     """(flows, lanes) by each flow's coin."""
-    slots, flows = network.scenario.source.message_slots, np.arange(len(network.sources))[:, None]
+    slots = network.scenario.source.message_slots
+    flows = np.arange(len(network.sources))[:, None]
     message = draws if slots == 1 else draws.at_slot(draws.slot // slots)
     return np.asarray(message.stream("activity", flows).uniform() < network.activities)

@@ -25,7 +25,8 @@ def trust(medium: Medium) -> Events:
         hops = yield from medium.slot_end
         conduct, bids = medium.conduct.latest, medium.bids.latest
         offences *= 0.5 ** (1 / settings.recovery_slots)
-        routes, (dropped, lied, missing) = conduct.plan.routes, np.zeros((len(OFFENCES), *offences.shape), bool)
+        routes = conduct.plan.routes
+        dropped, lied, missing = np.zeros((len(OFFENCES), *offences.shape), bool)
         # A source knows every hop's SINR, so it knows when an acknowledgement was due; and the next node heard nothing.
         due = hops[0].sent & np.all(
             [hop.decodable | ~used for hop, used in zip(hops, routes.used_by_flow, strict=True)], axis=0
@@ -60,7 +61,8 @@ def _missing_jammer(network: Network, conduct: Conduct) -> tuple[Array, Array]:
     )
     reading = network.radiometer.draw(links.draws.stream(of_flow("noise/destination", network.flow)))
     expected, heard = in_order_sum(planned), reading.energy(in_order_sum(sent)) - 1
-    spread, shortfall = np.sqrt(network.radiometer.variance(expected, np.zeros(1))), expected - heard
+    spread = np.sqrt(network.radiometer.variance(expected, np.zeros(1)))
+    shortfall = expected - heard
     suspect, blamed = np.zeros(len(heard), int), shortfall > _SURE_SIGMAS * spread
     lanes = np.flatnonzero(blamed)
     mismatch = np.abs(shortfall[lanes] - planned[:, lanes])

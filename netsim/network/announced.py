@@ -24,7 +24,9 @@ class Announced:
     """`power_mw` is (hops, helpers, lanes): under each helper's cap, 0 where it may not jam, and before any total cap."""
 
     def __init__(self, public: PublicView, routes: Routes, round_number: int, asked_dbm: Array) -> None:
-        self.round, self._network, self._may_jam = round_number, public.network, public.once_a_slot(may_jam, routes)
+        self.round = round_number
+        self._network = public.network
+        self._may_jam = public.once_a_slot(may_jam, routes)
         self.power_mw = capped_mw(self._network, asked_dbm, self._may_jam & (asked_dbm > -np.inf))
         self._sums: dict[object, _Sums] = {}
 
@@ -40,7 +42,8 @@ class Announced:
             self._sums[name] = _Sums(after[0], 0, after[::-1])
         sums = self._sums[name]
         for other in range(sums.counted, helper):
-            sums.before, sums.counted = sums.before + term(other, self.power_mw[:, other]), other + 1
+            sums.before = sums.before + term(other, self.power_mw[:, other])
+            sums.counted = other + 1
         return np.asarray(sums.before + sums.after[helper])
 
 

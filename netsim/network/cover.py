@@ -72,7 +72,8 @@ class Cover:
         for hop, (plain, gain) in enumerate(
             zip(once_each(network.energy_model.variance, self.jamming), self.sender_gain, strict=True)
         ):
-            without, within = group_sums(network.groups, plain), group_sums(network.groups, plain + extra)
+            without = group_sums(network.groups, plain)
+            within = group_sums(network.groups, plain + extra)
             best = (group_sums(network.groups, gain) / np.sqrt(within)).argmax(axis=0)
             group[hop] = np.where((within > 2 * without)[group[hop], lanes], best, group[hop])
             alone_mw[hop] *= np.sqrt(1 + extra / plain)

@@ -56,10 +56,8 @@ class Network(Channel):
             (nearest[self.fading.laws.index(law)] for law in self.wardens_fading),
             key=lambda law: law.cumulants[0] or np.inf,
         )
-        self.energy_model, self._knows_fading_law = (
-            EnergyModel(self.radiometer, start, self.redraw),
-            self.wardens_fading == [start],
-        )
+        self.energy_model = EnergyModel(self.radiometer, start, self.redraw)
+        self._knows_fading_law = self.wardens_fading == [start]
         most_jammers = self.helpers - holds_election + self.redraw.steady_rows + len(self.sources) - 1
         self.bounds_relative_entropy = scenario.covertness.measure == "kl"
         if self.bounds_relative_entropy:  # This budget then only guides the wardens, and need not be as tight.

@@ -68,7 +68,8 @@ class Powers:
         return np.asarray(np.minimum(self._matched * lowest(power_mw / self._matched, self.plan.routes.used), power_mw))
 
     def traits(self, is_matched: bool, lanes: Array | None = None) -> Traits:
-        base_mw, used = self.matched_mw(self._base_mw) if is_matched else self._base_mw, self.plan.routes.used
+        base_mw = self.matched_mw(self._base_mw) if is_matched else self._base_mw
+        used = self.plan.routes.used
         if lanes is None:
             return traits_of(self.cover, used, base_mw)
         return traits_of(self.cover.in_lanes(lanes), used[:, lanes], base_mw[:, lanes])

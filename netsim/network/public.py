@@ -114,7 +114,9 @@ def links_among(network: Network, nodes: Sequence[int]) -> Array:
 
 def graph_of(network: Network, layout: Layout, lane: int, nodes: Sequence[int]) -> nx.Graph:
     """One lane's nodes, with their `kind` and `position`; and their links, with `mean_gain` and `mean_gain_db`."""
-    graph, own, links = nx.Graph(), layout.in_lanes(np.array([lane])), links_among(network, nodes)
+    graph = nx.Graph()
+    own = layout.in_lanes(np.array([lane]))
+    links = links_among(network, nodes)
     for node in nodes:
         place = tuple(own.positions[node, :, 0].tolist())
         graph.add_node(network.names[node], **{"position": place, **network.graph.nodes[network.names[node]]})

@@ -32,7 +32,9 @@ class Route:
     @classmethod
     def through(cls, network: Network, relays: Array, exists: Array) -> "Route":
         """From the (hops - 1, lanes) relays in order, padded with NO_RELAY, in the lanes where a route exists."""
-        source, destination, present = network.source, network.destination, (relays >= 0) & exists
+        source = network.source
+        destination = network.destination
+        present = (relays >= 0) & exists
         used = np.concatenate([exists[None], present])
         if present.all():
             between = tuple(relays)

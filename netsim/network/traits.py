@@ -35,10 +35,8 @@ def traits_of(cover: Cover, used: Array, base_mw: Array) -> Traits:
     def variances(jamming: Array) -> Array:
         loudest, rest, rest_squared, _ = jamming_moments(model.at_mean(jamming))
         squared, variance = rest_squared + loudest**2, model.radiometer.variance
-        knowing_fading, knowing_nothing = (
-            variance(loudest + rest, np.zeros(1)),
-            variance(loudest + rest, unknown * squared),
-        )
+        knowing_fading = variance(loudest + rest, np.zeros(1))
+        knowing_nothing = variance(loudest + rest, unknown * squared)
         in_a_fade_of_the_loudest = np.sqrt(knowing_nothing * variance(rest, unknown * rest_squared))
         without_the_loudest = variance(rest, redrawn * rest_squared)
         return np.stack(

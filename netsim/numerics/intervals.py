@@ -53,7 +53,8 @@ def share_sum(*shares: tuple[Array, Array]) -> Estimate:
     exact = np.array([clopper_pearson(events, trials) for events, trials in counts])
     below, above = np.linalg.norm(exact - [[events / trials] for events, trials in counts], axis=0)
     mean = sum(events / trials for events, trials in counts)
-    low, high = min(estimate.ci95[0], max(mean - below, 0)), max(estimate.ci95[1], mean + above)
+    low = min(estimate.ci95[0], max(mean - below, 0))
+    high = max(estimate.ci95[1], mean + above)
     return Estimate(estimate.mean, (float(low), float(high)))
 
 

@@ -53,7 +53,9 @@ class Planner(Policy, ABC):
 
     def notes(self, network: Network) -> list[str]:
         rounds = network.scenario.control.rounds
-        return ["a planner knows everything in round 1, so further control.rounds change nothing."] * (rounds > 1)
+        return (
+            ["a planner knows everything in round 1, so further control.rounds change nothing."] if rounds > 1 else []
+        )
 
     @abstractmethod
     def plan(self, view: CentralView) -> tuple[Array | None, Array]:

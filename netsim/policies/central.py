@@ -90,7 +90,8 @@ class _Climb:
 
 def _even_start(view: CentralView, forwarder: Array | None) -> _Climb:
     climb = _Climb(view, forwarder)
-    start_dbm, fixed_dbm = climb.candidate.unit_dbm + _START_DB, view.network.scenario.jamming.power_dbm
+    start_dbm = climb.candidate.unit_dbm + _START_DB
+    fixed_dbm = view.network.scenario.jamming.power_dbm
     if fixed_dbm is None:
         for move_db in (-10, 10):
             climb.attempt(slice(None), start_dbm + move_db)
@@ -130,5 +131,7 @@ def _best_single_jammer(view: CentralView, forwarder: Array | None) -> Array:
         for level_dbm in _levels_dbm(view):
             merit = candidate.merit(np.full((lanes, 1), level_dbm), rough=True)
             better = merit > best_merit
-            best_merit[better], best_helper[better], best_dbm[better] = merit[better], helper, level_dbm
+            best_merit[better] = merit[better]
+            best_helper[better] = helper
+            best_dbm[better] = level_dbm
     return np.where(np.arange(helpers) == best_helper[:, None], best_dbm[:, None], -np.inf)

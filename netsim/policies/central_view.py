@@ -88,7 +88,8 @@ class Candidate:
         available = pick(view._available, jammer)
         self._may_jam = [available & free_helpers(jammer, routes, hop, network.relays) for hop in range(network.hops)]
         from_senders, from_jammers = view._layout.to_wardens_at_worst
-        self._sender_gain, self._jammer_gain = sender_gains(routes, from_senders), pick_rows(from_jammers, jammer)
+        self._sender_gain = sender_gains(routes, from_senders)
+        self._jammer_gain = pick_rows(from_jammers, jammer)
         self._steady = steady_jamming(network, view._available)
         self._steady_at_wardens = self._steady.at_wardens(from_jammers) if self._steady else None
 
@@ -120,7 +121,9 @@ class Candidate:
 
     def _weakest(self, jam_dbm: Array, rough: bool) -> Array:
         """(flows, lanes)"""
-        network, routes, asked_dbm = self._network, self._routes, np.ascontiguousarray(jam_dbm.T)
+        network = self._network
+        routes = self._routes
+        asked_dbm = np.ascontiguousarray(jam_dbm.T)
 
         def jamming(hop: int) -> Jamming:
             asked = asked_dbm if asked_dbm.ndim == 2 else asked_dbm[hop]

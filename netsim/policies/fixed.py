@@ -44,7 +44,9 @@ class Fixed(Actor):
         self._jam_dbm: dict[int, Array] = {}
         cap_dbm = network.scenario.jammer_cap_dbm
         for name, given in self.jammers.items():
-            number, key, power_dbm = self._helper(name, network), f"policy.jammers.{name}", np.array(given, float)
+            number = self._helper(name, network)
+            key = f"policy.jammers.{name}"
+            power_dbm = np.array(given, float)
             if number in self._forwarders and network.hops == 2:
                 raise InputError(f"{key}: the forwarder cannot jam. Remove it from the jammers.")
             if number in self._jam_dbm:

@@ -155,7 +155,10 @@ class BidView(LaneView):
     ) -> None:
         public = sensing.public
         super().__init__(public._draws, public._log, "relay", number, public.network.keys[number])
-        self._sensing, self._routes, self._announced, self._flow = sensing, routes, announced, public._flow
+        self._sensing = sensing
+        self._routes = routes
+        self._announced = announced
+        self._flow = public._flow
 
     @property
     def flow(self) -> int | None:

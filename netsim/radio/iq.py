@@ -62,7 +62,9 @@ class _Slot:
         manifest, self._rows = view.manifest, view.rows
         radio = {key: value for key, value in manifest.scenario["radio"].items() if value is not None}
         self._scenario, self._stored = Scenario.from_dict({"radio": radio}), manifest.scenario
-        self.radio, self._hops, self._title = self._scenario.radio, manifest.hops, view.title.lower()
+        self.radio = self._scenario.radio
+        self._hops = manifest.hops
+        self._title = view.title.lower()
         self._wardens = [name for name, kind in manifest.nodes.items() if kind == "warden"]
         senders = list(dict.fromkeys(row["transmitter"] for row in self._rows.get("transmissions", []) if row["hop"]))
         self._length = self._hops * self.radio.samples
@@ -89,7 +91,7 @@ class _Slot:
             span = self._span(row)
             symbols = self._symbols(span.stop - span.start) * from_db(row["power_dbm"] / 2)
             self._waves[row["transmitter"]][span] += symbols
-            self._signals.setdefault(row["hop"], []).extend([row["transmitter"]] * (row["kind"] == "data"))
+            self._signals.setdefault(row["hop"], []).extend([row["transmitter"]] if row["kind"] == "data" else [])
 
     def sent(self) -> Iterator[_Recording]:
         """One scale for all, so that radios at the same gain keep the powers' ratios."""

@@ -69,7 +69,8 @@ def score(
     if len(seeds) > 1 or not heard.samples:
         raise InputError(f"recordings: give some from one run. These have the seeds {sorted(seeds)}.")
     extent = Extent.checked(setup.network.scenario, 1, slots, min(seeds, default=0))
-    setup, rows = replace(designed(setup, extent.slots, extent.seed), recorded=heard.on_hop), list[dict[str, Any]]()
+    setup = replace(designed(setup, extent.slots, extent.seed), recorded=heard.on_hop)
+    rows = list[dict[str, Any]]()
     assert setup.strategy is not None
     if setup.judged_slots > 1 or keeps_state(replace(setup, recorded=None), setup.strategy, extent.slots, extent.seed):
         heard.require_unbroken(type(setup.strategy).__name__)
@@ -104,7 +105,11 @@ class _Heard:
 
     def __init__(self, network: Network, noise_power: float | Mapping[str, float] | None) -> None:
         self._network, self._names = network, network.names[network.first_warden :]
-        powers = noise_power.values() if isinstance(noise_power, Mapping) else [noise_power] * (noise_power is not None)
+        powers = (
+            noise_power.values()
+            if isinstance(noise_power, Mapping)
+            else ([noise_power] if noise_power is not None else [])
+        )
         if not all(isinstance(power, Real) and 0 < float(power) < math.inf for power in powers):
             raise InputError(
                 f"noise_power = {noise_power!r}: give a linear power above 0, in the units of the file's |x|^2."
@@ -125,7 +130,8 @@ class _Heard:
         for name, own in zip(self._names, whole, strict=True):
             if len(own) != len(whole[0]) or found[name].ours.get("slot") != first.ours.get("slot"):
                 raise InputError(f"{found[name].path} and {first.path} do not hold the same slots. Cut them alike.")
-        replication, slot = first.ours.get("replication", replication), first.ours.get("slot", slot)
+        replication = first.ours.get("replication", replication)
+        slot = first.ours.get("slot", slot)
         if "seed" in first.ours:
             self.seeds.add(first.ours["seed"])
             self._powers_dbm[replication, slot] = first.path, first.ours["power_dbm"]
@@ -192,7 +198,8 @@ class _Heard:
     def _slots(self, name: str, recording: Recording) -> Array:
         """(slots, hops, N) over the noise."""
         network, path, rate_hz = self._network, recording.path, recording.sample_rate_hz
-        bandwidth_hz, shape = network.scenario.radio.bandwidth_hz, (network.hops, network.radiometer.samples)
+        bandwidth_hz = network.scenario.radio.bandwidth_hz
+        shape = network.hops, network.radiometer.samples
         if rate_hz is None or not math.isclose(rate_hz, bandwidth_hz, rel_tol=1e-4):
             said = "not stated" if rate_hz is None else f"{rate_hz:g} Hz"
             raise InputError(

@@ -80,7 +80,7 @@ def read_recording(path: Path) -> Recording:
                 raise ValueError("samples were dropped between its captures")
             samples = np.asarray(recording.read_samples())
     except Exception as error:  # Whatever a damaged file makes the library raise.
-        cut = ". The data were cut short or changed" * ("hash" in str(error))
+        cut = ". The data were cut short or changed" if "hash" in str(error) else ""
         raise InputError(f"{path} cannot be read as SigMF: {str(error).rstrip('.')}{cut}.") from None
     if not np.isfinite(samples).all():
         raise InputError(f"{path}: sample {np.flatnonzero(~np.isfinite(samples))[0]} is not finite.")

@@ -120,8 +120,7 @@ def _build(part: Part, family: str, key: str, base: type[Built]) -> Built:
             raise InputError(
                 f"{key}: {part.kind} is a function. Write a class that derives from "
                 f"netsim.{'Actor' if base is Policy else bases}, and defines {methods}."
-                + " A function trained in an environment goes into netsim.FunctionActor."
-                * (base is Policy)
+                + (" A function trained in an environment goes into netsim.FunctionActor." if base is Policy else "")
             )
         raise InputError(f"{key}: {part.kind} must derive from netsim.{bases}.")
     if inspect.isabstract(made):

@@ -70,7 +70,8 @@ def result_cells(result: Mapping[str, Any] | None, columns: Columns) -> dict[str
     """The columns that a result fills; all empty for a point that failed."""
     result, (hops, _, queued) = result or {}, columns
     cells: dict[str, Any] = {}
-    errors, flows = result.get("detection_error", {}), dict(enumerate(result.get("flows", ()), start=1))
+    errors = result.get("detection_error", {})
+    flows = dict(enumerate(result.get("flows", ()), start=1))
     for metric in columns.metrics:
         name, hop, flow = _parts_of(metric)
         estimate = None if hop else (flows.get(flow, {}) if flow else result).get(name)

@@ -23,7 +23,8 @@ def plot_layout(network: Network, ax: Axes | None = None, seed: int = 0) -> Axes
     """Replication 0, at its first slot."""
     zero = np.zeros(1, np.uint32)
     present = nodes_present(network, draws := Draws(seed, zero, zero))[:, 0]
-    places, kinds = place_nodes(network, draws)[present, :2, 0], np.array(network.kinds)[present]
+    places = place_nodes(network, draws)[present, :2, 0]
+    kinds = np.array(network.kinds)[present]
     axes = axes_for(ax, "x (m)", "y (m)")
     for kind, (marker, colour) in _LOOKS.items():
         if (chosen := kinds == kind).any():

@@ -70,7 +70,9 @@ def message_results(flows: Sequence[tuple[Sequence[Account], float | None]]) -> 
 
 
 def _counted(by_flow: Array, bits_a_slot: Sequence[float | None]) -> Messages:
-    slots, capacity, sums = by_flow[:, Total.SLOTS], by_flow[:, Total.CAPACITY_BITS], by_flow.sum(axis=(0, 2))
+    slots = by_flow[:, Total.SLOTS]
+    capacity = by_flow[:, Total.CAPACITY_BITS]
+    sums = by_flow.sum(axis=(0, 2))
     offered = np.stack(
         [
             own[Total.OFFERED_BITS] if bits is None else bits * own[Total.SLOTS]
@@ -107,7 +109,8 @@ def _quantile(counts: Array, values_s: Array, share: float) -> Estimate:
     def place(level: float) -> int:
         return min(int(np.searchsorted(pooled, level - 1e-12)), len(pooled) - 1)
 
-    interval, middle = ratio_sum((below[:, place(share)], below[:, -1])).ci95, float(values_s[place(share)])
+    interval = ratio_sum((below[:, place(share)], below[:, -1])).ci95
+    middle = float(values_s[place(share)])
     if interval is None:
         return Estimate(middle)
     half = (interval[1] - interval[0]) / 2

@@ -32,7 +32,7 @@ class _ByHop(ABC):
         values = self.to_dict() if name.startswith("hop") and name[3:4].isdigit() else {}
         if name not in values:
             raise AttributeError(
-                f"{type(self).__name__} has no {name}." + f" It has {', '.join(values)}." * bool(values)
+                f"{type(self).__name__} has no {name}." + (f" It has {', '.join(values)}." if values else "")
             )
         return values[name]
 

@@ -54,10 +54,8 @@ def plot_roc(
     """Returns the first panel."""
     from netsim.results.plots import COLOURS, axes_for, literal, new_panels, show_legend
 
-    labels, shown = (
-        ("false alarm probability", "detection probability"),
-        [*range(1, hops + 1)] if hop is None else [hop],
-    )
+    labels = "false alarm probability", "detection probability"
+    shown = [*range(1, hops + 1)] if hop is None else [hop]
     if hop not in (None, *range(1, hops + 1)):
         raise InputError(f"hop = {hop!r}: give one from 1 to {hops}.")
     panels = (

@@ -132,7 +132,9 @@ def _alike_in_each_unit(hops: Array) -> Array:
 
     A queue is busiest in poor layouts. Pooled as they are, P_FA and P_MD would be those of different layouts.
     """
-    weighed, idle, active = hops.copy(), hops[:, HopSum.JUDGED_IDLE], hops[:, HopSum.JUDGED_ACTIVE]
+    weighed = hops.copy()
+    idle = hops[:, HopSum.JUDGED_IDLE]
+    active = hops[:, HopSum.JUDGED_ACTIVE]
     weighed[:, HopSum.JUDGED_IDLE] = weighed[:, HopSum.JUDGED_ACTIVE] = weight = np.minimum(idle, active)
     weighed[:, HopSum.FALSE_ALARMS] *= weight / np.maximum(idle, 1)
     weighed[:, HopSum.MISSES] *= weight / np.maximum(active, 1)

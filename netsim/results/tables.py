@@ -55,8 +55,12 @@ def _design_words(result: Result) -> str:
 
 def _stronger_wardens(results: Sequence[Result]) -> list[Text]:
     line = "Stronger wardens exist: `netsim audit` shows them, and `--design-against all` backs off for them."
-    return [Text(line, "yellow")] * any(
-        result.covert and result.scope.startswith("against egc, for") and result.design.scope for result in results
+    return (
+        [Text(line, "yellow")]
+        if any(
+            result.covert and result.scope.startswith("against egc, for") and result.design.scope for result in results
+        )
+        else []
     )
 
 
@@ -89,7 +93,9 @@ def _message_counts(result: Result) -> list[Text]:
     if (counts := result.messages) is None:
         return []
     fates = f"{counts.delivered:,} delivered, {counts.dropped:,} dropped, {counts.queued:,} still queued"
-    overloaded = ", overloaded" + " in some replications" * ((counts.load or 2) <= 1) if counts.overloaded else ""
+    overloaded = (
+        ", overloaded" + (" in some replications" if (counts.load or 2) <= 1 else "") if counts.overloaded else ""
+    )
     return [Text(f"Of {counts.offered:,} messages, {fates}. Load {number(counts.load, 2)}{overloaded}.")]
 
 
@@ -126,8 +132,8 @@ def run_report(result: Result) -> RenderableType:
         ("throughput (bit/s)", result.throughput_bps),
         ("outage", result.outage),
         ("jamming power (mW)", result.jamming_power_mw),
-        *[("control messages a slot", result.control_messages)] * (result.scenario.control.rounds > 1),
-        *[("fairness (Jain's index)", result.fairness)] * (len(result.flows) > 1),
+        *([("control messages a slot", result.control_messages)] if result.scenario.control.rounds > 1 else []),
+        *([("fairness (Jain's index)", result.fairness)] if len(result.flows) > 1 else []),
         *_queue_figures(result).items(),
     ]
     hops = [
@@ -221,7 +227,8 @@ def _against_all(result: Result, tried: int) -> Text:
         return plain_text(
             f"No design was shown covert against all {tried}: {result.reason}.", _VERDICT_STYLES[result.covert]
         )
-    rate, backoff = with_interval(result.covert_rate), f"a mean back-off of {result.backoff_db:.1f} dB"
+    rate = with_interval(result.covert_rate)
+    backoff = f"a mean back-off of {result.backoff_db:.1f} dB"
     return plain_text(f"Covert against all {tried} at once: {rate} bit/s/Hz, with {backoff}.", "bold green")
 
 
@@ -237,7 +244,7 @@ def _worst_probed(result: Result) -> str:
 def footer(results: Sequence[Result]) -> list[Text]:
     def whose(note: str) -> str:
         policies = dict.fromkeys(result.policy for result in results if note in result.notes)
-        return f" on {', '.join(policies)}" * (len(policies) < len({result.policy for result in results}))
+        return f" on {', '.join(policies)}" if len(policies) < len({result.policy for result in results}) else ""
 
     notes = dict.fromkeys(note for result in results for note in result.notes)
     return [

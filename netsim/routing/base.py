@@ -69,7 +69,8 @@ class GraphRouting(Routing):
 
 def relays_on(path: Sequence[str], network: Network, key: str) -> list[int]:
     """The numbers of a path's relays. It must lead from the source to the destination, through relays alone."""
-    nodes, shown = [network.number_of(name, key) for name in path], ", ".join(map(str, path))
+    nodes = [network.number_of(name, key) for name in path]
+    shown = ", ".join(map(str, path))
     if len(nodes) < 2 or (nodes[0], nodes[-1]) != (network.source, network.destination):
         source, destination = network.names[network.source], network.names[network.destination]
         raise InputError(f"{key}: the path [{shown}] must start at {source} and end at {destination}.")

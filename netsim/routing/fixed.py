@@ -23,7 +23,8 @@ class FixedPath(Routing):
     remembers = False
 
     def __init__(self, path: Path | Annotated[list[Path], Field(min_length=1)]) -> None:
-        self.path, self._paths = path, [each for each in path if isinstance(each, list)] or [[*map(str, path)]]
+        self.path = path
+        self._paths = [each for each in path if isinstance(each, list)] or [[*map(str, path)]]
         self.hops = max(map(len, self._paths)) - 1
 
     def prepare(self, network: Network) -> None:

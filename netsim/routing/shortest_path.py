@@ -36,7 +36,8 @@ class ShortestPath(Routing):
         self._links = links_among(network, [*range(network.relays), *ends])
         if not network.graph.graph["lists_links"]:
             return
-        graph, names = nx.Graph(self._links.tolist()), " to ".join(network.names[end] for end in ends)
+        graph = nx.Graph(self._links.tolist())
+        names = " to ".join(network.names[end] for end in ends)
         graph.add_nodes_from(ends)
         if not nx.has_path(graph, *ends):
             raise InputError(

@@ -19,16 +19,15 @@ def find_routes(routings: Sequence[Routing], views: Sequence[RouteView]) -> Rout
     if len(views) == 1 or network.hops == 1:
         return Routes(tuple(map(_find_route, routings, views)))
     first, available = views[0].slot % len(views), views[0]._available
-    relays, exists = np.full((len(views), network.hops - 1, lanes), NO_RELAY), np.zeros((len(views), lanes), bool)
+    relays = np.full((len(views), network.hops - 1, lanes), NO_RELAY)
+    exists = np.zeros((len(views), lanes), bool)
     # Lanes may be in different slots, so the ring is gone round twice, and each lane takes one turn of each flow.
     for wrapped in (False, True):
         for flow, (routing, view) in enumerate(zip(routings, views, strict=True)):
             if (asked := (flow < first) == wrapped).any():
                 route = _find_route(routing, view._in_turn(available, asked))
-                relays[flow], exists[flow] = (
-                    np.where(asked, route.relays, relays[flow]),
-                    np.where(asked, route.used[0], exists[flow]),
-                )
+                relays[flow] = np.where(asked, route.relays, relays[flow])
+                exists[flow] = np.where(asked, route.used[0], exists[flow])
                 place, lane = np.nonzero((route.relays >= 0) & asked)
                 available = available.copy()
                 available[route.relays[place, lane], lane] = False
@@ -47,12 +46,15 @@ def _find_route(routing: Routing, view: RouteView) -> Route:
 
 
 def _checked_route(given: Array, view: RouteView, name: str) -> Route:
-    network, available, shape = view.network, view._available, (view.lanes, view.network.hops - 1)
+    network = view.network
+    available = view._available
+    shape = view.lanes, view.network.hops - 1
     if given.shape != shape or (given.size and given.dtype.kind not in "iu"):
         raise PartError(
             f"{name} returned {given.dtype} of shape {given.shape}; expected whole numbers of shape {shape}."
         )
-    relays, exists = np.array(given.T, np.int64, order="C"), available[network.source] & available[network.destination]
+    relays = np.array(given.T, np.int64, order="C")
+    exists = available[network.source] & available[network.destination]
     lowest, highest = relays.min(initial=0), relays.max(initial=-1)
     if lowest < NO_ROUTE or highest >= network.relays:
         known = network.relays <= highest < len(network.names)

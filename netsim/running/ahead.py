@@ -28,7 +28,10 @@ class ReadAhead:
     """
 
     def __init__(self, setup: Setup, replications: range, seed: int, tally: Observer) -> None:
-        self._setup, self._replications, self._seed, self._tally = setup, replications, seed, tally
+        self._setup = setup
+        self._replications = replications
+        self._seed = seed
+        self._tally = tally
         network = setup.network
         self.env = Clock(network.slot_interval_s, network.scenario.radio.hop_duration_s, network.hops)
         self.switches = Switches(network, Lanes.of(replications).draws(seed, 0))

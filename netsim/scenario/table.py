@@ -13,7 +13,7 @@ def scenario_html(scenario: Scenario) -> str:
     changed = [(key, value) for key, value in values.items() if usual.get(key) != value]
     heading = plain_text(f"{scenario.name}: {'differs from paper in' if changed else 'the values of paper'}", "bold")
     every = as_html(make_table(["key", "value"], values.items(), words=2))
-    shown = as_html(heading, *[make_table(["key", "value"], changed, words=2)] * bool(changed))
+    shown = as_html(heading, *([make_table(["key", "value"], changed, words=2)] if changed else []))
     return f"{shown}<details><summary>All keys</summary>{every}</details>"
 
 

@@ -63,7 +63,8 @@ def _place(row: Mapping[str, Any]) -> _Place:
     elif packed:
         value = row[packed]
         parts = value.strip("()[]! ").split(",") if isinstance(value, str) else value
-        labels, numbers = [packed], [_number(packed, part) for part in parts] if np.iterable(parts) else []
+        labels = [packed]
+        numbers = [_number(packed, part) for part in parts] if np.iterable(parts) else []
     if not (plane or packed) or len(numbers) not in (2, 3):
         raise InputError("it has no usable position. Give it x and y, latitude and longitude, or pos.")
     if any((axis := axis_of(label)) and axis.name == "z" for label in given):

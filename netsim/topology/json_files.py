@@ -85,7 +85,8 @@ def _from_geojson(parts: dict[str, Any]) -> dict[str, Any]:
         raise InputError(f"its crs is {frame[:120]}. Export it in longitude and latitude (WGS 84).")
     found: dict[str, Any] = {"nodes": [], "edges": []}
     for feature in parts["features"]:
-        geometry, properties = feature.get("geometry") or {"type": "Point"}, feature.get("properties") or {}
+        geometry = feature.get("geometry") or {"type": "Point"}
+        properties = feature.get("properties") or {}
         if geometry["type"] in ("Point", "MultiPoint"):
             points = (
                 geometry.get("coordinates", [])

@@ -97,7 +97,9 @@ class StatedUnits:
     def _read_title(self, title: str) -> None:
         start = 0
         for found in _UNIT_IN_TEXT.finditer(title):
-            before, unit, start = title[start : found.start()], unit_named_by(found[0]) or "m", found.end()
+            before = title[start : found.start()]
+            unit = unit_named_by(found[0]) or "m"
+            start = found.end()
             words, is_quantity = set(words_of(before)), bool(re.search(r"\d\s*$", before))
             if re.search(r"(\d0s|tens|hundreds|thousands|tenths) of\s*$", before, re.IGNORECASE) or (
                 is_quantity and set(words_of(title)) & {"unit", "units", "scale", "grid"}
@@ -126,7 +128,8 @@ def outliers(points: Array) -> Array:
 def _may_be_degrees(points: Array) -> bool:
     """A site's own frame has its origin near the nodes. A map puts them far from it, even across a continent."""
     low, high, reach = points.min(0), points.max(0), np.abs(points).max(0)
-    away, size = np.linalg.norm(np.maximum(np.maximum(low, -high), 0)), np.linalg.norm(high - low)
+    away = np.linalg.norm(np.maximum(np.maximum(low, -high), 0))
+    size = np.linalg.norm(high - low)
     whole, coarse = (np.allclose(points, points.round(decimals), rtol=0, atol=1e-9) for decimals in (0, 3))
     continent = away > max(size / 2, 60 if whole else 30)
     return bool(reach.max() <= 180 and reach.min() <= 90 and (continent or away > size * (2 if coarse else 1)))

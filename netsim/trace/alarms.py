@@ -31,7 +31,9 @@ def overlaps(trace: Trace) -> list[Overlap]:
     for number, part in enumerate(trace.manifest.parts):
         if read >= _MOST_SLOTS:
             break
-        slots, rows, read = trace.read("slots", number), trace.read("hops", number), read + part.count
+        slots = trace.read("slots", number)
+        rows = trace.read("hops", number)
+        read = read + part.count
         keys, hop = keys_of(rows), rows["hop"].to_numpy()
         first = np.unique(np.stack([keys, hop]), axis=1, return_index=True)[1] if trace.manifest.flows else slice(None)
         order = np.argsort(keys_of(slots))

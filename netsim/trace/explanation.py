@@ -12,7 +12,7 @@ def explanation(facts: Facts) -> str:
         busy = sorted((flow for flow in facts.flows if flow["active"]), key=lambda flow: flow["delivered"])
         fates = ((flow["flow"], _fate(facts, flow)) for flow in busy[:MOST_LISTED])
         sentences = [f"Flow {number}: {fate[0].lower()}{fate[1:]}" for number, fate in fates] or ["Idle."]
-        sentences += [f"{len(busy) - MOST_LISTED} more flows were active."] * (len(busy) > MOST_LISTED)
+        sentences += [f"{len(busy) - MOST_LISTED} more flows were active."] if len(busy) > MOST_LISTED else []
     if dropped := len(facts.where("messages", event="dropped")):
         sentences.append(f"The queue was full, and dropped {dropped:,} message{'s' * (dropped > 1)}.")
     if slot["exposed"]:
@@ -32,13 +32,14 @@ def _fate(facts: Facts, flow: Row) -> str:
 
 def _why_it_failed(facts: Facts, flow: Row) -> str:
     if not has_route(flow):
-        return ": there was no route" * (flow is not facts.slot or not facts.has_several_flows)
+        return ": there was no route" if flow is not facts.slot or not facts.has_several_flows else ""
     hop = next((hop for hop in facts.hops_of(flow) if not hop["decoded"]), None)
     if hop is None:
         return ""
     if not hop["sent"]:
         return f": {hop['sender']} decoded the message, and did not forward it"
-    causes, received = [f": hop {hop['hop']} fell {decibels(-hop['margin_db'])} dB short"], facts.interference_mw(hop)
+    causes = [f": hop {hop['hop']} fell {decibels(-hop['margin_db'])} dB short"]
+    received = facts.interference_mw(hop)
     link = facts.links.get((hop["sender"], hop["receiver"]))
     if link and link["fading_db"] < -_NOTABLE_FADE_DB:
         causes.append(f"the link from {hop['sender']} to {hop['receiver']} had faded by {-link['fading_db']:.1f} dB")
@@ -69,7 +70,8 @@ def _why_exposed(facts: Facts) -> str:
 
 
 def _wardens(facts: Facts) -> list[str]:
-    slot, alarms = facts.slot, [decision for decision in facts.decisions if decision.outcome == "alarm"]
+    slot = facts.slot
+    alarms = [decision for decision in facts.decisions if decision.outcome == "alarm"]
     if slot["detected"] or slot["false_alarm"]:
         by_chance = alarms and all(alarm.caused is False for alarm in alarms)
         name = "False alarm" if slot["false_alarm"] else "Alarm by chance" if by_chance else "Detected"
@@ -81,8 +83,10 @@ def _wardens(facts: Facts) -> list[str]:
         queued = "messages" in facts.manifest.tables or facts.manifest.scenario["source"].get("traffic")
         whole = "a window that was busy, or idle, throughout" if queued else "the message"
         return [f"The wardens decide only at the end of {whole}."]
-    return ["The wardens missed it." if slot["active"] else "The wardens raised no alarm."] * (
-        "warden" in facts.manifest.nodes.values()
+    return (
+        ["The wardens missed it." if slot["active"] else "The wardens raised no alarm."]
+        if "warden" in facts.manifest.nodes.values()
+        else []
     )
 
 

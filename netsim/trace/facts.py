@@ -77,7 +77,8 @@ class Facts:
         outcome = "alarm" if hop["alarm"] else "no alarm"
         if not self.slot["judged"]:
             outcome = "not counted" if len({flow["active"] for flow in self.flows}) > 1 else "undecided"
-        readers, silent_score = self.where("wardens", hop=hop["hop"], scored=True), hop.get("score_if_silent", math.nan)
+        readers = self.where("wardens", hop=hop["hop"], scored=True)
+        silent_score = hop.get("score_if_silent", math.nan)
         if "score_if_silent" not in hop:  # Version 1, which says enough only for a sum of energies.
             sums = warden == "egc" or (warden == "hop-difference" and hop["hop"] == 1)
             readers = self.where("wardens", hop=hop["hop"], **{"engaged" if sums else "listening": True})

@@ -52,7 +52,9 @@ def viewer_page(
     keys = trace.find(where, replication)
     if not keys.size:
         raise InputError(f"No slot matches, so there is nothing to view. {trace.folder} holds {trace.span()}.")
-    limits = [f"of replication {replication}"] * (replication is not None) + [f"where {where}"] * bool(where)
+    limits = ([f"of replication {replication}"] if replication is not None else []) + (
+        [f"where {where}"] if where else []
+    )
     pool = " ".join([f"{len(keys):,} slots", *limits])
     if not (wanted := np.flatnonzero(keys & 0xFFFFFFFF == slot) if slot is not None else np.zeros(1, int)).size:
         raise InputError(f"--slot {slot}: it is not among the {pool}. {trace.folder} holds {trace.span()}.")

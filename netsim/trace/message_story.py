@@ -42,7 +42,7 @@ class MessageView:
         steps, last = [], None
         for row in self.rows:
             if last is not None and last["event"] == "arrived" and row["slot"] > last["slot"]:
-                until = f" to {row['slot'] - 1}" * (row["slot"] - 1 > last["slot"])
+                until = f" to {row['slot'] - 1}" if row["slot"] - 1 > last["slot"] else ""
                 steps.append((f"{last['slot']}{until}", "waits behind earlier messages"))
             steps.append((str(row["slot"]), event_words(row)))
             last = row

@@ -129,10 +129,8 @@ class Trace:
         parts = self.manifest.parts
         if not parts:
             return "no slots"
-        replications, slots = (
-            np.array([part.replications for part in parts]),
-            np.array([part.slots for part in parts]),
-        )
+        replications = np.array([part.replications for part in parts])
+        slots = np.array([part.slots for part in parts])
         return (
             f"{len(self):,} slots, from replications {replications.min()} to {replications.max()} "
             f"and slots {slots.min()} to {slots.max()}"

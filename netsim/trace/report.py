@@ -96,13 +96,14 @@ def summary_report(trace: Trace) -> RenderableType:
     lines = [
         *(
             ["A slot counts as active, delivered or in outage if that holds for any of its flows."]
-            * bool(manifest.flows)
+            if manifest.flows
+            else []
         ),
         *([f"Rate in these slots: {summary['rate']:.4g} bit/s/Hz."] if summary["rate"] is not None else []),
         *filter(None, [alarm_words(counts), verdict_words(trace)]),
         f"Tables: {', '.join(manifest.tables)}.",
         "Next: --where outage, --replication R --slot N, or --html FILE.",
-        *(["For one message: --replication R --message N."] * ("messages" in manifest.tables)),
+        *(["For one message: --replication R --message N."] if "messages" in manifest.tables else []),
     ]
     return Group(
         plain_text(

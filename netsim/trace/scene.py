@@ -86,7 +86,8 @@ def _hop(facts: Facts, number: int) -> dict[str, Any]:
     ]
     told = {"hop": number, "links": links, "jammers": len(facts.where("transmissions", hop=number, kind="jamming"))}
     for decision in (each for each in facts.decisions if each.hop == number):
-        margin, (score, threshold) = decision.score - decision.threshold, told_apart(decision.score, decision.threshold)
+        margin = decision.score - decision.threshold
+        score, threshold = told_apart(decision.score, decision.threshold)
         told |= {
             "score": score,
             "threshold": threshold,

@@ -77,8 +77,10 @@ def _jamming(facts: Facts) -> str:
     if "transmissions" not in facts.manifest.tables:
         return "planned: " + _sentence([f"{row['relay']} at {row['sent_jam_dbm']:.1f} dBm" for row in jammers], ", ")
     sent = {row["relay"]: facts.where("transmissions", transmitter=row["relay"], kind="jamming") for row in jammers}
-    redrawn = " Each power is a fresh draw below the plan's." * any(
-        map(facts.manifest.scenario["jamming"].get, ("redraw", "redraw_range_db"))
+    redrawn = (
+        " Each power is a fresh draw below the plan's."
+        if any(map(facts.manifest.scenario["jamming"].get, ("redraw", "redraw_range_db")))
+        else ""
     )
     return (
         _sentence([f"{name} at {powers(rows, facts.manifest.hops)}" for name, rows in sent.items() if rows], ", ")
@@ -105,8 +107,10 @@ def _others(facts: Facts) -> str:
 def _budget(facts: Facts, number: int) -> str:
     hops = facts.where("hops", hop=number)
     backoff_db = facts.backoff_db(hops[0])
-    change = f", after {'a back-off' if backoff_db > 0 else 'a raise'} of {abs(backoff_db):.1f} dB" * (
-        abs(backoff_db) >= 0.05
+    change = (
+        f", after {'a back-off' if backoff_db > 0 else 'a raise'} of {abs(backoff_db):.1f} dB"
+        if abs(backoff_db) >= 0.05
+        else ""
     )
     each = listed(f"{hop['budget_dbm']:z.1f} dBm" + f" at {hop['sender']}" * facts.has_several_flows for hop in hops)
     return f"hop {number} may use {each}, set by {facts.limit(number)}{change}."

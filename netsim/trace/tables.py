@@ -83,8 +83,12 @@ def _dropped(record: SlotRecord) -> Array:
 
 
 def hops(record: SlotRecord) -> Columns:
-    network, routes, powers, sinr_db = record.network, record._routes, record._conduct.agreement, to_db(record._sinr)
-    names, receptions = network.names[network.first_warden :], [hop.reception for hop in record._hops]
+    network = record.network
+    routes = record._routes
+    powers = record._conduct.agreement
+    sinr_db = to_db(record._sinr)
+    names = network.names[network.first_warden :]
+    receptions = [hop.reception for hop in record._hops]
     groups = ["+".join(names[warden] for warden in group if warden >= 0) for group in network.groups.tolist()]
 
     def rows(by_hop: Iterable[Any]) -> Array:
@@ -125,10 +129,8 @@ def relays(record: SlotRecord) -> Columns:
     def loudest_mw(plan: Plan) -> Array:
         return np.asarray(np.max(once_each(lambda hop: hop.by_node(network.helpers), plan.jamming), axis=0))
 
-    planned_mw, forwards = (
-        loudest_mw(conduct.agreement.plan),
-        (number[:, None] == routes.relays.reshape(-1, lanes)).any(axis=1),
-    )
+    planned_mw = loudest_mw(conduct.agreement.plan)
+    forwards = (number[:, None] == routes.relays.reshape(-1, lanes)).any(axis=1)
     role = record.available.T[: network.helpers] * np.where(forwards, 3, 1 + (planned_mw > 0))
     bids, from_source_db, to_destination_db, to_forwarder_db = np.full((4, *planned_mw.shape), np.nan)
     lied = np.zeros(planned_mw.shape, bool)
@@ -181,7 +183,8 @@ def transmissions(record: SlotRecord) -> Columns:
         if each.end_s > begins_s
     ]
     hop, from_s, to_s, sent = zip(*on_air, strict=True)
-    power_mw, slot_start_s = np.vstack([each.sent_mw for each in sent]), record.slot * network.slot_interval_s
+    power_mw = np.vstack([each.sent_mw for each in sent])
+    slot_start_s = record.slot * network.slot_interval_s
 
     def by_row(values: Sequence[Any]) -> Array:
         return np.repeat(values, [len(each.power_mw) for each in sent])[:, None]
@@ -198,7 +201,10 @@ def transmissions(record: SlotRecord) -> Columns:
 
 
 def links(record: SlotRecord) -> Columns:
-    network, routes, true, lanes = record.network, record._routes, record._conduct.slot.links, len(record.slot)
+    network = record.network
+    routes = record._routes
+    true = record._conduct.slot.links
+    lanes = len(record.slot)
     # Which hops' receivers each node is heard by: (nodes, hops, lanes). Wardens hear all of those nodes.
     heard_in = np.zeros((len(network.names), network.hops, lanes), bool)
     for index, hop in enumerate(record._hops):
@@ -209,7 +215,8 @@ def links(record: SlotRecord) -> Columns:
     on_air = np.asarray(heard_in.any(axis=1))
     transmitter = np.argsort(~on_air, axis=0, kind="stable")[: on_air.sum(axis=0).max()]
     wardens = np.arange(network.first_warden, len(network.names))[:, None].repeat(lanes, axis=1)
-    listens, receivers = _flow_by_flow(record, routes.used_by_flow), _flow_by_flow(record, routes.receivers)
+    listens = _flow_by_flow(record, routes.used_by_flow)
+    receivers = _flow_by_flow(record, routes.receivers)
     heard_by = np.tile(heard_in, (1, len(routes.flows), 1)) & listens
     for row in range(1, len(receivers) if len({*network.destinations}) < len(routes.flows) else 0):
         heard_by[:, row] &= ~(heard_by[:, :row] & (receivers[:row] == receivers[row])).any(axis=1)  # Listed once.
@@ -263,20 +270,16 @@ def positions(record: SlotRecord) -> Columns:
 
 def messages(record: SlotRecord) -> Columns:
     network, lanes = record.network, len(record.slot)
-    names, parts = (
-        (*EVENT_COLUMNS, "flow"),
-        [(flow, part) for flow, own in record._queued.items() for part in own.events],
-    )
+    names = *EVENT_COLUMNS, "flow"
+    parts = [(flow, part) for flow, own in record._queued.items() for part in own.events]
     events = np.concatenate(
         [np.zeros((0, len(names))), *(np.column_stack([part, np.full(len(part), flow)]) for flow, part in parts)]
     )
     events = events[np.argsort(events[:, 0], kind="stable")]
     lane = events[:, 0].astype(np.int64)
     row = np.arange(len(lane)) - np.searchsorted(lane, lane)
-    table, kept = (
-        np.zeros((len(names), row.max(initial=0) + 1, lanes)),
-        np.zeros((row.max(initial=0) + 1, lanes), bool),
-    )
+    table = np.zeros((len(names), row.max(initial=0) + 1, lanes))
+    kept = np.zeros((row.max(initial=0) + 1, lanes), bool)
     table[:, row, lane], kept[row, lane] = events.T, True
     columns = dict(zip(names, table, strict=True))
     on_air_s = (columns["event"] >= Event.RETRY) * network.hops * network.scenario.radio.hop_duration_s
@@ -311,7 +314,9 @@ def _only_relay(relays: Array) -> Array:
 
 
 def _routes(record: SlotRecord) -> Named:
-    network, relays, exists = record.network, record._routes.relays, record._routes.used_by_flow[0]
+    network = record.network
+    relays = record._routes.relays
+    exists = record._routes.used_by_flow[0]
     kind = exists * _numbers(len(exists)).astype(np.int64)
     for relay in relays:
         kind = np.unique(kind * (network.relays + 1) + relay + 1, return_inverse=True)[1]

@@ -86,7 +86,8 @@ def _test(field: pa.Field, sign: str | None, text: str | None) -> compute.Expres
             raise InputError(f"--where: {field.name} holds names. Compare it with = or !=.")
         if field.name == "event" and value.lower() not in (events := [event.name.lower() for event in Event]):
             raise InputError(f"--where: there is no event {value!r}. {suggest(value.lower(), events)}")
-        column, value = (compute.utf8_lower(column.cast(pa.string())), value.lower().encode(errors="replace").decode())
+        column = compute.utf8_lower(column.cast(pa.string()))
+        value = value.lower().encode(errors="replace").decode()
     else:
         try:
             column, value = column.cast(pa.float64()), float(value)

@@ -33,7 +33,7 @@ def powers(sent: list[Row], hops: int) -> str:
         return f"{' then '.join(levels)} dBm"
     if len(set(levels)) > 1:
         return " and ".join(f"{level} dBm {_when([row])}" for level, row in zip(levels, sent, strict=True))
-    return f"{levels[0]} dBm" + f" {_when(sent)}" * (len({row["hop"] for row in sent} - {0}) < hops)
+    return f"{levels[0]} dBm" + (f" {_when(sent)}" if len({row["hop"] for row in sent} - {0}) < hops else "")
 
 
 def _when(sent: list[Row]) -> str:

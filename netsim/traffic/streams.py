@@ -19,7 +19,9 @@ class _Steady(Traffic):
         message_bits: Annotated[Number, Field(gt=0, le=limits.MESSAGE_BITS)],
         queue_messages: QueueMessages = 100,
     ) -> None:
-        self.rate_hz, self.message_bits, self.queue_messages = rate_hz, message_bits, queue_messages
+        self.rate_hz = rate_hz
+        self.message_bits = message_bits
+        self.queue_messages = queue_messages
         self.mean_bps = rate_hz * message_bits
 
     def bits(self, number: Array, random: Stream) -> Array:

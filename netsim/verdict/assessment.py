@@ -70,7 +70,8 @@ def assess(opponent: Opponent, pool: Pool, backoffs: Sequence[Backoff], seed: in
     tenths = np.stack([_worst_tenth(gap.max(axis=0), weight) for weight in weights])
     worst = np.flatnonzero(tenths.any(axis=0))
     blatant = np.quantile(gap.max(axis=0)[worst], 0.1) > 3 * epsilon
-    hardest, draws = (gap[:, worst].argmax(axis=0), np.arange(len(worst))), MEASURING_DRAWS // (4 if blatant else 1)
+    hardest = gap[:, worst].argmax(axis=0), np.arange(len(worst))
+    draws = MEASURING_DRAWS // (4 if blatant else 1)
 
     def lowest(rows: Iterable[Array]) -> Probed:
         return min(
@@ -121,7 +122,9 @@ def _clear(opponent: Opponent, sample: Sample, safe: Array, seed: int) -> Array:
     """(2, rows, plans) gaps and their errors. A plan is heard for longer until it is cleared, or there is no hope."""
     if opponent.is_calculated:
         return estimated_gaps(opponent, sample, 0, seed)
-    limit, draws, found = _LIMIT * opponent.network.scenario.covertness.epsilon, FIRST_DRAWS * opponent.effort, []
+    limit = _LIMIT * opponent.network.scenario.covertness.epsilon
+    draws = FIRST_DRAWS * opponent.effort
+    found = []
     for number, part in enumerate(_in_parts(opponent, sample, draws)):
         margins = opponent.margins(sample[part], draws, derived_seed(seed, f"clearing/{number}"))
         gaps, doubtful = _gaps_of(opponent, sample[part], margins, seed), np.arange(len(part))

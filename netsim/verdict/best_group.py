@@ -29,7 +29,8 @@ class BestGroup(Opponent):
         slot = HeldPlans(sample.plans, copies, seed, first).replayable(sample.power_mw)
         by_hop = []
         for hop in slot.hops:
-            radiometers, heard = slot.fusion.everyone(hop).radiometers(hop), slot.heard(self.strategy, hop, False)
+            radiometers = slot.fusion.everyone(hop).radiometers(hop)
+            heard = slot.heard(self.strategy, hop, False)
             members = self.network.groups[self._candidates(slot, hop, copies)].transpose(0, 2, 1).repeat(copies, axis=2)
             silent, sending = (_summed(slot.airs(hop, sent)[-1], radiometers, members) for sent in (False, True))
             by_hop.append([Pair(*sums, False, heard) for sums in zip(silent, sending, strict=True)])
@@ -38,8 +39,10 @@ class BestGroup(Opponent):
     def _candidates(self, slot: Replayable, hop: int, copies: int) -> Array:
         """(tests, plans) rows of `groups`: all, or those nearest the best by the signal over any of three spreads."""
         cover, groups = slot.fusion.cover, self.network.groups
-        jamming, signal = cover.jamming[hop - 1][..., ::copies], cover.sender_gain[hop - 1][:, ::copies]
-        plain, extra = self.network.energy_model.variance(jamming), self.network.extra_noise_variance
+        jamming = cover.jamming[hop - 1][..., ::copies]
+        signal = cover.sender_gain[hop - 1][:, ::copies]
+        plain = self.network.energy_model.variance(jamming)
+        extra = self.network.extra_noise_variance
         # One jammer's fades leave a sharp edge, which shows more than its variance suggests.
         merits = [
             group_sums(groups, signal) / np.sqrt(group_sums(groups, each))
@@ -52,5 +55,6 @@ class BestGroup(Opponent):
 def _summed(air: Air, radiometers: Radiometers, members: Array) -> Array:
     """(tests, lanes) from the (tests, places, lanes) wardens, where -1 is an empty place."""
     energy = air.energy(radiometers)
-    padded, lanes = np.concatenate([energy, np.zeros_like(energy[:1])]), np.arange(energy.shape[1])
+    padded = np.concatenate([energy, np.zeros_like(energy[:1])])
+    lanes = np.arange(energy.shape[1])
     return np.asarray(padded[members, lanes].sum(axis=1))

@@ -88,7 +88,8 @@ class Designer:
             return Design(designed_against=names)
         opponent, threats = self.opponent(faced), [self.opponent(part) for part in against]
         backoffs = tuple(self.backoffs_against(against).values())
-        probed, findings = self._probed([faced, *against]), self.findings([faced, *against], backoffs)
+        probed = self._probed([faced, *against])
+        findings = self.findings([faced, *against], backoffs)
         design = Design(
             designed_against=names,
             scope=tuple(dict.fromkeys([faced.kind, *(each.name for each in threats if self.judged_as(each))])),

@@ -63,7 +63,8 @@ class _Fit:
         level_db, self._steps = self._backoff.db(self._traits), self._steps + 1
         power_mw = self._traits.base_mw * from_db(-level_db)
         opponent = self._opponent = train(self._pool, power_mw) if train else self._opponent
-        sample, seed = self._pool.sample(self._chosen, power_mw), derived_seed(self._seed, str(self._steps))
+        sample = self._pool.sample(self._chosen, power_mw)
+        seed = derived_seed(self._seed, str(self._steps))
         # A plan on which no pair was told apart is taken to have half of one.
         gap = np.maximum(
             estimated_gaps(opponent, sample, draws, seed)[0].max(axis=0),

@@ -62,7 +62,8 @@ def measured_gap(silent: Array, sending: Array, own: Array, summed_slots: int, s
     quiet, loud = (each.reshape(*each.shape[:-1], 2, -1) for each in (low, high))
     crossed = best_cut(quiet, loud).told_apart(quiet[..., ::-1, :], loud[..., ::-1, :]).mean(axis=(-2, -1))
     at_own = gap_at(low, high, 0.0).mean(axis=-1)
-    gain, error = crossed - at_own, np.sqrt((np.abs(crossed) + 1 / low.shape[-1]) / low.shape[-1])
+    gain = crossed - at_own
+    error = np.sqrt((np.abs(crossed) + 1 / low.shape[-1]) / low.shape[-1])
     stands = (own & (summed_slots == 1) & (gain.mean(axis=1) <= 0))[:, None] & (gain <= 3 * error)
     return np.asarray(np.where(stands, at_own, np.stack([(2 * best_cut(low, high).best_gap + crossed) / 3, crossed])))
 

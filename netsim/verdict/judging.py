@@ -46,7 +46,7 @@ def judge(setup: Setup, decisions: Array, exposed: int, slots: int, uncovered: s
     failed, open_ = ([each for each in findings if each.passes is passes] for passes in (False, None))
     doubt = f"the probe does not cover this run: {uncovered}" if findings and uncovered else _said(open_, epsilon)
     exposure = f"{exposed:,} of {slots:,} slots were exposed, with a power above the covert budget; they count as 0"
-    exposure += ". Jammers that stay silent break the budget" * bool(scenario.insiders.silent)
+    exposure += ". Jammers that stay silent break the budget" if scenario.insiders.silent else ""
     takes_its_word = setup.strategy and not is_ours(setup.strategy) and not setup.network.bounds_relative_entropy
     claim = f", and {scenario.strategy.kind} declares that the budget covers it" if takes_its_word else ""
 
@@ -59,7 +59,7 @@ def judge(setup: Setup, decisions: Array, exposed: int, slots: int, uncovered: s
             ),
         ),
         (failed, Verdict(False, _said(failed, epsilon), False)),
-        (exposed, Verdict(False, exposure + f". So do the others, since {doubt}" * bool(doubt), not doubt)),
+        (exposed, Verdict(False, exposure + (f". So do the others, since {doubt}" if doubt else ""), not doubt)),
         (doubt, Verdict(None, doubt)),
         (True, Verdict(True, _said(list(findings), epsilon) or f"no slot was exposed{claim}")),
     )

@@ -52,7 +52,8 @@ def keeps_state(setup: Setup, strategy: WardenStrategy, slots: int, seed: int) -
     """Compares a copy that has followed a run with a fresh one. Many strategies never said that they keep none."""
     if is_ours(strategy):
         return strategy.remembers
-    seasoned, slots = Follower(strategy), max(slots if strategy.remembers else min(slots, _MOST_SLOTS), _FEWEST_SLOTS)
+    seasoned = Follower(strategy)
+    slots = max(slots if strategy.remembers else min(slots, _MOST_SLOTS), _FEWEST_SLOTS)
     with closing(Engine(setup.for_plans(), Lanes.of(range(_LANES)), seed)) as engine:
         for _ in range(slots):
             engine.run(1)

@@ -19,7 +19,8 @@ _DRAWS = 4096
 
 def plan_backoff_db(record: SlotRecord, opponent: Opponent) -> float:
     """For the plan in lane 0: the least back-off of its weakest hop that surely keeps the promise."""
-    plans, seed = Plans.of(record, np.zeros(1, int)), derived_seed(record._draws.seed, "one plan")
+    plans = Plans.of(record, np.zeros(1, int))
+    seed = derived_seed(record._draws.seed, "one plan")
     scenario, sent_mw = record.network.scenario, record._conduct.agreement.sent_mw[:, :1]
     epsilon = scenario.covertness.epsilon
 

@@ -135,7 +135,8 @@ class Opponent:
         )
         if not isinstance(learnt, Mapping):
             raise PartError(f"{type(strategy).__name__}.fit must return a dict of arrays, which `load` then gets.")
-        arrays, fresh = ({name: np.asarray(values, float) for name, values in learnt.items()}, copy_of(self.strategy))
+        arrays = {name: np.asarray(values, float) for name, values in learnt.items()}
+        fresh = copy_of(self.strategy)
         if arrays:
             fresh.load(arrays)
         return replace(self, strategy=fresh, learnt=arrays)
@@ -203,7 +204,8 @@ class Opponent:
             yield [Pair(silent[0], *sending) for silent, sending in hops]
             return
         # Two copies follow each run, one through the messages that were drawn and one through their opposite.
-        before, twins = HeldPlans(sample.before, copies, seed, first), [Follower(self.strategy) for _ in range(2)]
+        before = HeldPlans(sample.before, copies, seed, first)
+        twins = [Follower(self.strategy) for _ in range(2)]
         for step in range(self.run_slots):
             interrupts.check()
             to_go = -(step + 1) % self._decides_every

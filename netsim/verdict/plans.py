@@ -74,10 +74,8 @@ class Plans:
         network, plans = parts[0].network, [part.plan for part in parts]
         relays = np.concatenate([plan.routes.relays for plan in plans], axis=-1).swapaxes(0, 1)
         exists = np.concatenate([plan.routes.used_by_flow[0] for plan in plans], axis=-1)
-        routes, shares = (
-            Routes(tuple(map(Route.through, network.flows, relays, exists))),
-            [plan.shares for plan in plans if plan.shares is not None],
-        )
+        routes = Routes(tuple(map(Route.through, network.flows, relays, exists)))
+        shares = [plan.shares for plan in plans if plan.shares is not None]
         if all(hop is plan.jamming[0] for plan in plans for hop in plan.jamming):
             jamming = (_joined_jamming([plan.jamming[0] for plan in plans]),) * network.hops
         else:

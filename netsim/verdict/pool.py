@@ -84,7 +84,8 @@ def draw_by_share(expected: Array, seed: int) -> Array:
 
 
 def _at_once(setup: Setup, slots: Array, seed: int) -> Iterator[Plans]:
-    replication, slot = np.arange(len(slots), dtype=np.uint32).repeat(slots.shape[1]), slots.ravel().astype(np.uint32)
+    replication = np.arange(len(slots), dtype=np.uint32).repeat(slots.shape[1])
+    slot = slots.ravel().astype(np.uint32)
     for start in range(0, slots.size, most := lanes_that_fit(setup.network)):
         lanes = Lanes(replication[start : start + most], slot[start : start + most])
         with closing(Engine(setup, lanes, seed)) as engine:

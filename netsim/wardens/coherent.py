@@ -41,7 +41,8 @@ class Coherent(WardenStrategy):
             # Nulled directions take some of the noise with them.
             kept = eigenvalues[: len(present) - nulled].sum(axis=0) - directions * mean * (1 - nulled / heard.samples)
             better = directions / spread > best
-            score, best = np.where(better, kept / spread, score), np.where(better, directions / spread, best)
+            score = np.where(better, kept / spread, score)
+            best = np.where(better, directions / spread, best)
         return score
 
 

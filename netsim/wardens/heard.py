@@ -24,7 +24,10 @@ class Outlook(LaneView):
         self, group: Group, hop: int, power_mw: Array, airs: Sequence[Audible], knows_fading: bool, log: list[LogEntry]
     ) -> None:
         super().__init__(group.links.draws, log, "hop", hop, hop)
-        self._group, self._power_mw, self._airs, self._knows_fading = group, power_mw, airs, knows_fading
+        self._group = group
+        self._power_mw = power_mw
+        self._airs = airs
+        self._knows_fading = knows_fading
 
     @property
     def hop(self) -> int:
@@ -161,7 +164,8 @@ class Outlook(LaneView):
 
     def best_group(self, merit: Array) -> Array:
         """In `choose_group`: the group that may collude and has the largest sum of (lanes, wardens) merit."""
-        groups, by_warden = self.network.groups, np.ascontiguousarray(np.transpose(merit), float)
+        groups = self.network.groups
+        by_warden = np.ascontiguousarray(np.transpose(merit), float)
         if by_warden.shape != (self.network.wardens, self.lanes):
             raise PartError(
                 f"best_group needs a merit of shape {self.lanes, self.network.wardens}: one for every warden."
@@ -200,10 +204,8 @@ class Heard(Outlook):
     @cached_property
     def covariance(self) -> Array:
         """(lanes, wardens, wardens) the mean of x x* over the samples, with `energy` on its diagonal. Gaussian only."""
-        covariance, present = (
-            self._airs[self.hop - 1].covariance(self._group.radiometers(self.hop)),
-            self._group.present,
-        )
+        covariance = self._airs[self.hop - 1].covariance(self._group.radiometers(self.hop))
+        present = self._group.present
         if present is not None:
             covariance = np.where(present.T[:, None] & present.T[..., None], covariance, np.eye(len(present)))
         return frozen(covariance)
@@ -217,7 +219,8 @@ class Heard(Outlook):
 
     @cached_property
     def _samples(self) -> Array:
-        samples, present = self._airs[self.hop - 1].samples(self._group.radiometers(self.hop)), self._group.present
+        samples = self._airs[self.hop - 1].samples(self._group.radiometers(self.hop))
+        present = self._group.present
         return frozen(samples if present is None else samples * present.T[..., None])
 
     def log_likelihood_ratio(self) -> Array:

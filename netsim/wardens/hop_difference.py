@@ -34,7 +34,8 @@ class HopDifference(EqualGain):
         difference = (heard.energy - predicted) / spread
         # Silent, the difference is normal. Sending adds one exponential to it and takes another away.
         up, down = (np.maximum(signal / spread, 1e-9) for signal in (heard.mean_signal, scale * before.mean_signal))
-        rises, falls = _log_mills_ratio(1 / up - difference), _log_mills_ratio(1 / down + difference)
+        rises = _log_mills_ratio(1 / up - difference)
+        falls = _log_mills_ratio(1 / down + difference)
         # np.logaddexp is five times slower.
         lesser = np.exp(-np.minimum(np.abs(rises - falls), 50))
         return np.asarray(np.maximum(rises, falls) + np.log((1 + lesser) / (up + down)))
@@ -54,7 +55,8 @@ def cancelling(outlook: Outlook) -> tuple[Array | float, Array | float]:
         np.square(each).sum(axis=2)
         for each in (outlook.previous_hop.mean_jamming, outlook.mean_jamming, outlook.jamming_change)
     )
-    shared, fading = np.maximum(before + now - change, 0) / 2, outlook.network.energy_model.fading.cumulants[0]
+    shared = np.maximum(before + now - change, 0) / 2
+    fading = outlook.network.energy_model.fading.cumulants[0]
     scale = (fading * shared + 1 / outlook.samples) / (fading * before + 1 / outlook.samples)
     return scale, fading * np.maximum(now - 2 * scale * shared + scale**2 * before, 0)
 

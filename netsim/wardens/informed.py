@@ -30,7 +30,8 @@ class Informed(OwnZeroThreshold):
 def _evidence(heard: Heard) -> Array:
     network, each, signal = heard.network, heard.faded_jamming, heard.faded_signal
     if network.redraw:
-        steady, noise = network.redraw.steady_rows, _noise_covariance(heard, np.maximum(heard.energy - 1, 0))
+        steady = network.redraw.steady_rows
+        noise = _noise_covariance(heard, np.maximum(heard.energy - 1, 0))
         excess = heard.energy - 1 - each[..., :steady].sum(axis=2)
         return redrawn_llr(network.redraw, excess, signal, each[..., steady:] / network.redraw.mean, noise)
     jamming = _silent_power(heard)

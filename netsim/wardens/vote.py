@@ -34,7 +34,8 @@ class Vote(OwnZeroThreshold):
         columns, present = heard.energy.shape[1], heard.warden >= 0
         alone = (np.broadcast_to(row, present.shape) for row in np.eye(columns, dtype=bool))
         thresholds = np.stack([heard.best_sum_threshold(members) for members in alone])
-        margin, voters = (heard.energy.T - thresholds) / np.sqrt(heard.variance_h0.T), np.array([columns])
+        margin = (heard.energy.T - thresholds) / np.sqrt(heard.variance_h0.T)
+        voters = np.array([columns])
         if not present.all():
             margin, voters = np.where(present.T, margin, -np.inf), present.T.sum(axis=0)
         k = {"or": 1, "and": voters, "majority": voters // 2 + 1}[self.k] if isinstance(self.k, str) else self.k

@@ -63,7 +63,7 @@ def check(
     count = (
         f"It fails on {len(failed)} of {len(curves)} curves. "
         if failed
-        else f"All {len(curves)} curves agree. " * (len(curves) > 1)
+        else (f"All {len(curves)} curves agree. " if len(curves) > 1 else "")
     )
     evidence = f"{count}{f'With {where}, along' if where else 'Along'} {along}: {values or 'no data'}."
     return Finding(claim, not failed, f"{evidence} {unless}".strip() if failed else evidence)

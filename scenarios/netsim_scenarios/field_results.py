@@ -114,7 +114,8 @@ def _against_epsilon(
     axes.set_xticks(epsilons, list(map(str, epsilons)))
     axes.minorticks_off()
     axes.legend()
-    below_db, most_db = rows.closed_form_db - rows.simulated_db, _PROBED_DB if probed else _CALCULATED_DB
+    below_db = rows.closed_form_db - rows.simulated_db
+    most_db = _PROBED_DB if probed else _CALCULATED_DB
     holds = below_db.between(-_ROUNDING_DB, most_db).all() and rows.covert.all()
     evidence = (
         f"The {'probed' if probed else 'calculated'} power is {below_db.min():z.3f} to {below_db.max():z.3f} dB below the "
@@ -145,7 +146,8 @@ def uninformed_jammer(scenario: netsim.Scenario, sweep: Sweep) -> FieldResult:
 
 
 def full_duplex(scenario: netsim.Scenario, sweep: Sweep) -> FieldResult:
-    series, destination = (SAMPLES, "N = {:,}", [scenario.radio.samples]), scenario.topology.destination
+    series = SAMPLES, "N = {:,}", [scenario.radio.samples]
+    destination = scenario.topology.destination
     return _against_epsilon("A full-duplex receiver", scenario, sweep, full_duplex_db, series, destination, probed=True)
 
 

@@ -47,7 +47,9 @@ def _exact_law(scenario: netsim.Scenario) -> GroupSum:
 
 
 def fig2(base: netsim.Scenario, sweep: Sweep) -> Figure:
-    power, threshold, metric = "source.power_dbm", "wardens.strategy.threshold", "detection_error_hop1"
+    power = "source.power_dbm"
+    threshold = "wardens.strategy.threshold"
+    metric = "detection_error_hop1"
     plan = {"kind": "fixed", "forwarder": "R1", "jammers": {"R2": 0.0, "R3": 0.0}}
     scenario = base.with_changes({RELAYS: [[50, 0], [-10, 60], [-10, -60]], "policy": plan, "wardens.strategy": "egc"})
     laws = {dbm: _exact_law(scenario.with_changes({power: dbm})) for dbm in (0, 5, 10)}

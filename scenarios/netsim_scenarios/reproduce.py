@@ -39,7 +39,9 @@ def reproduce(
     folder, numbers = Path(out), sorted(set(figures or FIGURES))
     if unknown := [number for number in numbers if number not in FIGURES]:
         raise InputError(f"--figure {unknown[0]}: choose from {', '.join(map(str, FIGURES))}.")
-    base, replications, sweeps = (paper().with_changes(changes or {}), 1000 if quick else 10_000, folder / "sweeps")
+    base = paper().with_changes(changes or {})
+    replications = 1000 if quick else 10_000
+    sweeps = folder / "sweeps"
     if not quick:
         options = _on_processes(options)
     if not sweeps.is_dir():

@@ -109,7 +109,10 @@ class Prospect:
     """
 
     def __init__(self, terrain: Terrain, senders: Array, signal: Array, mean_cost: Array, may_jam: Array) -> None:
-        self.terrain, self.senders, self.signal, self.mean_cost = terrain, senders, signal, mean_cost
+        self.terrain = terrain
+        self.senders = senders
+        self.signal = signal
+        self.mean_cost = mean_cost
         self.need = single(senders / (terrain.signal_per_spread * signal[:, None]))
         self.may_jam = may_jam & terrain.network.scenario.jamming.enabled
         self.cover, best, second = mean_cover(
@@ -158,10 +161,8 @@ def _unfaded_bids(public: PublicView, extra_mw: Array | None = None) -> Array:
     """Each helper's features as the forwarder, if its two links did not fade."""
     terrain, network, rows = public.once_a_layout(Terrain), public.network, []
     extra_mw = np.zeros((len(network.names), 1)) if extra_mw is None else extra_mw
-    from_source, source_to_wardens = (
-        public.mean_gain_from_source.T,
-        single(public.mean_gain_source_to_wardens.T / network.warden_noise_mw),
-    )
+    from_source = public.mean_gain_from_source.T
+    source_to_wardens = single(public.mean_gain_source_to_wardens.T / network.warden_noise_mw)
     to_destination = single(
         public.mean_gain_to_destination.T / (network.destination_noise_mw + extra_mw[network.destination])
     )
@@ -206,17 +207,17 @@ class Span(NamedTuple):
 
 
 def jam_spans(view: JamView, extra_mw: Array | None = None, by_hop: bool = False) -> list[Span]:
-    network, terrain, links = view.public.network, view.public.once_a_layout(Terrain), Links(view, extra_mw).by_hop
+    network = view.public.network
+    terrain = view.public.once_a_layout(Terrain)
+    links = Links(view, extra_mw).by_hop
     earlier = Links(view, extra_mw, view._sensing.earlier(1)).by_hop if _past_helps(network) else None
     return [_span(terrain, hops, links, earlier) for hops in spans_of(network, by_hop)]
 
 
 def _span(terrain: Terrain, hops: tuple[int, int], by_hop: list[Link], earlier: list[Link] | None) -> Span:
     links = by_hop[hops[0]], by_hop[hops[1]]
-    senders, signal = (
-        single(np.stack([link.to_wardens for link in links])),
-        single(np.stack([link.signal for link in links])),
-    )
+    senders = single(np.stack([link.to_wardens for link in links]))
+    signal = single(np.stack([link.signal for link in links]))
     mean_cost, cost = (
         single(np.stack([link.pooled(name) for link in links]))
         for name in ("mean_gain_to_receiver", "gain_to_receiver")

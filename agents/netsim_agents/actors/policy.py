@@ -83,11 +83,9 @@ class LearnedRelay(MindActor):
             card, mind = read_onnx(Path(path))
         else:
             manifest, networks = read_actors(Path(path or SHIPPED / weights))
-            card, mind, self._untrained = (
-                manifest,
-                mind_of(perceptrons(networks), manifest.by_hop),
-                not manifest.updates,
-            )
+            card = manifest
+            mind = mind_of(perceptrons(networks), manifest.by_hop)
+            self._untrained = not manifest.updates
         super().__init__(mind)
         self._helpers = card.helpers if card.preset.name == "paper" else None
         self._trained_on = card.trained_on

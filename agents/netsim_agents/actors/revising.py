@@ -30,7 +30,10 @@ class Revision(NamedTuple):
 
 def revision(view: JamView, span: Span) -> Revision:
     assert view._announced is not None
-    announced, helper, prospect, hop = view._announced, view.number, span.prospect, span.hops[0]
+    announced = view._announced
+    helper = view.number
+    prospect = span.prospect
+    hop = span.hops[0]
     terrain, network = prospect.terrain, view.public.network
 
     def caused(other: int, power_mw: Array) -> Array:
@@ -39,7 +42,8 @@ def revision(view: JamView, span: Span) -> Revision:
         at_wardens = np.minimum(own_mw * terrain.to_wardens[other], np.float32(1e9))
         return np.concatenate([own_mw * span.cost[:, other], at_wardens, at_wardens * at_wardens])
 
-    others, cost = announced.of_others(helper, span.hops, caused), span.cost[:, helper].copy()
+    others = announced.of_others(helper, span.hops, caused)
+    cost = span.cost[:, helper].copy()
     if network.steady_mw:
         others[2:] += view.public.once_a_slot(_steady_at_wardens)
     floor = 1 + others[:2]
@@ -120,8 +124,6 @@ def _losses(
         least_soft, least_hard = soft[:, i].min(), hard[:, i].min()
         sinr[i] = least_hard**-0.5
         for at in range(tried):
-            losses[0, at, i], losses[1, at, i] = (
-                min(soft[at, i] / least_soft, 10) ** 2,
-                min(hard[at, i] / least_hard, 3.16) ** 4,
-            )
+            losses[0, at, i] = min(soft[at, i] / least_soft, 10) ** 2
+            losses[1, at, i] = min(hard[at, i] / least_hard, 3.16) ** 4
     return losses, sinr

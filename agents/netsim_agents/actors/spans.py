@@ -76,7 +76,8 @@ class Links:
         network = self._network
         to_wardens = self._stacked([hop.mean_gain_sender_to_wardens.T for hop in self._every]) / network.warden_noise_mw
         noise_mw = self._stacked([self._noise_mw(hop) for hop in self._every])
-        signal, weights = self._stacked([hop.gain for hop in self._every]) / noise_mw, np.ones(noise_mw.shape)
+        signal = self._stacked([hop.gain for hop in self._every]) / noise_mw
+        weights = np.ones(noise_mw.shape)
         if len(signal) > 1:
             used = self._stacked([hop.used for hop in self._every])
             counts = used | ~used.any(axis=0)

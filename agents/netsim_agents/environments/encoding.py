@@ -79,10 +79,8 @@ def _bidding(public: PublicView, view: BidView) -> Array:
 
 def _jamming(public: PublicView, view: JamView) -> Array:
     rows = public.once_a_slot(_bidding, view).copy()
-    rows[:, 0], rows[:, 1] = (
-        1,
-        (public.network.every_helper[:, None] == view._routes.relays.reshape(-1, public.lanes)).any(axis=1),
-    )
+    rows[:, 0] = 1
+    rows[:, 1] = (public.network.every_helper[:, None] == view._routes.relays.reshape(-1, public.lanes)).any(axis=1)
     for number, span in enumerate(public.once_a_slot(_spans, view)):
         rows[:, _FIRST_JAM_ROW + number * len(JAM_FEATURES) :][:, : len(JAM_FEATURES)] = span.features
     return np.asarray(rows)
@@ -118,10 +116,8 @@ class FunctionActor(Actor):
         return jam_dbm(view, self._action(view))
 
     def _action(self, view: BidView) -> Array:
-        action, shape = (
-            np.asarray(self._act(observation(view, self._observe).copy()), float),
-            (view.lanes, len(spans_of(view.public.network))),
-        )
+        action = np.asarray(self._act(observation(view, self._observe).copy()), float)
+        shape = view.lanes, len(spans_of(view.public.network))
         if action.size != shape[0] * shape[1]:
             raise PartError(f"act must return the shape {shape} in this scenario, and gave {action.shape}.")
         if np.isnan(action).any():

@@ -36,7 +36,9 @@ class Game:
     """
 
     def __init__(self, setup: Setup, lanes: Lanes, seed: int, observe: Observe | None) -> None:
-        self._engine, self._network, self._observe = Engine(setup, lanes, seed), setup.network, observe
+        self._engine = Engine(setup, lanes, seed)
+        self._network = setup.network
+        self._observe = observe
         self.record: SlotRecord | None = None
         self._steps = self._play()
         self._show(next(self._steps))
@@ -65,7 +67,8 @@ class Game:
             self.record = self._engine.finish_slot()
 
     def _show(self, views: list[BidView]) -> None:
-        self.acts, seen = np.zeros(self._network.helpers, bool), [observation(view, self._observe) for view in views]
+        self.acts = np.zeros(self._network.helpers, bool)
+        seen = [observation(view, self._observe) for view in views]
         features = self.observations.shape[2] if hasattr(self, "observations") else seen[0].shape[1]
         self.observations: Array = np.zeros((views[0].lanes, self._network.helpers, features), np.float32)
         for view, rows in zip(views, seen, strict=True):
@@ -79,10 +82,8 @@ def spaces(setup: Setup, observe: Observe | None) -> tuple[Box, Box, Box, tuple[
     network = setup.network
     require_wardens(network)
     names = () if observe else observation_names(network)
-    features, reach = (
-        len(names) or Game(setup, Lanes.of(range(1)), 0, observe).observations.shape[2],
-        np.inf if observe else 12,
-    )
+    features = len(names) or Game(setup, Lanes.of(range(1)), 0, observe).observations.shape[2]
+    reach = np.inf if observe else 12
     return (
         Box(-reach, reach, (features,)),
         Box(-1, 1, (len(spans_of(network)),)),
@@ -93,7 +94,9 @@ def spaces(setup: Setup, observe: Observe | None) -> tuple[Box, Box, Box, tuple[
 
 def own_rewards(reward: Reward, record: SlotRecord) -> Array:
     """(lanes, helpers)"""
-    given, lanes, helpers = np.asarray(reward(record), float), len(record.slot), record.network.helpers
+    given = np.asarray(reward(record), float)
+    lanes = len(record.slot)
+    helpers = record.network.helpers
     if given.shape not in ((lanes,), (lanes, helpers)):
         raise PartError(f"reward must return the shape ({lanes},) or ({lanes}, {helpers}), and gave {given.shape}.")
     if not np.isfinite(given).all():

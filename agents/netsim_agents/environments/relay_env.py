@@ -58,7 +58,9 @@ class RelayEnv(ParallelEnv):  # type: ignore[misc]
         render_mode: str | None = None,
     ) -> None:
         self._slots, scenario = whole_number("slots", slots, 1, limits.SLOTS), load(scenario)
-        self._observe, self._reward, self.render_mode = observe, reward, checked_render_mode(render_mode)
+        self._observe = observe
+        self._reward = reward
+        self.render_mode = checked_render_mode(render_mode)
         network = (bare := Setup.bare(scenario)).network
         observation_space, action_space, self.state_space, self.observation_names = spaces(bare, observe)
         # What a strategy learns, and what an odd channel hides, is found on the plans of a stand-in policy.
@@ -91,7 +93,9 @@ class RelayEnv(ParallelEnv):  # type: ignore[misc]
     def step(self, actions: dict[str, Array]) -> Step:
         if not self.agents:
             raise InputError("The episode is over, or has not begun. Call reset().")
-        action, rewards, info = self._checked(actions), np.zeros(len(self.agents)), dict[str, Any]()
+        action = self._checked(actions)
+        rewards = np.zeros(len(self.agents))
+        info = dict[str, Any]()
         agents, self.agents = self.agents, []  # A step that is broken off ends the episode.
         self._actions.append(action)
         if record := self._game.act(action):

@@ -46,19 +46,18 @@ class RelayVectorEnv(VectorEnv[Array, Array, Array]):
         reward: Reward | None = None,
         render_mode: str | None = None,
     ) -> None:
-        bare, self._slots = Setup.bare(resolved := load(scenario)), whole_number("slots", slots, 1, limits.SLOTS)
-        self.lanes, self.helpers = (
-            whole_number("lanes", lanes, 1, 8 * lanes_that_fit(bare.network)),
-            bare.network.helpers,
-        )
-        self._observe, self._reward, self.render_mode = observe, reward, checked_render_mode(render_mode)
+        bare = Setup.bare(resolved := load(scenario))
+        self._slots = whole_number("slots", slots, 1, limits.SLOTS)
+        self.lanes = whole_number("lanes", lanes, 1, 8 * lanes_that_fit(bare.network))
+        self.helpers = bare.network.helpers
+        self._observe = observe
+        self._reward = reward
+        self.render_mode = checked_render_mode(render_mode)
         self.single_observation_space, self.single_action_space, self.state_space, self.observation_names = spaces(
             bare, observe
         )
-        self.num_envs, self.metadata = (
-            self.lanes * self.helpers,
-            {"autoreset_mode": AutoresetMode.SAME_STEP, "render_modes": RENDER_MODES},
-        )
+        self.num_envs = self.lanes * self.helpers
+        self.metadata = {"autoreset_mode": AutoresetMode.SAME_STEP, "render_modes": RENDER_MODES}
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         # The back-off for a stronger warden is that of the scenario's own policy. Plans unlike its own get a safe power.
@@ -73,7 +72,8 @@ class RelayVectorEnv(VectorEnv[Array, Array, Array]):
         self._seed, self._episode = (self._seed, self._episode + 1) if seed is None else (int(seed), 0)
         self.close_extras()
         replications = range(self._episode * self.lanes, (self._episode + 1) * self.lanes)
-        self._game, self._slots_done = Game(self._setup, Lanes.of(replications), self._seed, self._observe), 0
+        self._game = Game(self._setup, Lanes.of(replications), self._seed, self._observe)
+        self._slots_done = 0
         return self._seen(self._game)
 
     def step(self, actions: Array) -> tuple[Array, Array, Array, Array, dict[str, Any]]:

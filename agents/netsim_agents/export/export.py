@@ -108,10 +108,8 @@ def _sample_inputs(
         return call
 
     setup = Setup.bare(scenario.with_changes({"control.rounds": max(scenario.control.rounds, 1 + ("revise" in names))}))
-    spy, replications = (
-        mind_of({role: recording(role) for role in names}, card.by_hop),
-        range(max(16_000 // setup.network.helpers, 8)),
-    )
+    spy = mind_of({role: recording(role) for role in names}, card.by_hop)
+    replications = range(max(16_000 // setup.network.helpers, 8))
     drive(dataclasses.replace(setup, policy=MindActor(spy)), Extent(replications, 1, derived_seed(seed, "pruning")), [])
     if any(name not in seen for copies in names.values() for name in copies):
         raise InputError("export needs a scenario with a warden, an election and jamming. Name one with --scenario.")

@@ -72,18 +72,19 @@ class PooledCritic(Critics):
         return self.later(state["state_features"])[:, 0] if self.later else 0.0
 
     def forward(self, state: Batch, actions: Tensor) -> Tensor:
-        caps_mw, features = (
-            state["caps_mw"],
-            torch.cat([state["forwarder_features"], state["jam_features"][:, 0, -len(SITUATION) :]], dim=1),
-        )
+        caps_mw = state["caps_mw"]
+        features = torch.cat([state["forwarder_features"], state["jam_features"][:, 0, -len(SITUATION) :]], dim=1)
         gain = torch.exp((CENTRE_DB + HALF_RANGE_DB * actions[..., 0].T) * (math.log(10) / 10))
         # (batch, 1 or 2, helpers): a power for both links, or one for each.
         power_mw = torch.minimum(state["unit_mw"] * gain, caps_mw[:, 1:2]).unflatten(1, (-1, state["cost"].shape[2]))  # type: ignore[no-untyped-call]
         power_mw = power_mw / (power_mw.sum(2, keepdim=True) / caps_mw[:, None, 2:]).clamp(min=1)
         received = (power_mw[:, :, None] * state["to_wardens"][:, None]).clamp(max=1e9)
-        squares, grain, fading = received.square(), state["grain"][:, None], state["fading_variance"][:, None]
+        squares = received.square()
+        grain = state["grain"][:, None]
+        fading = state["fading_variance"][:, None]
         variance = fading * squares.sum(3) + grain * (1 + 2 * received.sum(3))
-        skew, log_spread = (squares * received).sum(3) * (fading / variance).pow(1.5), variance.log() / 2
+        skew = (squares * received).sum(3) * (fading / variance).pow(1.5)
+        log_spread = variance.log() / 2
         rough = log_spread + state["log_power_per_spread"]
         weight = torch.softmax(-2 * rough, dim=2)
         tokens = torch.stack(

@@ -86,10 +86,8 @@ def _fields(record: SlotRecord, seen: Seen, room: Room, boost: float | None) -> 
 
 def _joined(first: Fields, second: Fields) -> Fields:
     """A warden that compares the hops ties them together, so the critic must see both."""
-    of_helpers, of_links = (
-        ("jam_features", "action", "unit_mw", "first_answer", "revise_features"),
-        ("log_power_per_spread", "cost", "log_signal"),
-    )
+    of_helpers = "jam_features", "action", "unit_mw", "first_answer", "revise_features"
+    of_links = "log_power_per_spread", "cost", "log_signal"
     joined = {name: np.concatenate([first[name], second[name]]) for name in of_helpers if name in first}
     return first | joined | {name: np.stack([first[name][0], second[name][0]]) for name in of_links}
 
@@ -106,15 +104,15 @@ def _reward(record: SlotRecord, span: Span | None, boost: float | None) -> Array
 
 def _span_fields(record: SlotRecord, seen: Seen, span: Span, room: Room, boost: float | None) -> Fields:
     prospect, network, lanes = span.prospect, record.network, len(record.slot)
-    terrain, total_dbm, (helpers, wardens, *_) = prospect.terrain, network.scenario.jamming.total_power_dbm, room
+    terrain = prospect.terrain
+    total_dbm = network.scenario.jamming.total_power_dbm
+    helpers, wardens, *_ = room
     caps_mw = [network.sender_cap_mw, terrain.jam_cap_mw, 1e30 if total_dbm is None else float(from_db(total_dbm))]
     forwarder = state = encoded(BID_FEATURES, dict.fromkeys(BID_FEATURES, 1.0) | terrain.constants, lanes)
     flow, flow_reward = record.flows[-1], np.full(lanes, -1.0)  # The last to be bid for.
     if seen.bid_features is not None:
-        forwarder, state = (
-            seen.bid_features[flow.relays[:, 0].clip(0), :, np.arange(lanes)].T,
-            seen.bid_features[: network.relays].max(axis=0),
-        )
+        forwarder = seen.bid_features[flow.relays[:, 0].clip(0), :, np.arange(lanes)].T
+        state = seen.bid_features[: network.relays].max(axis=0)
         flow_reward = np.where(flow.used[:, 0], _reward(flow, None, boost), -1)
     fields = {
         "jam_features": _padded(span.features, (helpers,)),

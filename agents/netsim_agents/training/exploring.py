@@ -52,10 +52,8 @@ class Explorer(Mind):
 
     def revised_action(self, view: JamView, span: Span, told: Revision) -> Array:
         action = (super().revised_action(view, span, told) + self._jam_noise(view, span, view.number) / 2).clip(-1, 1)
-        self.seen.revisions.setdefault(span.hops, {})[view.number], self.seen.actions[span.hops][view.number] = (
-            told,
-            action,
-        )
+        self.seen.revisions.setdefault(span.hops, {})[view.number] = told
+        self.seen.actions[span.hops][view.number] = action
         return np.asarray(action)
 
     def _jam_noise(self, view: JamView, span: Span, helper: int | slice = slice(None)) -> Array:

@@ -17,10 +17,8 @@ from netsim_agents.training.modules import Actors, OneStepActors, TwoStepActors
 def make_learner(card: PolicyCard) -> Maddpg:
     preset, sizes = card.preset, card.sizes()
     if preset.name == "paper":
-        actors, critics = (
-            OneStepActors(*sizes["bid"]),
-            JointCritics(card.helpers, card.helpers, len(card.bid_features), [128, 128]),
-        )
+        actors = OneStepActors(*sizes["bid"])
+        critics = JointCritics(card.helpers, card.helpers, len(card.bid_features), [128, 128])
         return Maddpg(actors, critics, preset.discount, preset.soft_update)
     shared = TwoStepActors({role: widths for role, (_, widths) in sizes.items()})
     return Maddpg(shared, PooledCritic(discounted=preset.discount > 0), preset.discount, preset.soft_update)

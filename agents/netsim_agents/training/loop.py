@@ -38,7 +38,10 @@ class Goal:
 
 class Loop:
     def __init__(self, trainer: Trainer, folder: Path, goal: Goal) -> None:
-        self._trainer, self._manifest, self._folder, self._goal = trainer, trainer.manifest, folder, goal
+        self._trainer = trainer
+        self._manifest = trainer.manifest
+        self._folder = folder
+        self._goal = goal
         self._started_s, self._earlier_s = time.monotonic(), self._manifest.seconds
         self._first_update, self._evaluation_s = self._manifest.updates, 0.0
         self.notes: list[str] = []
@@ -80,7 +83,8 @@ class Loop:
             trainer.update()
             # The last evaluation must fit into the time as well.
             by_time = (self._spent_s() + self._evaluation_s) / self._goal.seconds
-            earlier, share = share, max(by_time, (manifest.updates - self._first_update) / self._goal.updates)
+            earlier = share
+            share = max(by_time, (manifest.updates - self._first_update) / self._goal.updates)
             advance(share - earlier, f"update {manifest.updates:,}: {manifest.curve[-1].covert_rate:.3f} bit/s/Hz")
 
     def _timed(self, evaluation: Callable[[], None]) -> None:

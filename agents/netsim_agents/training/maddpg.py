@@ -20,7 +20,8 @@ class Maddpg(nn.Module):
         self.target_actors = copy.deepcopy(actors).requires_grad_(False)
         self.target_critics = copy.deepcopy(critics).requires_grad_(False)
         self.discount, self.soft_update = discount, soft_update
-        self._actor_weights, self._critic_weights = list(actors.parameters()), list(critics.parameters())
+        self._actor_weights = list(actors.parameters())
+        self._critic_weights = list(critics.parameters())
         self._target_weights: list[Tensor] = [*self.target_actors.parameters(), *self.target_critics.parameters()]
         self.optimiser = torch.optim.Adam(
             [{"params": self._actor_weights}, {"params": self._critic_weights}], fused=True

@@ -37,7 +37,8 @@ class TwoStepActors(Actors):
 
     def __init__(self, sizes: Mapping[str, Sequence[int]]) -> None:
         super().__init__()
-        self.bid, self.jam = StackedMlp(1, sizes["bid"]), StackedMlp(1, sizes["jam"], output_scale=0.1)
+        self.bid = StackedMlp(1, sizes["bid"])
+        self.jam = StackedMlp(1, sizes["jam"], output_scale=0.1)
         self.revise = StackedMlp(1, sizes["revise"], output_scale=0.01) if "revise" in sizes else None
 
     def forward(self, state: Batch) -> list[Tensor]:

@@ -72,7 +72,8 @@ class Trainer:
         networks = [setup.network for setup in (self.setup, *self._variants)]
         manifest.trained_on = coverage_of(networks)
         manifest.format_version, manifest.jam_features = 2, JAM_FEATURES
-        helpers, wardens = max(network.helpers for network in networks), max(network.wardens for network in networks)
+        helpers = max(network.helpers for network in networks)
+        wardens = max(network.wardens for network in networks)
         joins_hops = self.setup.network.elects_one_relay and len(spans_of(self.setup.network, manifest.by_hop)) == 2
         self._room = Room(helpers, wardens, bool(manifest.revise_features), joins_hops and not manifest.varied)
         with seeded(self._key("weights")):
@@ -107,7 +108,8 @@ class Trainer:
         point, binding = self._held_out(self.learner.target_actors)
         with interrupts.held():
             if self.evaluation_is_due():
-                manifest.binding, manifest.boost = binding, min(max(0.5 / max(point.covert_rate, 1e-9), 1), _MOST_BOOST)
+                manifest.binding = binding
+                manifest.boost = min(max(0.5 / max(point.covert_rate, 1e-9), 1), _MOST_BOOST)
             manifest.curve.append(point)
             if manifest.kept is point:
                 self._best = self._targets()
@@ -200,7 +202,8 @@ class Trainer:
         write_checkpoint(folder, self.manifest, self._best or self._targets(), as_arrays(tensors))
 
     def restore(self, folder: Path) -> None:
-        best, tensors = read_tensors(folder, self.manifest, "best"), read_tensors(folder, self.manifest, "learner")
+        best = read_tensors(folder, self.manifest, "best")
+        tensors = read_tensors(folder, self.manifest, "learner")
         own = self.learner.state_dict()
         self._best = {name: widened(torch.from_numpy(values), own[name]).numpy() for name, values in best.items()}
         load_weights(self.learner, with_prefix(tensors, "networks."), folder)

@@ -39,7 +39,8 @@ def draw_lines(
     for values, rows in frame.groupby(series, sort=False) if series else [((), frame)]:
         named = dict(zip(series, values, strict=True))
         others = tuple(value for name, value in named.items() if name != "policy") or values
-        look, dashes = (looks.setdefault(others, len(looks)), policies.index(rows.policy.iloc[0]) * (others != values))
+        look = looks.setdefault(others, len(looks))
+        dashes = policies.index(rows.policy.iloc[0]) * (others != values)
         rows = rows.sort_values(x) if numeric else rows
         label = ", ".join((legend or {}).get(value, legend_entry(name, value)) for name, value in named.items())
         axes.errorbar(
@@ -70,7 +71,8 @@ def plot_sweep(
             f"metric = {metric!r}: this sweep has none such. {suggest(metric, [*filter(METRICS.get, frame)])}"
         )
     x, *series = dict.fromkeys([*keys, "policy", "warden"])
-    axes, ran = axes_for(ax, axis_label(x), METRICS[metric], wide=True), frame[frame.error == ""]
+    axes = axes_for(ax, axis_label(x), METRICS[metric], wide=True)
+    ran = frame[frame.error == ""]
     if x in ("policy", "warden"):
         ran = ran.assign(**{x: ran[x].replace(dict(legend))})
     if len(ran):
@@ -78,8 +80,8 @@ def plot_sweep(
         doubtful = ran[~ran.covert.fillna(False)]
         if len(doubtful):
             axes.scatter(_places(doubtful, x), doubtful[metric], s=160, facecolors="none", edgecolors="black")
-        remarks = ["ringed: not shown to be covert"] * bool(len(doubtful)) + [
-            f"{len(frame) - len(ran)} failed points are left out"
-        ] * (len(ran) < len(frame))
+        remarks = (["ringed: not shown to be covert"] if len(doubtful) else []) + (
+            [f"{len(frame) - len(ran)} failed points are left out"] if len(ran) < len(frame) else []
+        )
         axes.set_title("; ".join(remarks), fontsize=10)
     return axes

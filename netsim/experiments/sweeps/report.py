@@ -38,6 +38,6 @@ def _outcome(row: dict[str, Any], metric: str) -> tuple[object, str]:
     if row["error"]:
         return "failed", "-"
     interval = None if row[f"{metric}_low"] is None else (row[f"{metric}_low"], row[f"{metric}_high"])
-    return verdict_cell(row["covert"]), with_interval(Estimate(row[metric], interval)) + " (overloaded)" * bool(
-        row.get("messages_overloaded")
+    return verdict_cell(row["covert"]), with_interval(Estimate(row[metric], interval)) + (
+        " (overloaded)" if row.get("messages_overloaded") else ""
     )

@@ -1,5 +1,6 @@
 """Text and tables, for a terminal or a notebook. Users' words go through `plain_text`, and are never read as markup."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from html import escape
 from io import StringIO
@@ -23,6 +24,19 @@ def make_table(headers: Sequence[str], rows: Iterable[Sequence[object]], words: 
     for row in rows:
         table.add_row(*(cell if isinstance(cell, Text) else plain_text(cell) for cell in row))
     return table
+
+
+class Report(ABC):
+    """Shows as its tables, when printed and in a notebook."""
+
+    @abstractmethod
+    def _report(self) -> RenderableType: ...
+
+    def __str__(self) -> str:
+        return as_text(self._report())
+
+    def _repr_html_(self) -> str:
+        return as_html(self._report())
 
 
 def as_text(*parts: RenderableType) -> str:

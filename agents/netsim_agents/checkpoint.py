@@ -104,10 +104,8 @@ def policy_folder(policy: str | os.PathLike[str], scenario: Scenario) -> Path:
 def parse_card(text: str | bytes, where: Path, model: type[PolicyCard]) -> Any:
     card = parse_stored(text, where, model)
     jam_features = JAM_FEATURES[: _JAM_FEATURES_OF_VERSION_1 if card.format_version == 1 else None]
-    if (card.bid_features, card.jam_features) != (BID_FEATURES, jam_features) or card.revise_features not in (
-        (),
-        REVISE_FEATURES,
-    ):
+    revises_as_we_do = card.revise_features in ((), REVISE_FEATURES)
+    if (card.bid_features, card.jam_features) != (BID_FEATURES, jam_features) or not revises_as_we_do:
         raise InputError(f"{where} lists other input features than this netsim computes. Train it again.")
     return card
 

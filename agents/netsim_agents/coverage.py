@@ -15,9 +15,8 @@ def _traits(network: Network) -> dict[str, float | str]:
     ends = [
         (*network.graph.nodes[network.names[node]]["position"], 0)[:3] for node in (first.source, first.destination)
     ]
-    loss_db = scenario.channel.reference_loss_db + 10 * scenario.channel.path_loss_exponent * math.log10(
-        max(math.dist(*ends), 1)
-    )
+    channel, distance_m = scenario.channel, max(math.dist(*ends), 1)
+    loss_db = channel.reference_loss_db + 10 * channel.path_loss_exponent * math.log10(distance_m)
     return {
         "relays and jammers": network.helpers,
         "flows": len(network.sources),

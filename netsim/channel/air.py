@@ -155,6 +155,5 @@ class Air(NamedTuple):
         """Of the hop. Signals and cover fill it."""
         if transmission.kind is not Kind.OTHER:
             return 1.0
-        return (min(transmission.end_s, self.end_s) - max(transmission.start_s, self.start_s)) / (
-            self.end_s - self.start_s
-        )
+        overlap_s = min(transmission.end_s, self.end_s) - max(transmission.start_s, self.start_s)
+        return overlap_s / (self.end_s - self.start_s)

@@ -42,9 +42,8 @@ class Channel(Nodes):
                     "loss depends on the distance alone, make it a netsim.PathLoss with is_radial = True."
                 )
         usual = type(channel)()
-        changed = (channel.path_loss_exponent, channel.reference_loss_db) != (
-            usual.path_loss_exponent,
-            usual.reference_loss_db,
+        changed = any(
+            getattr(channel, key) != getattr(usual, key) for key in ("path_loss_exponent", "reference_loss_db")
         )
         if changed and not any(isinstance(law, LogDistance) for law in self.path_loss.laws):
             raise InputError(

@@ -167,14 +167,13 @@ def nearest_transformable(fading: Fading) -> TransformableFading:
     if isinstance(fading, TransformableFading) and type(fading) in _BUILT_IN:
         return fading
     gain, again = _sampled(fading), _sampled(fading)
-    faults = {
-        "gave other gains for the same draws. Use only its `random`": not np.array_equal(gain, again),
-        "gave a negative gain. Return power gains": gain.min() < 0,
-        f"gave a mean of {gain.mean():.3g}. Scale it to mean 1": not abs(gain.mean() - 1)
-        <= 0.01 + 5 * gain.std() / len(gain) ** 0.5,
-    }
-    for fault in (words for words, found in faults.items() if found):
-        raise PartError(f"{type(fading).__name__}.sample {fault}.")
+    who = f"{type(fading).__name__}.sample"
+    if not np.array_equal(gain, again):
+        raise PartError(f"{who} gave other gains for the same draws. Use only its `random`.")
+    if gain.min() < 0:
+        raise PartError(f"{who} gave a negative gain. Return power gains.")
+    if not abs(gain.mean() - 1) <= 0.01 + 5 * gain.std() / len(gain) ** 0.5:
+        raise PartError(f"{who} gave a mean of {gain.mean():.3g}. Scale it to mean 1.")
     return Nakagami(1 / min(max(float(gain.var()), 1e-4), 1))
 
 

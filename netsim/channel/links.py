@@ -1,5 +1,7 @@
 """The faded gains of one slot."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from netsim.arrays import Array
@@ -15,7 +17,7 @@ class Links:
 
     def __init__(self, layout: Layout, draws: Draws) -> None:
         self.layout, self.draws, self.channel = layout, draws, layout.channel
-        self._gains: dict[tuple[int, ...], tuple[Array, Node, Node]] = {}
+        self._values: dict[tuple[str, int, int], tuple[Array, Node, Node]] = {}
 
     def fade(self, a: Node, b: Node) -> Array:
         """The power gain of fading, with mean 1. What a node hears of itself does not fade."""
@@ -32,35 +34,30 @@ class Links:
         return noise_factor(self.draws, self.keys_of(warden), self.channel.scenario.wardens.noise_uncertainty_db)
 
     def gain(self, a: Node, b: Node) -> Array:
-        """The mean gain times the fading. It is kept for these very arrays, which must not change afterwards."""
-        key = identity(a), identity(b)
-        if key not in self._gains:
-            self._gains[key] = self.mean_gain(a, b) * self.fade(a, b), a, b
-        return self._gains[key][0]
+        """The mean gain times the fading."""
+        return self._kept("gain", a, b, lambda: self.mean_gain(a, b) * self.fade(a, b))
 
     def mean_gain(self, a: Node, b: Node) -> Array:
-        """The layout's, kept in the same way."""
-        key = identity(a), identity(b), 1
-        if key not in self._gains:
-            self._gains[key] = self.layout.mean_gain(a, b), a, b
-        return self._gains[key][0]
+        return self._kept("mean gain", a, b, lambda: self.layout.mean_gain(a, b))
 
     def keys_of(self, node: Node) -> Array:
-        """The channel's, kept in the same way."""
-        key = (identity(node),)
-        if key not in self._gains:
-            self._gains[key] = self.channel.keys_of(node), node, node
-        return self._gains[key][0]
+        return self._kept("keys", node, 0, lambda: self.channel.keys_of(node))
 
     def gains(self, senders: Node, receivers: Node) -> Array:
-        """(senders, receivers, lanes) the same, from each row of the one to each row of the other."""
+        """(senders, receivers, lanes) the gain from each row of the one to each row of the other."""
         if np.ndim(receivers) < 2:
             return self.gain(senders, receivers).reshape(-1, 1, self.layout.lanes)
-        key = identity(senders), identity(receivers), 0
-        if key not in self._gains:
-            rows = np.reshape(senders, (-1, 1, np.shape(senders)[-1] if np.ndim(senders) else 1))
-            self._gains[key] = self.layout.mean_gain(rows, receivers) * self.fade(rows, receivers), senders, receivers
-        return self._gains[key][0]
+        rows = np.reshape(senders, (-1, 1, np.shape(senders)[-1] if np.ndim(senders) else 1))
+        return self._kept(
+            "gains", senders, receivers, lambda: self.layout.mean_gain(rows, receivers) * self.fade(rows, receivers)
+        )
+
+    def _kept(self, what: str, a: Node, b: Node, compute: Callable[[], Array]) -> Array:
+        """Computed once for these very arrays of nodes, which must not change afterwards."""
+        key = what, identity(a), identity(b)
+        if key not in self._values:
+            self._values[key] = compute(), a, b
+        return self._values[key][0]
 
     def earlier(self, slots: int) -> "Links":
         """The same links, so many slots ago; with 0, a copy that has kept nothing."""

@@ -57,9 +57,8 @@ class PathLoss(ABC):
         if ends.further_m:
             level_m = b_m[..., :2] - a_m[..., :2]
             level_m[..., 0] += 1e-9 * ~level_m.any(axis=-1)
-            b_m[..., :2] = a_m[..., :2] + level_m * np.maximum(
-                1 + ends.further_m / np.linalg.norm(level_m, axis=-1, keepdims=True), 0
-            )
+            stretch = np.maximum(1 + ends.further_m / np.linalg.norm(level_m, axis=-1, keepdims=True), 0)
+            b_m[..., :2] = a_m[..., :2] + level_m * stretch
         shape, apart = a_m.shape[:-1], (a_m != b_m).any(axis=-1)
         b_m[..., 2] += ~apart  # A node's link to itself is never used, but its loss must be a number.
         loss_db = checked(self.loss_db(a_m.reshape(-1, 3), b_m.reshape(-1, 3)), (apart.size,), self, "loss_db")
@@ -123,9 +122,8 @@ class AirToGround(PathLoss):
         step_m = np.abs(a_m - b_m)
         level_m = np.hypot(step_m[:, 0], step_m[:, 1])
         in_sight = 1 / (1 + a * np.exp(-b * (np.degrees(np.arctan2(step_m[:, 2], level_m)) - a)))
-        free_db = 20 * np.log10(
-            4 * np.pi * self.frequency_hz / _LIGHT_M_S * np.maximum(np.hypot(level_m, step_m[:, 2]), 1)
-        )
+        distance_m = np.maximum(np.hypot(level_m, step_m[:, 2]), 1)
+        free_db = 20 * np.log10(4 * np.pi * self.frequency_hz / _LIGHT_M_S * distance_m)
         return np.asarray(free_db + out_of_sight_db + in_sight * (in_sight_db - out_of_sight_db))
 
 

@@ -1,7 +1,7 @@
 """What a warden measures: the mean energy of N complex samples, in units of its noise power."""
 
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
@@ -9,6 +9,14 @@ from netsim.arrays import Array
 from netsim.channel.impulses import Impulses
 from netsim.numerics.gamma import gamma_from_normal, gamma_of_shapes
 from netsim.numerics.keyed import Stream
+
+Values = TypeVar("Values", bound=Any)  # Numbers, arrays or tensors.
+
+
+def energy_variance(mean_power: Values, power_variance: Values, one_over_samples: Values | float) -> Values:
+    """Var T = Var p + (1 + 2 E[p]) / N, for a constant envelope that is received at a random power p."""
+    variance: Values = power_variance + one_over_samples * (1 + 2 * mean_power)
+    return variance
 
 
 @dataclass(frozen=True)
@@ -74,7 +82,7 @@ class Radiometer:
 
     def variance(self, mean_power: Array, power_variance: Array) -> Array:
         """Variance of T when the received power is itself random."""
-        variance: Array = power_variance + (1 + 2 * mean_power) / self.samples
+        variance: Array = energy_variance(mean_power, power_variance, 1 / self.samples)
         if self.gaussian:
             variance = variance + (mean_power**2 + power_variance) / self.samples
         return variance

@@ -131,9 +131,8 @@ def densities_on_grid(law: SumLaw, rows: Array, window: Array) -> tuple[Array, A
     s = _NODES / (2 * window[:, None])
     silent, added = law.log_transforms(rows, s, np.ones(len(rows)))
     quiet = s * complex_exp(silent + s * law.lowest[rows, None])
-    return quiet.view(np.float64) @ _inversion_matrix(), (quiet * complex_exp(added)).view(
-        np.float64
-    ) @ _inversion_matrix()
+    loud = quiet * complex_exp(added)
+    return quiet.view(np.float64) @ _inversion_matrix(), loud.view(np.float64) @ _inversion_matrix()
 
 
 def _find_peak(law: SumLaw, rows: Array, window: Array, power: Array) -> tuple[Array, Array, Array]:

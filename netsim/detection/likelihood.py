@@ -28,9 +28,8 @@ def unknown_fading_llr(model: EnergyModel, jamming: Array, signal: Array, energy
     rows = np.flatnonzero(needed) // 64
     windows = np.empty(len(rows))
     windows[table_row] = window
-    table = np.concatenate(
-        [_llr_on_grid(law, rows[at : at + _CHUNK], windows[at : at + _CHUNK]) for at in range(0, len(rows), _CHUNK)]
-    ).ravel()
+    chunks = (slice(at, at + _CHUNK) for at in range(0, len(rows), _CHUNK))
+    table = np.concatenate([_llr_on_grid(law, rows[chunk], windows[chunk]) for chunk in chunks]).ravel()
     place = (reach / window * GRID_POINTS - 1).clip(0, GRID_POINTS - 1.001)
     cell = place.astype(np.int64)
     low = table[table_row * GRID_POINTS + cell]

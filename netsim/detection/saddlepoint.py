@@ -186,9 +186,8 @@ def solve_groups(
                 for i in range(width):  # S* is taken to be the gamma variate of its mean and variance.
                     second = cumulants[0] * (squares[i] + 1e-300) / (gain[i] ** 2 + 1e-300)
                     mean = (1 + second) / 2
-                    spread = (
-                        1 + 3 * second + cumulants[1] * (cubes[i] + 1e-300) / (gain[i] ** 3 + 1e-300)
-                    ) / 3 - mean**2
+                    third = cumulants[1] * (cubes[i] + 1e-300) / (gain[i] ** 3 + 1e-300)
+                    spread = (1 + 3 * second + third) / 3 - mean**2
                     state[5, i], state[6, i] = mean**2 / spread, spread / mean
                     state[1, i] = state[1, i] if epsilon else min(gain[i] / sigma[i], 1e9)
                 state[8, :width], state[8, width:] = 1, 0

@@ -66,9 +66,8 @@ class ModelSum:
         log_laplace, others = self.fading.log_laplace, self.signal_terms - 1
         silent = (spread[:, None] * s) ** 2 / 2 + log_laplace(s, largest[None]) - complex_log1p(second[:, None] * s)
         loudest = (1 + np.sqrt(others * (self.signal_terms * self.concentration[rows] - 1).clip(0))) / self.signal_terms
-        return silent, log_laplace(s, (power * loudest)[None]) + others * log_laplace(
-            s, (power * (1 - loudest) / others)[None]
-        )
+        loud, even = power * loudest, power * (1 - loudest) / others
+        return silent, log_laplace(s, loud[None]) + others * log_laplace(s, even[None])
 
 
 @lru_cache(maxsize=1024)

@@ -1,6 +1,6 @@
 """The engine's SimPy environment. Its time is in seconds."""
 
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from heapq import heappush
 from typing import Any, cast
 
@@ -8,6 +8,7 @@ import simpy
 from simpy.core import EmptySchedule, SimTime, StopSimulation
 from simpy.events import NORMAL, EventPriority
 
+from netsim import interrupts
 from netsim.errors import InputError
 
 # At one instant: the slot that ends, then users' own events, then the slot that begins.
@@ -68,6 +69,12 @@ class Clock(simpy.Environment):
 
         waiting.append(raise_if_failed)
         return process
+
+    def run_until(self, reached: Callable[[], bool]) -> None:
+        """Not by SimPy's `run`, whose stop would stay in the queue after an error, and cut a later call short."""
+        while not reached():
+            interrupts.check()
+            self.step()
 
     def step(self) -> None:
         if self.failure:

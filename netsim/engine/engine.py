@@ -5,7 +5,6 @@ from functools import partial
 
 import numpy as np
 
-from netsim import interrupts
 from netsim.arrays import Array, keep_freed_memory
 from netsim.channel.layout import Layout
 from netsim.copying import copy_of
@@ -100,7 +99,7 @@ class Engine:
 
     def run(self, steps: int) -> None:
         goal = self.steps_done + steps
-        self._run_until(lambda: self.steps_done >= goal)
+        self.env.run_until(lambda: self.steps_done >= goal)
 
     def close(self) -> None:
         """Free the arrays now. Suspended processes form cycles, which the collector would leave for long."""
@@ -113,14 +112,14 @@ class Engine:
     def open_slot(self) -> list[list[BidView]]:
         """Run to just before the bids, and return every helper's view of each flow."""
         slot_start, helpers = self.medium.slot_start, range(self._setup.network.helpers)
-        self._run_until(lambda: slot_start.is_under_way)
+        self.env.run_until(lambda: slot_start.is_under_way)
         return [[BidView(flow, number) for number in helpers] for flow in slot_start.latest.sensing.flows]
 
     def send_bids(self, bids: Array) -> Rounds:
         """Take (flows, relays, lanes) bids, run to just before the jamming, and return the rounds to be held."""
         self._caller.given_bids = np.array(bids, float, order="C")
         election = self.medium.election
-        self._run_until(lambda: election.is_under_way)
+        self.env.run_until(lambda: election.is_under_way)
         self._caller.rounds = Rounds(self.medium.slot_start.latest.sensing, election.latest)
         return self._caller.rounds
 
@@ -128,12 +127,6 @@ class Engine:
         """Once those rounds are over."""
         self.run(1)
         return self.record
-
-    def _run_until(self, reached: Callable[[], bool]) -> None:
-        """Not by SimPy's `run`, whose stop would stay in the queue after an error, and cut a later call short."""
-        while not reached():
-            interrupts.check()
-            self.env.step()
 
     def _record_slot(self) -> Events:
         medium = self.medium

@@ -36,11 +36,11 @@ class Lanes:
 
 
 def lanes_that_fit(network: Network, queue_messages: int = 0) -> int:
-    bytes_a_lane = 8 * len(network.names) * (40 + 6 * network.wardens) * max(network.hops // 4, 1)
+    """By a generous estimate of the numbers that a slot keeps for each lane."""
     flows = len(network.sources)
-    bytes_a_lane += 32 * queue_messages + 8 * (flows - 1) * (flows + network.helpers + 4 * network.wardens) * (
-        2 + network.hops
-    )
+    for_nodes = len(network.names) * (40 + 6 * network.wardens) * max(network.hops // 4, 1)
+    for_more_flows = (flows - 1) * (flows + network.helpers + 4 * network.wardens) * (2 + network.hops)
+    bytes_a_lane = 8 * (for_nodes + for_more_flows + 4 * queue_messages)
     most = _MOST_SLOW_LANES if isinstance(network.budget, ExactBudget) else _MOST_LANES
     return max(1, min(most, _MEMORY_BYTES // bytes_a_lane))
 

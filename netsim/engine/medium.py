@@ -125,13 +125,9 @@ class Medium:
         if self.switches.settle():
             known.memo = {}
         links = Links(true, draws)
-        sensed = (
-            SensedLinks(known, draws)
-            if csi.delay_slots or csi.error_db
-            else links
-            if known is true
-            else Links(known, draws)
-        )
+        sensed = links if known is true else Links(known, draws)
+        if csi.delay_slots or csi.error_db:
+            sensed = SensedLinks(known, draws)
         public = PublicView(network, known, draws, self.switches.available, self.log)
         return Slot(
             self.env.now,

@@ -28,9 +28,8 @@ def trust(medium: Medium) -> Events:
         routes = conduct.plan.routes
         dropped, lied, missing = np.zeros((len(OFFENCES), *offences.shape), bool)
         # A source knows every hop's SINR, so it knows when an acknowledgement was due; and the next node heard nothing.
-        due = hops[0].sent & np.all(
-            [hop.decodable | ~used for hop, used in zip(hops, routes.used_by_flow, strict=True)], axis=0
-        )
+        would_pass = [hop.decodable | ~used for hop, used in zip(hops, routes.used_by_flow, strict=True)]
+        due = hops[0].sent & np.all(would_pass, axis=0)
         for relays, (received, passed_on) in zip(routes.relays if network.relays else (), pairwise(hops), strict=False):
             for flow, (relay, kept) in enumerate(zip(relays, due & received.sent & ~passed_on.sent, strict=True)):
                 dropped[relay, lanes] |= (relay >= 0) & kept

@@ -23,7 +23,6 @@ from netsim.running.workers import Task, Workers
 from netsim.scenario import Part
 from netsim.threads import using_cores
 from netsim.verdict.designer import Designer, Learnt
-from netsim.verdict.memory import refuse_hidden_state
 from netsim.verdict.opponent import Opponent
 from netsim.verdict.threats import every_strategy, threats_of
 
@@ -67,10 +66,10 @@ def audit(
     extent = Extent.checked(base, replications, slots, seed)
     setups = [Setup.of(with_parts(base, warden=warden)) for warden in wardens or every_strategy(base)]
     parts = [setup.network.scenario.strategy for setup in setups]
-    refuse_hidden_state(setups[0], extent.slots, extent.seed)
     designer, threats = Designer(setups[0], extent.slots, extent.seed), threats_of(base)
 
     with using_cores(Workers(jobs).jobs), interrupts.stoppable(), progress_bar("audit", 1, progress) as advance:
+        designer.refuse_hidden_state()
         designer.backoffs_against(threats)  # All need these.
         alike: dict[Opponent | None, list[int]] = {}  # Strategies that one probe serves. The slowest tend to be last.
         for at in reversed(range(len(parts))):

@@ -8,6 +8,7 @@ from netsim.engine.setup import Setup
 from netsim.errors import InputError
 from netsim.registry.scenarios import ScenarioLike, load, with_parts
 from netsim.results.collections import Comparison
+from netsim.results.result import Result
 from netsim.results.summary import paired_difference
 from netsim.running.run import run
 
@@ -29,7 +30,18 @@ def compare(
     scenarios = [with_parts(base, policy, warden) for policy in policies]
     for each in scenarios:
         Setup.of(each)  # A mistyped last policy should not cost the runs before it.
-    first, *others = (run(each, **options) for each in scenarios)
+    first, *others = _told_apart([run(each, **options) for each in scenarios])
     return Comparison(
         [first, *(dataclasses.replace(one, covert_rate_difference=paired_difference(one, first)) for one in others)]
     )
+
+
+def _told_apart(results: list[Result]) -> list[Result]:
+    """Policies of one name get numbers, in the order given."""
+    names = [result.policy for result in results]
+    return [
+        dataclasses.replace(result, policy=f"{name} #{names[: at + 1].count(name)}")
+        if names.count(name) > 1
+        else result
+        for at, (result, name) in enumerate(zip(results, names, strict=True))
+    ]

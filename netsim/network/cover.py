@@ -32,9 +32,8 @@ class Cover:
         """From two tables like `Layout.to_wardens`."""
         helpers = once_each(lambda jamming: jamming.at_wardens(from_jammers), plan.jamming)
         steady = plan.steady.at_wardens(from_jammers) if plan.steady else None
-        return cls.with_steady(network, helpers, steady, sender_gains(plan.routes, from_senders), limits).shared(
-            plan.shares
-        )
+        gains = sender_gains(plan.routes, from_senders)
+        return cls.with_steady(network, helpers, steady, gains, limits).shared(plan.shares)
 
     @classmethod
     def with_steady(

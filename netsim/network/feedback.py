@@ -53,9 +53,7 @@ class Feedback:
     @property
     def forwarder(self) -> Array:
         """(lanes,) the one relay of a route of two hops, or -1."""
-        return self._routes.only("feedback.forwarder", "feedback.relays").only_relay(
-            "feedback.forwarder", "feedback.relays"
-        )
+        return self._routes.only_relay("feedback.forwarder", "feedback.relays")
 
 
 def hop_columns(values: Array) -> Array:

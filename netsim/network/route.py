@@ -106,6 +106,9 @@ class Routes:
             raise PartError(f"{asked} speaks of one flow, and there are {len(self.flows)}. Use {instead}.")
         return self.flows[0]
 
+    def only_relay(self, asked: str, instead: str) -> Array:
+        return self.only(asked, instead).only_relay(asked, instead)
+
     def weakest(self, by_hop: Array) -> Array:
         """(flows, lanes) the least value over the hops that a flow uses; 0 where it has no route."""
         if self.is_whole:

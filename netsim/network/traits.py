@@ -49,9 +49,8 @@ def traits_of(cover: Cover, used: Array, base_mw: Array) -> Traits:
             ]
         )
 
-    terms = np.square(signal)[:, None] / np.stack(
-        once_each(variances, cover.jamming)
-    )  # (hops, variances, wardens, lanes)
+    hiding = np.stack(once_each(variances, cover.jamming))  # (hops, variances, wardens, lanes)
+    terms = np.square(signal)[:, None] / hiding
     by_hop, by_warden = terms.sum(axis=2), terms[:, 0].sum(axis=0)
     total = by_hop.sum(axis=0) + 1e-300
     shares = [

@@ -56,9 +56,9 @@ class CentralView(PublicView):
         network = self.network
         check_forwarder_is_asked_for(self, forwarder, "view.candidate()")
         jammer = network.every_helper.repeat(self.lanes, axis=1) if jammers is None else jammers.T
-        routes = self._routes or Routes(
-            (Route.through(network, self._numbers(forwarder, network.relays)[None], np.ones(self.lanes, bool)),)
-        )
+        if (routes := self._routes) is None:
+            relay = self._numbers(forwarder, network.relays)
+            routes = Routes((Route.through(network, relay[None], np.ones(self.lanes, bool)),))
         return Candidate(self, routes, self._numbers(jammer, network.helpers))
 
     def _numbers(self, given: Array | None, count: int) -> Array:

@@ -258,7 +258,7 @@ class JamView(BidView):
 
     def _require_two_hops(self, name: str) -> tuple[HopView, ...]:
         if len(self._routes.flows) > 1 or self.public.network.hops != 2:
-            self._routes.only(f"view.{name}", "view.hops").only_relay(f"view.{name}", "view.hops")
+            self._routes.only_relay(f"view.{name}", "view.hops")
         return self.hops
 
 

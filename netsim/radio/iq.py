@@ -114,9 +114,8 @@ class _Slot:
         """Each in the hop in which it listens."""
         for row in {(row["receiver"], row["hop"]): row for row in self._rows.get("hops", [])}.values():
             node, count = row["receiver"], self.radio.samples
-            heard = self._arriving(node, slice((row["hop"] - 1) * count, row["hop"] * count)) / from_db(
-                row["noise_dbm"] / 2
-            )
+            span = slice((row["hop"] - 1) * count, row["hop"] * count)
+            heard = self._arriving(node, span) / from_db(row["noise_dbm"] / 2)
             fields = {"unit_power_dbm": row["noise_dbm"], "noise_power": 1.0}
             about = f"What {node} hears in hop {row['hop']} of {self._title}"
             yield "receiver", node, heard + self._normal(count), about, fields, [self._hop_note(row["hop"], 0)]

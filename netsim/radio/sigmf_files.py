@@ -67,16 +67,10 @@ def read_recording(path: Path) -> Recording:
             if recording.sample_count > limits.SAMPLES_IN_RECORDINGS:
                 raise ValueError(f"it holds more than the limit of {limits.SAMPLES_IN_RECORDINGS:,} samples")
             starts = ((each["core:sample_start"], each.get("core:global_index")) for each in recording.get_captures())
-            if (
-                len(
-                    {
-                        index - start if index is not None else 0
-                        for start, index in starts
-                        if index is not None or not start
-                    }
-                )
-                > 1
-            ):
+            offsets = {
+                0 if index is None else index - start for start, index in starts if index is not None or not start
+            }
+            if len(offsets) > 1:
                 raise ValueError("samples were dropped between its captures")
             samples = np.asarray(recording.read_samples())
     except Exception as error:  # Whatever a damaged file makes the library raise.

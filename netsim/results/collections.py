@@ -9,14 +9,14 @@ from netsim.numerics.intervals import Estimate
 from netsim.results.result import Result
 from netsim.results.roc import Curve, plot_roc
 from netsim.results.tables import audit_report, comparison_report
-from netsim.terminal import as_html, as_text
+from netsim.terminal import Report
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
 
 
-class Comparison(list[Result]):
+class Comparison(Report, list[Result]):
     """A list with a result for each policy."""
 
     def to_frame(self) -> "pd.DataFrame":
@@ -24,12 +24,6 @@ class Comparison(list[Result]):
         import pandas as pd
 
         return pd.concat([result.to_frame().assign(**self._more(result)) for result in self], ignore_index=True)
-
-    def __str__(self) -> str:
-        return as_text(self._report())
-
-    def _repr_html_(self) -> str:
-        return as_html(self._report())
 
     def _report(self) -> RenderableType:
         return comparison_report(self)

@@ -33,19 +33,22 @@ class Messages:
     overloaded_replications: int
 
     def notes(self) -> list[str]:
-        said = {
-            "the queue is overloaded: more is offered than the link carries, "
-            + (
-                f"clearly so in {self.overloaded_replications:,} replication(s). "
-                if self.overloaded_replications
-                else "on average. "
+        notes = []
+        if self.overloaded:
+            some = self.overloaded_replications
+            where = f"clearly so in {some:,} replication(s)" if some else "on average"
+            notes.append(
+                f"the queue is overloaded: more is offered than the link carries, {where}. "
+                "The latency then depends on the run's length and the queue's."
             )
-            + "The latency then depends on the run's length and the queue's.": self.overloaded,
-            f"{self.queued:,} of {self.offered:,} messages were still queued at the end. They count with the time "
-            "that they had waited, so the latency is a lower bound.": self.queued,
-            "no message arrived. Run more slots, or offer more traffic.": not self.offered,
-        }
-        return [words for words, applies in said.items() if applies]
+        if self.queued:
+            notes.append(
+                f"{self.queued:,} of {self.offered:,} messages were still queued at the end. They count with the time "
+                "that they had waited, so the latency is a lower bound."
+            )
+        if not self.offered:
+            notes.append("no message arrived. Run more slots, or offer more traffic.")
+        return notes
 
 
 def message_results(flows: Sequence[tuple[Sequence[Account], float | None]]) -> dict[str, Any]:

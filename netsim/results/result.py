@@ -14,7 +14,7 @@ from netsim.numerics.intervals import Estimate
 from netsim.results.columns import Columns, result_cells
 from netsim.results.messages import Messages
 from netsim.scenario import Scenario
-from netsim.terminal import as_html, as_text
+from netsim.terminal import Report
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -93,7 +93,7 @@ class FlowResult:
 
 
 @dataclass(frozen=True, repr=False)
-class Result:
+class Result(Report):
     """What a run measured. A quantity with no data is None.
 
     Attributes:
@@ -160,12 +160,6 @@ class Result:
 
         rate = with_interval(self.covert_rate)
         return f"<Result of {self.policy!r} on {self.scenario.name!r}: {rate} bit/s/Hz, {self.verdict}>"
-
-    def __str__(self) -> str:
-        return as_text(self._report())
-
-    def _repr_html_(self) -> str:
-        return as_html(self._report())
 
     def _report(self) -> RenderableType:
         from netsim.results.tables import run_report

@@ -55,13 +55,10 @@ def _design_words(result: Result) -> str:
 
 def _stronger_wardens(results: Sequence[Result]) -> list[Text]:
     line = "Stronger wardens exist: `netsim audit` shows them, and `--design-against all` backs off for them."
-    return (
-        [Text(line, "yellow")]
-        if any(
-            result.covert and result.scope.startswith("against egc, for") and result.design.scope for result in results
-        )
-        else []
+    against_egc = (
+        each for each in results if each.design.scope == ("egc",) and each.scenario.covertness.measure != "kl"
     )
+    return [Text(line, "yellow")] if any(result.covert for result in against_egc) else []
 
 
 def _error_headers(result: Result) -> list[str]:
@@ -117,7 +114,10 @@ def _flow_tables(result: Result) -> list[RenderableType]:
         "",
     ]
     queues = [
-        (name + " (overloaded)" * flow.messages.overloaded, *map(with_interval, _queue_figures(flow).values()))
+        (
+            name + (" (overloaded)" if flow.messages.overloaded else ""),
+            *map(with_interval, _queue_figures(flow).values()),
+        )
         for name, flow in named.items()
         if flow.messages
     ]

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from netsim import interrupts
 from netsim.arrays import Array
 from netsim.channel.layout import Layout
 from netsim.engine.clock import AFTER_USERS, BEFORE_USERS, Clock
@@ -16,8 +15,15 @@ from netsim.engine.setup import Setup
 from netsim.engine.switches import Switches
 from netsim.processes.base import Events
 
-_FIRST_BLOCK, _GROWTH, _MOST_LANES = 16, 4, 4096
+_CALM_SLOTS = 16  # Blocks begin once so many slots have passed with no switch.
+_GROWTH = 4  # A block is so many times as long as the calm before it.
+_MOST_LANES = 4096
 MOST_REPLICATIONS = _MOST_LANES // 4  # With more, a single slot fills the lanes well enough.
+
+
+def can_read_ahead(setup: Setup, replications: range) -> bool:
+    """A user's part could read what the user's own processes change between slots, so it is never asked ahead."""
+    return setup.is_all_ours and not setup.remembers and len(replications) <= MOST_REPLICATIONS
 
 
 class ReadAhead:
@@ -54,9 +60,7 @@ class ReadAhead:
 
     def run(self, steps: int) -> None:
         goal = self.steps_done + steps
-        while self.steps_done < goal:
-            interrupts.check()
-            self.env.step()
+        self.env.run_until(lambda: self.steps_done >= goal)
 
     def settle(self) -> None:
         """Hand the tally the slots that have ended. A block that is only partly used is computed again, to its length."""
@@ -80,14 +84,12 @@ class ReadAhead:
 
     def _next_record(self) -> SlotRecord:
         block, slot, on = self._block, self.steps_done, self.switches.on
-        self._calm_slots = (self._calm_slots + 1) * (on is block.on and not self._explains)
+        self._calm_slots = self._calm_slots + 1 if on is block.on and not self._explains else 0
         if slot == block.first + block.slots or (block.slots > 1 and not self._calm_slots):
             self.settle()
-            slots = (
-                min(_GROWTH * self._calm_slots, _MOST_LANES // len(self._replications))
-                if self._calm_slots > _FIRST_BLOCK
-                else 1
-            )
+            slots = 1
+            if self._calm_slots > _CALM_SLOTS:
+                slots = min(_GROWTH * self._calm_slots, _MOST_LANES // len(self._replications))
             follows = slots == block.slots and slot == block.first + block.slots
             engine = block.engine if follows else self._start(slot, slots, on)
             if on is not block.on:
@@ -97,7 +99,7 @@ class ReadAhead:
             self._block = block = _Block(engine, slot, slots, on)
         if block.slots == 1:
             return block.engine.record
-        return _Part(block.engine.record, slice(slot - block.first, None, block.slots), block.values)
+        return _SlotOfBlock(block.engine.record, slice(slot - block.first, None, block.slots), block.values)
 
     def _start(self, first: int, slots: int, on: Array) -> Engine:
         engine = Engine(self._setup, Lanes.of(self._replications, first, slots), self._seed)
@@ -114,7 +116,7 @@ class _Block:
     values: dict[tuple[int | None, str], Any] = field(default_factory=dict)
 
 
-class _Part(SlotRecord):
+class _SlotOfBlock(SlotRecord):
     """One slot's lanes of a record. Each value is computed once for the whole block."""
 
     _whole: SlotRecord
@@ -129,7 +131,7 @@ class _Part(SlotRecord):
             return super().__getattribute__(name)
         whole, lanes, values = self._whole, self._lanes, self._values
         if name == "flows":
-            return tuple(_Part(flow, lanes, values) for flow in whole.flows)
+            return tuple(_SlotOfBlock(flow, lanes, values) for flow in whole.flows)
         if (whole._flow, name) not in values:
             values[whole._flow, name] = getattr(whole, name)
         value = values[whole._flow, name]

@@ -15,7 +15,6 @@ from netsim.running.tracing import Tracing
 from netsim.running.workers import Workers
 from netsim.threads import using_cores
 from netsim.verdict.designer import designed
-from netsim.verdict.memory import refuse_hidden_state
 
 
 def run(
@@ -60,7 +59,6 @@ def run(
         raise InputError("A traced run stays on this machine. Leave out --dask.")
     tracing = Tracing(trace, trace_tables, trace_replications, extent)
     setup = Setup.of(resolved)
-    refuse_hidden_state(setup, extent.slots, extent.seed)
     with using_cores(jobs):
-        setup = designed(setup, extent.slots, extent.seed, progress)
+        setup = designed(setup, extent.slots, extent.seed, progress, may_fold=True)
     return tracing.finish(measure(setup, extent, workers, tracing.start(setup), progress))

@@ -19,7 +19,7 @@ from netsim.progress import progress_bar
 from netsim.registry.scenarios import ScenarioLike, with_parts
 from netsim.results.result import Result
 from netsim.results.tally import Tally
-from netsim.running.ahead import MOST_REPLICATIONS, ReadAhead
+from netsim.running.ahead import ReadAhead, can_read_ahead
 from netsim.running.job import Extent, result_of, whole_number
 from netsim.running.tracing import Tracing
 from netsim.scenario import limits
@@ -56,18 +56,11 @@ class Simulation:
         self._setup = setup = designed(setup, extent.slots, extent.seed)
         self._switched = False
         self._tally = Tally(setup.network, extent.replications)
-        self._engine: Engine | ReadAhead
-        # A user's part could read what the user's own processes change between slots, so it is never asked ahead.
-        if (
-            setup.remembers
-            or not setup.is_all_ours
-            or trace is not None
-            or len(extent.replications) > MOST_REPLICATIONS
-        ):
-            observers: list[Observer] = [self._tally, *self._tracing.start(setup)]
-            self._engine = Engine(setup, Lanes.of(extent.replications), extent.seed, observers)
-        else:
-            self._engine = ReadAhead(setup, extent.replications, extent.seed, self._tally)
+        self._ahead = None
+        if trace is None and can_read_ahead(setup, extent.replications):
+            self._ahead = ReadAhead(setup, extent.replications, extent.seed, self._tally)
+        observers: list[Observer] = [self._tally, *self._tracing.start(setup)]
+        self._engine = self._ahead or Engine(setup, Lanes.of(extent.replications), extent.seed, observers)
 
     @property
     def env(self) -> simpy.Environment:
@@ -136,11 +129,11 @@ class Simulation:
         """The results of all slots so far. This also writes out the trace, and marks it complete."""
         if not self.slot:
             raise InputError("No slot has run yet. Call step() or run(slots) first.")
-        if isinstance(self._engine, ReadAhead):
-            self._engine.settle()
+        if self._ahead:
+            self._ahead.settle()
         if self._setup.design.findings and self.slot > self._setup.design.probed_slots:
             self._setup = probed_for_longer(self._setup, self.slot, self._extent.seed)
-        uncovered = "relays were switched" * self._switched
+        uncovered = "relays were switched" if self._switched else ""
         return self._tracing.finish(result_of(self._setup, self._tally, self._extent, uncovered))
 
     def _advance(self, slots: int) -> None:

@@ -59,9 +59,8 @@ def _shares(setup: Setup, extent: Extent, workers: Workers) -> list[Extent]:
         return [extent]
     if workers.starts_here and not isinstance(setup.policy, Planner):  # Its many trials need to stay in the cache.
         extent = replace(extent, lanes=extent.lanes or lanes_for_a_thread(setup.network, setup.queue_messages))
-    count = workers.count * min(
-        max(extent.total // (_SLOTS_A_SHARE * workers.count), 1), _MOST_SHARES // workers.count + 1
-    )
+    shares_a_worker = max(extent.total // (_SLOTS_A_SHARE * workers.count), 1)
+    count = workers.count * min(shares_a_worker, _MOST_SHARES // workers.count + 1)
     if not setup.is_all_ours:  # The first share shows whether the work is long, so it should be small.
         count = max(count, min(extent.total // (2 * lanes), 8 * workers.count))
     if setup.remembers:

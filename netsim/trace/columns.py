@@ -1,5 +1,7 @@
 """The tables of a trace. Every table starts with `replication` and `slot`; the docs are made from this."""
 
+from netsim.channel.air import Kind
+from netsim.engine.queue import Event
 from netsim.scenario import Scenario
 
 KEYS = ("replication", "slot")
@@ -145,6 +147,13 @@ TABLES: dict[str, tuple[str, dict[str, str]]] = {
             "energy_j": "What it had radiated by the end of the slot, as if every planned signal were sent.",
         },
     ),
+}
+NODE_COLUMNS = ("forwarder", "sender", "receiver", "relay", "transmitter", "warden", "node")
+# All that these columns can hold.
+WORDS = {
+    "role": ["off", "idle", "jammer", "forwarder"],
+    "kind": [kind.value for kind in Kind],
+    "event": [event.name.lower() for event in Event],
 }
 # Whose `log` adds columns to a table, and the column that says which of its rows.
 LOGGED_BY = {

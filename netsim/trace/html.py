@@ -52,9 +52,8 @@ def viewer_page(
     keys = trace.find(where, replication)
     if not keys.size:
         raise InputError(f"No slot matches, so there is nothing to view. {trace.folder} holds {trace.span()}.")
-    limits = ([f"of replication {replication}"] if replication is not None else []) + (
-        [f"where {where}"] if where else []
-    )
+    limits = [f"of replication {replication}"] if replication is not None else []
+    limits += [f"where {where}"] if where else []
     pool = " ".join([f"{len(keys):,} slots", *limits])
     if not (wanted := np.flatnonzero(keys & 0xFFFFFFFF == slot) if slot is not None else np.zeros(1, int)).size:
         raise InputError(f"--slot {slot}: it is not among the {pool}. {trace.folder} holds {trace.span()}.")
@@ -83,9 +82,8 @@ def viewer_page(
         for name in ("page.html", "page.css", *(f"{name}.js" for name in _SCRIPTS))
     )
     # In base 64, no name can close the element that holds the data.
-    packed = base64.b64encode(
-        gzip.compress(json.dumps(data, separators=(",", ":"), allow_nan=False).encode(), 6, mtime=0)
-    ).decode()
+    text = json.dumps(data, separators=(",", ":"), allow_nan=False)
+    packed = base64.b64encode(gzip.compress(text.encode(), 6, mtime=0)).decode()
     return Template(page).substitute(style=style, script="\n".join(scripts), data=packed), selection
 
 

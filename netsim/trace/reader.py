@@ -143,7 +143,9 @@ class Trace:
             raise InputError(f"{self.folder} has no replication {replication}. It holds {self.span()}.")
         found = [np.zeros(0, np.int64)]
         clauses = (
-            parse_where(where, self._searched_schemas, first) if where is not None and self.manifest.parts else None
+            parse_where(where, self._searched_schemas, self.manifest.nodes, first)
+            if where is not None and self.manifest.parts
+            else None
         )
         for number, part in enumerate(self.manifest.parts):
             if replication is not None and not part.replications[0] <= replication <= part.replications[1]:

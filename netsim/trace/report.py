@@ -38,9 +38,8 @@ def summary_of(trace: Trace) -> dict[str, Any]:
         rate_sum += float(rows["rate_bps_hz"].to_numpy().sum())
         if "hops" in trace.manifest.tables and "score_if_silent" in (hops := trace.read("hops", number)).column_names:
             caused = hops["alarm"].to_numpy() & (hops["score_if_silent"].to_numpy() <= hops["threshold"].to_numpy())
-            counts["caused"] = counts.get("caused", 0) + int(
-                np.isin(keys_of(rows)[flags["detected"]], keys_of(hops)[caused]).sum()
-            )
+            is_caused = np.isin(keys_of(rows)[flags["detected"]], keys_of(hops)[caused])
+            counts["caused"] = counts.get("caused", 0) + int(is_caused.sum())
     rate = _rate_of_flows(trace) if trace.manifest.flows else rate_sum / counts["active"] if counts["active"] else None
     return {
         **trace.manifest.model_dump(exclude={"parts", "design"}),
@@ -66,9 +65,8 @@ def verdict_words(trace: Trace) -> str:
     if not (result := trace.manifest.result):
         return "There is no verdict, since the run did not finish."
     rate = result["covert_rate"]["mean"]
-    return f"The whole run was {result['verdict']}: {result['reason']}." + (
-        f" Covert rate {rate:.3g} bit/s/Hz." if rate is not None else ""
-    )
+    words = f"The whole run was {result['verdict']}: {result['reason']}."
+    return words if rate is None else f"{words} Covert rate {rate:.3g} bit/s/Hz."
 
 
 def alarm_words(counts: dict[str, int]) -> str:

@@ -15,6 +15,7 @@ from netsim.network.announced import Announced
 from netsim.network.plan import Plan, once_each
 from netsim.numerics.picking import pick_rows
 from netsim.numerics.units import to_db
+from netsim.trace.columns import WORDS
 
 Columns = dict[str, Any]  # Values broadcast to (rows a slot, lanes).
 _BLAMES = [
@@ -144,7 +145,7 @@ def relays(record: SlotRecord) -> Columns:
         to_forwarder_db = np.where(forwards | (_only_relay(routes.relays) < 0), np.nan, to_first_db)
     return {
         "relay": _node(record, number),
-        "role": Named(role, ["off", "idle", "jammer", "forwarder"]),
+        "role": Named(role, WORDS["role"]),
         "bid": bids,
         "gain_from_source_db": from_source_db,
         "gain_to_destination_db": to_destination_db,
@@ -192,7 +193,7 @@ def transmissions(record: SlotRecord) -> Columns:
     return {
         "hop": by_row(hop).astype(np.int8),
         "transmitter": _node(record, np.vstack([_rows_of_nodes(each) for each in sent])),
-        "kind": Named(by_row([kinds.index(each.kind) for each in sent]), [kind.value for kind in kinds]),
+        "kind": Named(by_row([kinds.index(each.kind) for each in sent]), WORDS["kind"]),
         "power_dbm": to_db(power_mw),
         "start_s": slot_start_s + by_row(from_s),
         "end_s": slot_start_s + by_row(to_s),
@@ -286,7 +287,7 @@ def messages(record: SlotRecord) -> Columns:
     return {
         "flow": columns["flow"].astype(np.int8),
         "message": columns["message"].astype(np.int64),
-        "event": Named(columns["event"], [event.name.lower() for event in Event]),
+        "event": Named(columns["event"], WORDS["event"]),
         "arrival_s": columns["arrival_ns"] / 1e9,
         **{name: columns[name] for name in ("bits", "sent_bits", "left_bits")},
         "waited_s": (np.rint((record.slot * network.slot_interval_s + on_air_s) * 1e9) - columns["arrival_ns"]) / 1e9,

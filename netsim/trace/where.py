@@ -2,15 +2,14 @@
 
 import operator
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import pyarrow as pa
 from pyarrow import compute
 
-from netsim.engine.queue import Event
 from netsim.errors import InputError, suggest
-from netsim.trace.columns import KEYS
+from netsim.trace.columns import KEYS, NODE_COLUMNS, WORDS
 
 Clause = dict[str, compute.Expression]  # For each table, what one of its rows must satisfy.
 _OPERATORS = {
@@ -26,20 +25,24 @@ _CONDITION = re.compile(r"(not )?(?:(\w+)\.)?(\w+) ?(?:(<=|>=|!=|==|=|<|>) ?(.+)
 _LONGEST = 2000
 
 
-def parse_where(text: str, schemas: Mapping[str, pa.Schema], first: str = "slots") -> list[Clause]:
+def parse_where(
+    text: str, schemas: Mapping[str, pa.Schema], nodes: Collection[str], first: str = "slots"
+) -> list[Clause]:
     """A slot matches if any clause holds. `and` binds more tightly than `or`."""
     if len(text) > _LONGEST:
         raise InputError(f"--where: longer than the limit of {_LONGEST} characters.")
     tidy = re.sub(r"\bfalse[ -]alarm\b", "false_alarm", " ".join(text.split()), flags=re.IGNORECASE)
     order = sorted(schemas, key=lambda table: table != first)
-    return [_clause(_split(either, "and"), schemas, order) for either in _split(tidy, "or")]
+    return [_clause(_split(either, "and"), schemas, nodes, order) for either in _split(tidy, "or")]
 
 
 def _split(text: str, word: str) -> list[str]:
     return re.split(rf""" {word} (?=(?:[^'"]*['"][^'"]*['"])*[^'"]*$)""", text, flags=re.IGNORECASE)
 
 
-def _clause(conditions: list[str], schemas: Mapping[str, pa.Schema], order: list[str]) -> Clause:
+def _clause(
+    conditions: list[str], schemas: Mapping[str, pa.Schema], nodes: Collection[str], order: list[str]
+) -> Clause:
     parsed = []
     for condition in conditions:
         match = _CONDITION.fullmatch(condition)
@@ -64,13 +67,13 @@ def _clause(conditions: list[str], schemas: Mapping[str, pa.Schema], order: list
         widest = max(homes, key=lambda home: sum(home in others for others, *_ in parsed))
         home = next((home for home in homes if home in clause), widest)
         for table in [each for each in homes if each in clause and column == "flow"] or [home]:
-            test = _test(schemas[table].field(column), sign, value)
+            test = _test(schemas[table].field(column), sign, value, nodes)
             test = ~test if negated else test
             clause[table] = clause[table] & test if table in clause else test
     return clause
 
 
-def _test(field: pa.Field, sign: str | None, text: str | None) -> compute.Expression:
+def _test(field: pa.Field, sign: str | None, text: str | None, nodes: Collection[str]) -> compute.Expression:
     column, is_switch = compute.field(field.name), pa.types.is_boolean(field.type)
     if sign is None or text is None:
         if not is_switch:
@@ -84,8 +87,10 @@ def _test(field: pa.Field, sign: str | None, text: str | None) -> compute.Expres
     elif pa.types.is_dictionary(field.type):
         if sign not in ("=", "==", "!="):
             raise InputError(f"--where: {field.name} holds names. Compare it with = or !=.")
-        if field.name == "event" and value.lower() not in (events := [event.name.lower() for event in Event]):
-            raise InputError(f"--where: there is no event {value!r}. {suggest(value.lower(), events)}")
+        known = nodes if field.name in NODE_COLUMNS else WORDS.get(field.name)
+        if known and value and value.lower() not in map(str.lower, known):
+            what = "node" if field.name in NODE_COLUMNS else field.name
+            raise InputError(f"--where: there is no {what} {value!r}. {suggest(value, known)}")
         column = compute.utf8_lower(column.cast(pa.string()))
         value = value.lower().encode(errors="replace").decode()
     else:

@@ -38,61 +38,85 @@ class Assessment(NamedTuple):
 
 
 def assess(opponent: Opponent, pool: Pool, backoffs: Sequence[Backoff], seed: int) -> Assessment:
-    epsilon, hops = opponent.network.scenario.covertness.epsilon, opponent.network.hops
-
-    def found(worst: Probed, by_hop: Sequence[Probed], unsafe: float, passes: bool | None) -> Finding:
-        heard = opponent.can_be_probed and not safe.all()
-        return Finding(
-            strategy=opponent.name,
-            window_slots=opponent.window_slots,
-            heard=heard,
-            worst=worst,
-            hops=tuple(by_hop),
-            unsafe_share=unsafe,
-            passes=passes,
-        )
-
+    epsilon = opponent.network.scenario.covertness.epsilon
     shares = pool.shares(backoffs)
     chosen = draw_by_share(PLANS * shares.max(axis=0), derived_seed(seed, "plans"))
     sample = pool.sample(chosen, pool.plans.sent_mw(backoffs))
     safe = sample.plans.safe(sample.power_mw, opponent.known_slots)
     if safe.all():
-        return Assessment(found(bound := Probed.at_least(1 - epsilon), [bound] * hops, 0.0, True), epsilon)
+        return Assessment(_unheard(opponent, 1 - epsilon, 0.0, True), epsilon)
     if not opponent.can_be_probed:
-        return Assessment(found(bound := Probed.at_least(0), [bound] * hops, float(1 - safe.mean()), None), 1.0)
+        return Assessment(_unheard(opponent, 0, float(1 - safe.mean()), None), 1.0)
+    weights = (shares[:, chosen] / shares[:, chosen].max(axis=0))[shares.any(axis=1)]  # A row for each way of counting.
 
-    weights = (shares[:, chosen] / shares[:, chosen].max(axis=0))[shares.any(axis=1)]
+    # Rule 1
     gap, error = _clear(opponent, sample, safe, seed)
     upper = np.where(safe, 0, (gap + _CLEARING_ERRORS * error).max(axis=0))
     unsafe = float(((upper > _LIMIT * epsilon) @ weights.T / weights.sum(axis=1)).max())
 
-    # The worst plans, and the worst hop of each, are now measured on fresh draws.
+    # Rule 2
+    tenth = _measure_worst_tenth(opponent, sample, gap, weights, seed, may_look_again=not unsafe)
+
+    rule_gap = max(1 - tenth.overall.ci95[0], float(upper.max()) / _LIMIT if unsafe else 0.0)
+    shown_unsafe = tenth.sure_gap - 3 * error[:, tenth.plans].max(axis=0) > _LIMIT * epsilon
+    least_unsafe = max(clopper_pearson(weight[tenth.plans] @ shown_unsafe, weight.sum())[0] for weight in weights)
+    broken = tenth.overall.ci95[1] < 1 - epsilon or least_unsafe > _UNSAFE_SHARE
+    finding = Finding(
+        strategy=opponent.name,
+        window_slots=opponent.window_slots,
+        heard=True,
+        worst=tenth.overall,
+        hops=tenth.by_hop,
+        unsafe_share=unsafe,
+        passes=True if rule_gap <= epsilon else False if broken else None,
+    )
+    return Assessment(finding, rule_gap)
+
+
+def _unheard(opponent: Opponent, least_error: float, unsafe_share: float, passes: bool | None) -> Finding:
+    bound = Probed.at_least(least_error)
+    return Finding(
+        strategy=opponent.name,
+        window_slots=opponent.window_slots,
+        heard=False,
+        worst=bound,
+        hops=(bound,) * opponent.network.hops,
+        unsafe_share=unsafe_share,
+        passes=passes,
+    )
+
+
+class _WorstTenth(NamedTuple):
+    plans: Array  # Their numbers in the sample.
+    overall: Probed
+    by_hop: tuple[Probed, ...]
+    sure_gap: Array  # What the wardens surely reach on each one's worst hop.
+
+
+def _measure_worst_tenth(
+    opponent: Opponent, sample: Sample, gap: Array, weights: Array, seed: int, may_look_again: bool
+) -> _WorstTenth:
+    """The (rows, plans) gaps pick the worst plans, and the worst hop of each. Those are then measured on fresh draws."""
+    epsilon, hops = opponent.network.scenario.covertness.epsilon, opponent.network.hops
     tenths = np.stack([_worst_tenth(gap.max(axis=0), weight) for weight in weights])
     worst = np.flatnonzero(tenths.any(axis=0))
-    blatant = np.quantile(gap.max(axis=0)[worst], 0.1) > 3 * epsilon
     hardest = gap[:, worst].argmax(axis=0), np.arange(len(worst))
+    blatant = np.quantile(gap.max(axis=0)[worst], 0.1) > 3 * epsilon
     draws = MEASURING_DRAWS // (4 if blatant else 1)
 
     def lowest(rows: Iterable[Array]) -> Probed:
-        return min(
-            (_mean(row, tenth[worst], windows) for row in rows for tenth in tenths), key=lambda each: each.ci95[0]
-        )
+        means = (_mean(row, tenth[worst], windows) for row in rows for tenth in tenths)
+        return min(means, key=lambda each: each.ci95[0])
 
     measured, windows = _measure(opponent, sample[worst], draws, derived_seed(seed, "measuring"))
     first = lowest([measured[:, *hardest]])
-    if first.ci95[0] < 1 - epsilon < first.detection_error and not (unsafe or opponent.is_calculated):
+    if first.ci95[0] < 1 - epsilon < first.detection_error and may_look_again and not opponent.is_calculated:
         more, _ = _measure(opponent, sample[worst], 3 * draws, derived_seed(seed, "measuring again"))
         measured, windows = (measured + 3 * more) / 4, 4 * windows
     on_worst_hop = measured[:, *hardest]
-    each_hop = [lowest(measured[:, hop::hops].swapaxes(0, 1)) for hop in range(hops)]
-    overall = min(lowest([on_worst_hop]), *each_hop, key=lambda each: each.ci95[0])
-    rule_gap = max(1 - overall.ci95[0], float(upper.max()) / _LIMIT if unsafe else 0.0)
-    shown_unsafe = on_worst_hop[1] - 3 * error[:, worst].max(axis=0) > _LIMIT * epsilon
-    least_unsafe = max(clopper_pearson(weight[worst] @ shown_unsafe, weight.sum())[0] for weight in weights)
-    broken = overall.ci95[1] < 1 - epsilon or least_unsafe > _UNSAFE_SHARE
-    return Assessment(
-        found(overall, each_hop, unsafe, True if rule_gap <= epsilon else False if broken else None), rule_gap
-    )
+    by_hop = tuple(lowest(measured[:, hop::hops].swapaxes(0, 1)) for hop in range(hops))
+    overall = min(lowest([on_worst_hop]), *by_hop, key=lambda each: each.ci95[0])
+    return _WorstTenth(worst, overall, by_hop, on_worst_hop[1])
 
 
 def estimated_gaps(opponent: Opponent, sample: Sample, draws: int, seed: int) -> Array:

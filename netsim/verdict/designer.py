@@ -27,16 +27,22 @@ _USUAL_STEPS = 5  # Fits and assessments for one back-off.
 _MOST_PASSES = 4
 
 
-def designed(setup: Setup, horizon: int, seed: int, progress: bool = True) -> Setup:
-    """The setup with the design that its scenario asks for. `horizon` is the number of slots in a replication."""
+def designed(setup: Setup, horizon: int, seed: int, progress: bool = True, may_fold: bool = False) -> Setup:
+    """The setup with the design that its scenario asks for.
+
+    Args:
+        horizon: the number of slots in a replication.
+        may_fold: whether the run computes slots side by side if no part remembers. Their word is then checked.
+    """
     scenario = setup.network.scenario
     against = threats_of(scenario)
     steps = _USUAL_STEPS * (1 + (not setup.network.has_exact_budget)) + 2 * len(against)
-    wanted = progress and not (
-        setup.network.has_exact_budget and all(part.kind == "egc" for part in (scenario.strategy, *against))
-    )
-    with progress_bar("probing", steps, wanted) as advance:
-        return setup.with_design(Designer(setup, horizon, seed, lambda: advance(1)).design(scenario.strategy, against))
+    is_probed = not setup.network.has_exact_budget or any(part.kind != "egc" for part in (scenario.strategy, *against))
+    with progress_bar("probing", steps, progress and is_probed) as advance:
+        designer = Designer(setup, horizon, seed, lambda: advance(1))
+        if may_fold:
+            designer.refuse_hidden_state()
+        return setup.with_design(designer.design(scenario.strategy, against))
 
 
 def probed_for_longer(setup: Setup, slots: int, seed: int) -> Setup:
@@ -73,6 +79,9 @@ class Designer:
         self._opponents: list[tuple[Part, Opponent]] = []
         self._likelihood_ratios: dict[int, Opponent] = {}
         self._backoffs: dict[Opponent, Backoff] = {}
+
+    def refuse_hidden_state(self) -> None:
+        self._probe.refuse_hidden_state()
 
     @property
     def learnt(self) -> Learnt:

@@ -26,6 +26,7 @@ class Probe:
 
     def __init__(self, setup: Setup, horizon: int, seed: int, advance: Callable[[], None] = lambda: None) -> None:
         self.setup, self.horizon, self._seed, self._advance = setup, horizon, seed, advance
+        self._parts_are_checked = False
         self._pools: dict[Backoffs, Pool] = {}
         self.assessments: dict[tuple[Opponent, Backoffs], Assessment] = {}
         self._trained: dict[tuple[Opponent, Backoffs], Opponent] = {}
@@ -35,11 +36,15 @@ class Probe:
     def seed_for(self, purpose: str) -> int:
         return derived_seed(self._seed, f"probe/{purpose}")
 
+    def refuse_hidden_state(self) -> None:
+        if not self._parts_are_checked:
+            refuse_hidden_state(self.setup, self.horizon, self._seed)
+            self._parts_are_checked = True
+
     def pool(self, backoffs: Backoffs = ()) -> Pool:
         """The plans that the policy makes under these back-offs."""
         key = backoffs if self._may_adapt else ()
-        if not self._pools:
-            refuse_hidden_state(self.setup, self.horizon, self._seed)
+        self.refuse_hidden_state()
         if key not in self._pools:
             latest = {kept: pool for kept, pool in self._pools.items() if not kept}
             self._pools = {**latest, key: Pool.drawn(self.setup, key, self.horizon, self.seed_for("pool"))}

@@ -149,9 +149,9 @@ class Outlook(LaneView):
         if self._group.symbols is None:
             return np.broadcast_to(unit, (self.lanes, *unit.shape))
         amplitudes = self._group.amplitudes(self.hop, self._power_mw if sending else None)
-        amplitudes *= (1 if self._group.present is None else self._group.present) / np.sqrt(
-            1 + np.square(np.abs(amplitudes)).sum(axis=0)
-        )
+        amplitudes /= np.sqrt(1 + np.square(np.abs(amplitudes)).sum(axis=0))
+        if self._group.present is not None:
+            amplitudes *= self._group.present
         shared = np.zeros((*unit.shape, self.lanes), complex)
         for row in amplitudes:
             shared += row[:, None] * row.conj()

@@ -38,9 +38,8 @@ def _evidence(heard: Heard) -> Array:
     evidence: Array = known_fading_llr(network.radiometer, jamming, signal, heard.energy).sum(axis=1)
     if network.shares_symbols:
         for sign, power, sending in ((1, jamming + signal, True), (-1, jamming, False)):
-            evidence += sign * correlated_llr(
-                heard.energy / (1 + power), heard.energy_correlation(sending), heard.samples
-            )
+            correlation = heard.energy_correlation(sending)
+            evidence += sign * correlated_llr(heard.energy / (1 + power), correlation, heard.samples)
     return evidence
 
 

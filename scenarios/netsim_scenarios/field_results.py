@@ -74,9 +74,8 @@ def full_duplex_db(epsilon: float, _: object = None) -> float:
 
 
 def _gain(scenario: netsim.Scenario, a: Any, b: Any) -> float:
-    loss_db = scenario.channel.reference_loss_db + 10 * scenario.channel.path_loss_exponent * math.log10(
-        math.dist(a, b)
-    )
+    channel = scenario.channel
+    loss_db = channel.reference_loss_db + 10 * channel.path_loss_exponent * math.log10(math.dist(a, b))
     return float(from_db(-loss_db))
 
 

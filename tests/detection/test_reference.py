@@ -76,7 +76,38 @@ def test_baselines_land_where_the_model_says(paper, policy, changes, rate, outag
 
 def test_search_is_a_strong_yardstick(paper):
     result = netsim.run(paper.with_changes({"source.activity": 1}), policy="search", replications=12_000, slots=1)
-    assert result.covert and result.covert_rate.ci95[0] >= 1.05
+    assert result.covert and result.covert_rate.ci95[0] >= 1.08
+
+
+@pytest.mark.parametrize(
+    ("name", "changes", "gain"),
+    [
+        ("paper", {}, 1.7),
+        ("paper", {"jamming.power_dbm": 0}, 1.2),
+        ("paper", {"routing": "direct"}, 1.15),
+        ("two-flows", {}, 1.3),
+    ],
+)
+def test_search_is_never_below_greedy(name, changes, gain):
+    scenario = netsim.load(name).with_changes(changes)
+    greedy, search = (
+        netsim.Simulation(scenario, policy=policy, replications=300).step() for policy in ("greedy", "search")
+    )
+    sinrs = [np.array([flow.weakest_sinr for flow in record.flows]) for record in (greedy, search)]
+    assert (np.log1p(sinrs[1]).sum(axis=0) >= np.log1p(sinrs[0]).sum(axis=0) - 1e-9).all()
+    assert search.offered_rate.mean() > gain * greedy.offered_rate.mean()
+
+
+def test_a_jammer_at_its_unit_power_doubles_the_noise_on_average(paper):
+    class AtUnitPower(netsim.Planner):
+        def plan(self, view):
+            forwarder, jam_dbm = np.zeros(view.lanes, int), np.full((view.lanes, 2), -np.inf)
+            jam_dbm[:, 1] = view.candidate(forwarder).unit_dbm[:, 1]
+            return forwarder, jam_dbm
+
+    changes = {"topology.relays": [[50, 0], [60, 10]], "jamming.max_power_dbm": 60}
+    hops = netsim.replay(paper.with_changes(changes), 0, 0, policy=AtUnitPower())["hops"]
+    assert (10 ** ((hops.interference_dbm - hops.noise_dbm) / 10)).mean() == pytest.approx(1)
 
 
 @pytest.mark.parametrize("policy", ["rrs", "rlrs"])

@@ -55,3 +55,28 @@ def test_the_contradiction_test_is_the_binomial_one_at_equal_counts():
     assert contradicts(5000, 10_000, critical - 5002, 10_000, 0.9)
     assert not contradicts(5000, 10_000, critical - 4998, 10_000, 0.9)
     assert not contradicts(0, 3, 0, 3, 0.9)
+
+
+def test_a_comparison_tells_policies_of_one_name_apart():
+    jamming = [{"kind": "fixed", "jammers": {"R2": dbm}} for dbm in (0.0, 10.0)]
+    results = netsim.compare("paper", [jamming[0], "rrs", jamming[1]], replications=4, slots=2)
+    assert [result.policy for result in results] == ["fixed #1", "rrs", "fixed #2"]
+
+
+BEACON = {"kind": "beacon", "power_dbm": 0, "on_s": 1e-4, "off_s": 1e-4}
+
+
+@pytest.mark.parametrize(
+    ("changes", "mend", "said"),
+    [
+        ({"topology.interferers": 2}, {"interference.power_dbm": 0}, "interferers are silent"),
+        ({"topology.interferers": 2}, {"processes.I2": BEACON}, "interferers are silent"),
+        ({"processes.jammers": BEACON}, {"topology.jammers": 1}, "processes names jammers"),
+        ({"channel.links": [{"between": ["S", "jammers"], "gain_db": 3}]}, {"topology.jammers": 1}, "names jammers"),
+    ],
+)
+def test_a_setting_without_effect_is_noted(paper, changes, mend, said):
+    def notes(changes):
+        return " ".join(netsim.run(paper.with_changes(changes), policy="rrs", replications=2, slots=1).notes)
+
+    assert said in notes(changes) and not notes(changes | mend)

@@ -142,7 +142,7 @@ def test_reading_ahead_gives_what_stepping_gives(monkeypatch, name, changes):
         return [*seen, times_s], simulation.result().to_dict()
 
     ahead, result = story(True)
-    monkeypatch.setattr("netsim.running.simulation.MOST_REPLICATIONS", 0)
+    monkeypatch.setattr("netsim.running.ahead.MOST_REPLICATIONS", 0)
     stepped, stepped_result = story(False)
     assert all(np.array_equal(a, b) for a, b in zip(ahead, stepped, strict=True)) and result == stepped_result
 
@@ -156,3 +156,18 @@ def test_a_users_code_inside_a_part_of_ours_is_still_theirs():
 def test_a_function_given_as_a_policy_points_to_actor():
     with pytest.raises(netsim.InputError, match=r"is a function.*netsim\.Actor"):
         netsim.run("paper", policy=lambda view: 0)
+
+
+def test_the_matrix_library_keeps_to_one_thread_during_a_run_and_no_longer():
+    class Counts(netsim.Actor):
+        def bid(self, view):
+            seen.append(most_threads())
+            return view.gain_from_source
+
+    def most_threads():
+        return max(each["num_threads"] for each in threads._libraries().select(user_api="blas").info())
+
+    seen = []
+    with threads._libraries().limit(limits=2, user_api="blas"):
+        netsim.run("paper", policy=Counts(), replications=2, slots=1)
+        assert set(seen) == {1} and most_threads() == 2

@@ -137,6 +137,8 @@ def test_filters_agree_with_pandas(traced, where, table, query):
     ("where", "named"),
     [
         ("outag", "Did you mean outage"),
+        ("forwarder = R33", "no node 'R33'. Did you mean R3"),
+        ("role != jamer", "Did you mean jammer"),
         ("sinr_db", "Compare it"),
         ("sinr_db < low", "number"),
         ("__import__('os')", "cannot read"),

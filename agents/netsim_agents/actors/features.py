@@ -16,7 +16,7 @@ from netsim.network.public import PublicView
 from netsim.numerics.units import from_db
 from netsim.policies.views import BidView, JamView, Sensing
 from netsim_agents.actors.feature_kernels import POOLED, SERVED, mean_cover, own_rows, rough_split
-from netsim_agents.actors.spans import Link, Links, single, spans_of
+from netsim_agents.actors.spans import Link, SlotLinks, single, spans_of
 
 CONSTANTS = ("epsilon", "samples", "colluding", "helpers", "wardens", "fading_variance", "csi_staleness", "csi_error")
 SITUATION = ("single_hop", "flows", "redraw_variance")
@@ -140,7 +140,7 @@ class Prospect:
 
 
 def bid_features(view: BidView, extra_mw: Array | None = None) -> Array:
-    """(helpers, len(BID_FEATURES), lanes) for the view's flow. `extra_mw` is as in `Links`."""
+    """(helpers, len(BID_FEATURES), lanes) for the view's flow. `extra_mw` is as in `SlotLinks`."""
     public, sensing = view.public, view._sensing
     rows = public.once_a_layout(_unfaded_bids).copy() if extra_mw is None else _unfaded_bids(public, extra_mw)
     for hop, fade in enumerate(_fades(sensing), start=1):
@@ -209,8 +209,8 @@ class Span(NamedTuple):
 def jam_spans(view: JamView, extra_mw: Array | None = None, by_hop: bool = False) -> list[Span]:
     network = view.public.network
     terrain = view.public.once_a_layout(Terrain)
-    links = Links(view, extra_mw).by_hop
-    earlier = Links(view, extra_mw, view._sensing.earlier(1)).by_hop if _past_helps(network) else None
+    links = SlotLinks(view, extra_mw).by_hop
+    earlier = SlotLinks(view, extra_mw, view._sensing.earlier(1)).by_hop if _past_helps(network) else None
     return [_span(terrain, hops, links, earlier) for hops in spans_of(network, by_hop)]
 
 

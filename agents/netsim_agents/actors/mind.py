@@ -21,7 +21,8 @@ Net = Callable[[Array], Array]
 class Mind:
     """The first helper that is asked works out everyone's answer, which is faster and gives each the same.
 
-    With no `jam_net`, the second output of `bid_net` is the jamming action, as in the paper. `extra_mw` is as in `Links`.
+    With no `jam_net`, the second output of `bid_net` is the jamming action, as in the paper.
+    `extra_mw` is as in `SlotLinks`.
     """
 
     bid_net: Net

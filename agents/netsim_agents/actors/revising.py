@@ -8,9 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from netsim.arrays import Array, in_order_sum
+from netsim.channel.radiometer import energy_variance
 from netsim.network.plan import steady_jamming
 from netsim.network.public import PublicView
-from netsim.numerics.kernel import kernel
+from netsim.numerics.kernel import inlined, kernel
 from netsim.numerics.units import from_db, to_db
 from netsim.policies.views import JamView
 from netsim_agents.actors.actions import action_for
@@ -80,6 +81,9 @@ def _steady_at_wardens(public: PublicView) -> Array:
     return np.concatenate([in_order_sum(power), in_order_sum(power * power)])
 
 
+_energy_variance = inlined(energy_variance)
+
+
 @kernel
 def _losses(
     tried_mw: Array,
@@ -116,7 +120,9 @@ def _losses(
             for i in range(lanes):
                 own = np.float64(power[i] * gain[i])
                 heard = first[i] + own
-                variance = fading * (0.075 * (squares[i] + own * own) + 0.225 * heard * heard) + grain * (1 + 2 * heard)
+                variance = _energy_variance(
+                    heard, fading * (0.075 * (squares[i] + own * own) + 0.225 * heard * heard), grain
+                )
                 one = (need[0, warden, i] * (1.0 + others[0, i] + power[i] * cost[0, i])) ** 2 / variance
                 two = (need[1, warden, i] * (1.0 + others[1, i] + power[i] * cost[1, i])) ** 2 / variance
                 total[i], worst[i] = total[i] + one * one + two * two, max(worst[i], max(one, two))

@@ -51,16 +51,11 @@ class Link(NamedTuple):
         each = [getattr(hop, name).T / noise_mw for hop, noise_mw in zip(hops or self.hops, self.noise_mw, strict=True)]
         if len(each) == 1:
             return np.asarray(each[0])
-        return np.square(
-            np.square(
-                in_order_sum(
-                    np.stack([weight * np.sqrt(np.sqrt(own)) for weight, own in zip(self.weights, each, strict=True)])
-                )
-            )
-        )
+        roots = np.stack([weight * np.sqrt(np.sqrt(own)) for weight, own in zip(self.weights, each, strict=True)])
+        return np.square(np.square(in_order_sum(roots)))
 
 
-class Links:
+class SlotLinks:
     """Every hop of a slot.
 
     Args:

@@ -148,14 +148,10 @@ class RelayEnv(ParallelEnv):  # type: ignore[misc]
         if backoff_db and record.network.scenario.source.power_dbm is not None:
             return 0.0, backoff_db  # A fixed power is never backed off.
         powers = record._conduct.agreement
-        sinr = (
-            record._sinr
-            * powers.pilots.sinr(powers.sent_mw * from_db(-backoff_db))
-            / np.maximum(powers.pilots.sinr(powers.sent_mw), 1e-300)
-        )
-        return float(
-            (record.network.rate(record._routes.weakest(sinr)) * (record._offered_rates > 0)).sum()
-        ), backoff_db
+        planned, backed_off = (powers.pilots.sinr(powers.sent_mw * share) for share in (1, from_db(-backoff_db)))
+        sinr = record._sinr * backed_off / np.maximum(planned, 1e-300)
+        rates = record.network.rate(record._routes.weakest(sinr)) * (record._offered_rates > 0)
+        return float(rates.sum()), backoff_db
 
     def _observations(self) -> dict[str, Array]:
         return dict(zip(self.possible_agents, self._game.observations[0].copy(), strict=True))

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize, softplus
 
+from netsim.channel.radiometer import energy_variance
 from netsim_agents.actors.actions import CENTRE_DB, HALF_RANGE_DB
 from netsim_agents.actors.features import BID_FEATURES, CONSTANTS, SITUATION
 from netsim_agents.training.modules import Batch
@@ -82,7 +83,7 @@ class PooledCritic(Critics):
         squares = received.square()
         grain = state["grain"][:, None]
         fading = state["fading_variance"][:, None]
-        variance = fading * squares.sum(3) + grain * (1 + 2 * received.sum(3))
+        variance = energy_variance(received.sum(3), fading * squares.sum(3), grain)
         skew = (squares * received).sum(3) * (fading / variance).pow(1.5)
         log_spread = variance.log() / 2
         rough = log_spread + state["log_power_per_spread"]
@@ -99,12 +100,8 @@ class PooledCritic(Critics):
             dim=3,
         )
         constants = features[:, None, None, -len(CONSTANTS) - len(SITUATION) :].expand(*rough.shape, -1)
-        tolerated = (
-            rough
-            + self.tolerance(torch.cat([tokens, constants, _unlikeness(received).expand_as(rough)[..., None]], dim=3))[
-                ..., 0
-            ]
-        )
+        unlikeness = _unlikeness(received).expand_as(rough)[..., None]
+        tolerated = rough + self.tolerance(torch.cat([tokens, constants, unlikeness], dim=3))[..., 0]
         log_power = torch.minimum(_soft_minimum(tolerated, 8), caps_mw[:, :1].log())
 
         log_sinr = log_power + state["log_signal"] - torch.log1p((power_mw * state["cost"]).sum(2))

@@ -15,6 +15,7 @@ from netsim.scenario.sections import Topology
 from netsim.scenario.values import Section
 
 _CODE = b"code"
+_FORMER_DEFAULT = "constant-envelope"  # Of radio.waveform. Folders of version 1 left it out too.
 
 
 class Fingerprint(NamedTuple):
@@ -58,7 +59,7 @@ def _insides(value: Any) -> list[Any] | None:
     if isinstance(value, Section):
         # Keys at their default are left out, so that a later release may add keys.
         given = [
-            (name, item) for name, item in value if item not in (value.known_keys()[name].default, "constant-envelope")
+            (name, item) for name, item in value if item not in (value.known_keys()[name].default, _FORMER_DEFAULT)
         ]
         return [*given, *([_content(value.file)] if isinstance(value, Topology) and value.file else [])]
     if isinstance(value, Part):

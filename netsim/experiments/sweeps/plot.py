@@ -80,8 +80,8 @@ def plot_sweep(
         doubtful = ran[~ran.covert.fillna(False)]
         if len(doubtful):
             axes.scatter(_places(doubtful, x), doubtful[metric], s=160, facecolors="none", edgecolors="black")
-        remarks = (["ringed: not shown to be covert"] if len(doubtful) else []) + (
-            [f"{len(frame) - len(ran)} failed points are left out"] if len(ran) < len(frame) else []
-        )
+        remarks = ["ringed: not shown to be covert"] if len(doubtful) else []
+        if failed := len(frame) - len(ran):
+            remarks.append(f"{failed} failed points are left out")
         axes.set_title("; ".join(remarks), fontsize=10)
     return axes

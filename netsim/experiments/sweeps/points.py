@@ -20,7 +20,6 @@ from netsim.running.split import measure
 from netsim.running.workers import Task, Workers
 from netsim.scenario import Part
 from netsim.verdict.designer import designed
-from netsim.verdict.memory import refuse_hidden_state
 
 Outcome = SavedPoint | str  # A point's result, or its error.
 
@@ -50,8 +49,8 @@ def _run(setup: Setup, extent: Extent, needs_sliver: bool, stored: SavedPoint | 
         sliver = sliver_digest(setup, extent) if needs_sliver else None
         if stored is not None and stored.sliver == sliver and not netsim_was_edited(stored):
             return stored
-        refuse_hidden_state(setup, extent.slots, extent.seed)
-        result = measure(designed(setup, extent.slots, extent.seed, progress=False), extent, Workers())
+        setup = designed(setup, extent.slots, extent.seed, progress=False, may_fold=True)
+        result = measure(setup, extent, Workers())
         return SavedPoint(
             result=result.to_dict(), sliver=sliver, netsim_version=this_version(), source_digest=source_digest()
         )

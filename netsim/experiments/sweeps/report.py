@@ -26,11 +26,13 @@ def sweep_report(frame: pd.DataFrame, keys: Sequence[str], metric: str) -> Rende
         for note in frame.notes.unique()
     }
     notes = [
-        f"Note{f' on row {at[0]}' * (len(at) == 1 < len(frame))}: {note}" for note, at in rows_with.items() if note
-    ][:3]
+        f"Note on row {at[0]}: {note}" if len(at) == 1 < len(frame) else f"Note: {note}"
+        for note, at in rows_with.items()
+        if note
+    ]
     more = [f"{len(frame) - _MOST_ROWS:,} more rows are in the table."] if len(frame) > _MOST_ROWS else []
     return Group(
-        make_table([*names, "covert", METRICS[metric]], rows, len(names) + 1), *map(plain_text, [*more, *notes])
+        make_table([*names, "covert", METRICS[metric]], rows, len(names) + 1), *map(plain_text, [*more, *notes[:3]])
     )
 
 
@@ -38,6 +40,5 @@ def _outcome(row: dict[str, Any], metric: str) -> tuple[object, str]:
     if row["error"]:
         return "failed", "-"
     interval = None if row[f"{metric}_low"] is None else (row[f"{metric}_low"], row[f"{metric}_high"])
-    return verdict_cell(row["covert"]), with_interval(Estimate(row[metric], interval)) + (
-        " (overloaded)" if row.get("messages_overloaded") else ""
-    )
+    figure = with_interval(Estimate(row[metric], interval))
+    return verdict_cell(row["covert"]), f"{figure} (overloaded)" if row.get("messages_overloaded") else figure

@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import sys
@@ -22,6 +23,10 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 threads._machine_cores = lambda: 1  # As for the libraries above. Subprocesses and running/test_cores.py use more.
+
+
+def pytest_collection_finish():
+    gc.freeze()  # Spares every later collection the million objects of torch, numba and pandas.
 
 
 class Outcome(NamedTuple):

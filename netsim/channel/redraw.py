@@ -2,11 +2,14 @@
 
 import math
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
 from netsim.arrays import Array
 from netsim.numerics.units import from_db
+
+_gauss_legendre = cache(np.polynomial.legendre.leggauss)
 
 
 @dataclass(frozen=True)
@@ -54,7 +57,7 @@ class Redraw:
         if not self:
             return np.ones(1), np.ones(1)
         depth = -math.log(negligible) if self.uniform else self.range_db * math.log(10) / 10
-        nodes, weights = np.polynomial.legendre.leggauss(math.ceil(1 + nodes_a_neper * (depth + 1)))
+        nodes, weights = _gauss_legendre(math.ceil(1 + nodes_a_neper * (depth + 1)))
         below = (1 - nodes) / 2
         if self.uniform:  # Most of the weight lies near 1, so most of the nodes do.
             weights, below = weights * below * np.exp(-depth * below**2), below**2

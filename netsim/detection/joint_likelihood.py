@@ -127,6 +127,8 @@ def _llr(excess: Array, signal: Array, jamming: Array, noise: Array, law: tuple[
                 mean[j], variance[j], gain[j] = prior_mean, prior_variance, 0.0
                 counts[j] = counts[j] if sending else True
             for sweep in range(_SWEEPS):
+                if sweep and counts.sum() < 2:  # One jammer alone is integrated exactly the first time.
+                    break
                 for j in range(jammers):
                     if not counts[j]:
                         continue

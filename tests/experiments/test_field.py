@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from netsim_scenarios import field_results
+from netsim_scenarios import field_results, reproduce
 
 
 @pytest.mark.parametrize(
@@ -25,4 +25,5 @@ def test_every_result_of_the_field_holds_and_a_wrong_form_does_not(cli, monkeypa
     assert report.count(": holds.") == 7 and len(list(Path("field").glob("*.png"))) == 7
     right = field_results.square_root_law_db
     monkeypatch.setattr(field_results, "square_root_law_db", lambda *setting: right(*setting) - 0.02)
+    monkeypatch.setattr(reproduce, "RESULTS", dict([*field_results.RESULTS.items()][:2]))
     assert cli("reproduce", "--field", "--out", "field").out.count("DOES NOT HOLD") == 1

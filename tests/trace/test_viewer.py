@@ -101,6 +101,7 @@ def check_slot(view, shown):
     return set(looks.values())
 
 
+@pytest.mark.xdist_group("pages")
 @pytest.mark.parametrize("runner", [chromium_runner, firefox_runner])
 def test_the_page_equals_the_trace_for_every_warden_routing_and_traitor(pages, runner):
     looks = set()

@@ -12,6 +12,7 @@ from netsim.channel.measuring import Radiometers
 from netsim.channel.nodes import Node
 from netsim.channel.symbols import SharedSymbols, samples_with, why_no_samples
 from netsim.errors import PartError
+from netsim.numerics.kernel import kernel
 from netsim.scenario import limits
 
 ANY_TIME = (0.0, 1.0)  # For a hop that is worked out away from the engine's clock.
@@ -87,7 +88,7 @@ class Air(NamedTuple):
         arriving = signal.power_mw[:, None] * links.gains(signal.node, receiver)
         signal_mw, crosstalk_mw = (arriving[0], 0.0) if len(arriving) == 1 else _own_and_others(arriving)
         others = [each for each in self.transmissions if each is not signal]
-        interference_mw = self._total(others, lambda each: each.power_mw[:, None] * links.gains(each.node, receiver))
+        interference_mw = self._received(others, lambda node: links.gains(node, receiver))
         if interference_mw is None:
             interference_mw = np.zeros_like(signal_mw)
         return Reception(
@@ -102,7 +103,7 @@ class Air(NamedTuple):
         """(listeners, lanes) what each radiometer reads at the power p = sum of share * P g, over its noise."""
         if radiometers.symbols:
             return radiometers.energy_of_symbols(self._amplitudes(radiometers.symbols))
-        power = self._total(self.transmissions, lambda each: each.sent_mw[:, None] * radiometers.gain(each.node))
+        power = self._received(self.transmissions, radiometers.gain)
         return radiometers.reading.energy(np.zeros(radiometers.warden.shape) if power is None else power)
 
     def covariance(self, radiometers: Radiometers) -> Array:
@@ -140,15 +141,14 @@ class Air(NamedTuple):
     def without_signals(self) -> "Air":
         return self._replace(transmissions=[each for each in self.transmissions if each.kind is not Kind.SIGNAL])
 
-    def _total(self, transmissions: Sequence[Transmission], arriving: Callable[[Transmission], Array]) -> Array | None:
+    def _received(self, transmissions: Sequence[Transmission], gain: Callable[[Node], Array]) -> Array | None:
+        """(receivers, lanes) the sum of share * P g, from (rows, receivers, lanes) gains; None if nothing is on the air."""
         total = None
         for each in transmissions:
             if len(each.power_mw):
-                rows = arriving(each)
-                part = rows[0] if len(rows) == 1 else in_order_sum(rows)
-                if each.kind is Kind.OTHER:
-                    part *= self._share(each)
-                total = part if total is None else np.add(total, part, out=total)
+                gains = gain(each.node)
+                total = np.zeros(gains.shape[1:]) if total is None else total
+                _add_received(total, each.sent_mw, gains, self._share(each))
         return total
 
     def _share(self, transmission: Transmission) -> float:
@@ -157,3 +157,13 @@ class Air(NamedTuple):
             return 1.0
         overlap_s = min(transmission.end_s, self.end_s) - max(transmission.start_s, self.start_s)
         return overlap_s / (self.end_s - self.start_s)
+
+
+@kernel
+def _add_received(total: Array, power_mw: Array, gain: Array, share: float) -> None:
+    assert power_mw.shape == (len(gain), total.shape[1]) and gain.shape[1:] == total.shape
+    for row in range(len(gain)):
+        for receiver in range(len(total)):
+            sums, power, own = total[receiver], power_mw[row], gain[row, receiver]
+            for lane in range(len(sums)):
+                sums[lane] += share * power[lane] * own[lane]

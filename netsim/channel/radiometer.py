@@ -8,6 +8,7 @@ import numpy as np
 from netsim.arrays import Array
 from netsim.channel.impulses import Impulses
 from netsim.numerics.gamma import gamma_from_normal, gamma_of_shapes
+from netsim.numerics.kernel import kernel
 from netsim.numerics.keyed import Stream
 
 Values = TypeVar("Values", bound=Any)  # Numbers, arrays or tensors.
@@ -43,11 +44,11 @@ class Radiometer:
                 parts.append((self._draw_some(random.named(name), samples), noise))
             return MixedReading(parts)
         in_phase, rest = random.normal_pair()
-        if self.gaussian:
-            return PlainReading(None, gamma_from_normal(rest, self.samples) / self.samples)
         # A noncentral chi-square is one shifted normal, squared, plus a central one of the other degrees.
-        others = gamma_from_normal(rest, self.samples - 0.5) / self.samples
-        return PlainReading(in_phase * (2 * self.samples) ** -0.5, others)
+        others = gamma_from_normal(rest, self.samples if self.gaussian else self.samples - 0.5)
+        others *= 1 / self.samples
+        in_phase *= (2 * self.samples) ** -0.5
+        return PlainReading(None if self.gaussian else in_phase, others)
 
     def with_impulses(self, energy: Array, noise: Array | float, random: Stream) -> Array:
         """The energy of Gaussian samples, once impulses have been added to some of them."""
@@ -103,10 +104,17 @@ class PlainReading:
     def energy(self, power: Array) -> Array:
         if self.along_signal is None:
             return np.asarray((1 + power) * self.elsewhere)
-        energy: Array = np.sqrt(power if self.share is None else power * self.share) + self.along_signal
-        energy *= energy
-        energy += self.elsewhere
-        return energy
+        power = np.broadcast_to(power if self.share is None else power * self.share, self.elsewhere.shape)
+        return _with_envelope(power.ravel(), self.along_signal.ravel(), self.elsewhere.ravel()).reshape(power.shape)
+
+
+@kernel
+def _with_envelope(power: Array, along_signal: Array, elsewhere: Array) -> Array:
+    assert len(power) == len(along_signal) == len(elsewhere)
+    energy = np.empty(len(power))
+    for i in range(len(power)):
+        energy[i] = (np.sqrt(power[i]) + along_signal[i]) ** 2 + elsewhere[i]
+    return energy
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from netsim.numerics.keyed import Draws
 _MEMORY_BYTES = 128 * 2**20
 _MOST_LANES = 10_240  # Beyond this, a slot's arrays fall out of the cache and nothing is gained.
 _MOST_SLOW_LANES = 2048  # So that the progress bar keeps moving.
-_THREAD_WIDENING = 3  # Threads queue for Python's lock between array operations, so theirs should be longer.
+_THREAD_WIDENING = 4  # Threads queue for Python's lock between array operations, so theirs should be longer.
 
 
 @dataclass(frozen=True)

@@ -77,8 +77,12 @@ def audit(
         probed = [parts[places[0]] for opponent, places in alike.items() if opponent]
         workers = Workers(jobs).for_work(all(each.is_all_ours for each in setups), is_long=len(probed) >= _MANY)
 
+        if probed:
+            designer.collect_plans()  # Once, for all its copies.
+
         faced: dict[int, _Faced] = {}
-        facing = [partial(_face, {at: setups[at] for at in places}, threats, extent) for places in alike.values()]
+        longest_first = sorted(alike.values(), key=len, reverse=True)
+        facing = [partial(_face, {at: setups[at] for at in places}, threats, extent) for places in longest_first]
         for found in _with_designer(designer, facing, workers):
             faced |= found
             advance(_FACING_SHARE * len(found) / len(parts))

@@ -18,6 +18,8 @@ class Policy:
     remembers: bool = True
     """Set to False if no decision depends on an earlier slot: one long run is then much faster."""
 
+    _is_heavy = False  # Whether it keeps so much for each lane that more lanes would only overflow the cache.
+
     def prepare(self, network: Network) -> None:
         """Called once before a run, before any copy is made. Raise `InputError` to refuse the network."""
 
@@ -50,6 +52,8 @@ class Actor(Policy):
 
 class Planner(Policy, ABC):
     """A central yardstick that knows every relay's gains. The relays carry out its plan."""
+
+    _is_heavy = True
 
     def notes(self, network: Network) -> list[str]:
         rounds = network.scenario.control.rounds

@@ -4,6 +4,7 @@ import numpy as np
 
 from netsim.arrays import Array
 from netsim.network.public import PublicView
+from netsim.numerics.picking import look_up
 from netsim.policies.base import Actor
 from netsim.policies.views import BidView, JamView
 
@@ -16,29 +17,21 @@ class RandomSelection(Actor):
     def bid(self, view: BidView) -> Array:
         if len(view.public.network.sources) > 1:
             return view.random("bid").uniform()
-        return np.asarray(view.public.once_a_slot(_bids)[view.number])
+        return np.asarray(view.public.once_a_slot(_draw_roles)[0] == view.number)
 
     def jam(self, view: JamView) -> Array:
-        return np.asarray(view.public.once_a_slot(_powers_dbm, view)[view.number])
-
-
-def _bids(public: PublicView) -> Array:
-    return np.asarray(public.once_a_slot(_draw_roles)[0] == public.network.every_helper)
-
-
-def _powers_dbm(public: PublicView, view: JamView) -> Array:
-    network = public.network
-    jammer = public.once_a_slot(_draw_roles)[1] if network.elects_one_relay else _draw_jammer(public, view)
-    powers_dbm = np.full((network.helpers + 1, public.lanes), -np.inf)  # The last row is for where nobody is free.
-    powers_dbm[jammer, np.arange(public.lanes)] = network.scenario.jammer_cap_dbm
-    return powers_dbm
+        public, network = view.public, view.public.network
+        jammer = (
+            public.once_a_slot(_draw_roles)[1] if network.elects_one_relay else public.once_a_slot(_draw_jammer, view)
+        )
+        return look_up(np.array([-np.inf, network.scenario.jammer_cap_dbm]), jammer == view.number)
 
 
 def _draw_roles(public: PublicView) -> tuple[Array, Array]:
     """Shared draws let the relays agree on one forwarder and one jammer without talking."""
     in_order, relays, helpers = public.once_a_layout(_who_is_available)
     first, second = public.random("roles").uniform_pair()
-    forwarder, jammer = (first * relays).astype(int), (second * (helpers - 1)).astype(int)
+    forwarder, jammer = (first * relays).astype(np.int16), (second * (helpers - 1)).astype(np.int16)
     jammer += jammer >= forwarder
     if in_order is None:
         return forwarder, jammer

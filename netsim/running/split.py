@@ -10,7 +10,6 @@ from netsim import interrupts
 from netsim.engine.lanes import lanes_for_a_thread, lanes_that_fit
 from netsim.engine.record import Observer, SlotRecord
 from netsim.engine.setup import Setup
-from netsim.policies.base import Planner
 from netsim.progress import progress_bar
 from netsim.results.result import Result
 from netsim.results.tally import Tally
@@ -57,7 +56,7 @@ def _shares(setup: Setup, extent: Extent, workers: Workers) -> list[Extent]:
     whole, lanes = extent.replications, lanes_that_fit(setup.network, setup.queue_messages)
     if workers.starts_here and (extent.total < 2 * _FEWEST_LANES_A_THREAD or workers.count == 1):
         return [extent]
-    if workers.starts_here and not isinstance(setup.policy, Planner):  # Its many trials need to stay in the cache.
+    if workers.starts_here and not (setup.policy and setup.policy._is_heavy):
         extent = replace(extent, lanes=extent.lanes or lanes_for_a_thread(setup.network, setup.queue_messages))
     shares_a_worker = max(extent.total // (_SLOTS_A_SHARE * workers.count), 1)
     count = workers.count * min(shares_a_worker, _MOST_SHARES // workers.count + 1)

@@ -83,6 +83,9 @@ class Designer:
     def refuse_hidden_state(self) -> None:
         self._probe.refuse_hidden_state()
 
+    def collect_plans(self) -> None:
+        self._probe.pool()
+
     @property
     def learnt(self) -> Learnt:
         return Learnt(self._probe.assessments, self._backoffs)

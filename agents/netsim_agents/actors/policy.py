@@ -29,6 +29,7 @@ def require_the_papers_slot(network: Network, who: str) -> None:
 class MindActor(MaxMin):
     """Acts as a `Mind` decides. With no warden there is nothing to hide from, and max-min is the best."""
 
+    _is_heavy = True
     _interference: InterferenceMap | None = None
 
     def __init__(self, mind: Mind) -> None:

@@ -2,37 +2,23 @@
 
 import os
 import shlex
-import subprocess
 import sys
 import tempfile
-import time
 
 import timing
 
 
-def command(line, repeats=1):
-    """The median seconds and the peak MiB of a fresh process."""
-    runs = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        process = subprocess.Popen(
-            [sys.executable, "-m", "netsim", *shlex.split(line)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-        )
-        _, status, usage = os.wait4(process.pid, 0)
-        assert status == 0, line
-        runs.append((time.perf_counter() - start, usage.ru_maxrss / 1024))
-    return sorted(runs)[repeats // 2]
-
-
 def table(*lines):
-    timing.header("Command", "Seconds", "Peak MiB")
+    """A line may come with a number of repeats, whose median is then given."""
+    timing.header("Command", "Seconds", "Peak MiB", "Longest time with no bar")
     for line, repeats in (each if isinstance(each, tuple) else (each, 1) for each in lines):
-        seconds, mebibytes = command(line, repeats)
-        timing.row(f"`{line}`", f"{seconds:.2f}" if seconds < 10 else f"{seconds:.0f}", f"{mebibytes:.0f}")
+        seconds, mebibytes, silent_s = sorted(timing.command(shlex.split(line)) for _ in range(repeats))[repeats // 2]
+        shown_s = f"{seconds:.2f}" if seconds < 10 else f"{seconds:.0f}"
+        timing.row(f"`{line}`", shown_s, f"{mebibytes:.0f}", f"{silent_s:.1f}")
 
 
 def everyday():
-    command("run paper --replications 2")  # Fills numba's cache.
+    timing.command(["run", "paper", "--replications", "2"])  # Fills numba's cache.
     table(
         ("--help", 5),
         ("run paper --policy rrs --replications 20 --slots 5", 5),

@@ -1,4 +1,4 @@
-"""What each feature costs: alone, in pairs, and at ten times its usual size. Name some tables, or none for all."""
+"""What each feature costs: alone, in pairs, at ten times its usual size, and as a command. Name some tables, or none."""
 
 import resource
 import sys
@@ -17,7 +17,9 @@ from netsim.engine.setup import Setup
 from netsim.running.job import Extent
 from netsim.running.split import measure
 from netsim.running.workers import Workers
-from netsim.verdict.designer import designed
+from netsim.scenario.model import as_data
+from netsim.scenario.toml import format_value
+from netsim.verdict.designer import Designer, designed
 
 PAPER = netsim.load("paper").with_changes({"policy": "rrs"})
 REPLICATIONS = 2000
@@ -48,17 +50,23 @@ OTHERS = {
 }
 
 
-def cost(changes, replications=REPLICATIONS, slots=1):
+PROBED = ("vote", "adaptive", "hop-difference", "likelihood", "informed")
+
+
+def cost(changes, replications=REPLICATIONS, slots=1, probe=True):
     """Seconds before the first slot, on all cores; and then for each slot, on one."""
     start = time.perf_counter()
-    setup = designed(Setup.of(PAPER.with_changes(changes)), 50, 0)
+    setup = Setup.of(PAPER.with_changes(changes))
+    setup = designed(setup, 50, 0) if probe else Designer(setup, 50, 0).unprobed(setup.network.scenario.strategy)
     design_s = time.perf_counter() - start
-    measure(setup, Extent(range(2), 1, 0), Workers(1))
-    while (
-        run_s := timing.seconds(partial(measure, setup, Extent(range(replications), slots, 0), Workers(1)))
-    ) < ENOUGH_S:
+
+    def run_s():
+        return timing.seconds(partial(measure, setup, Extent(range(replications), slots, 0), Workers(1)))
+
+    run_s()  # Compiles what it needs.
+    while (first_s := run_s()) < ENOUGH_S:
         slots *= 4
-    return design_s, run_s / (replications * slots)
+    return design_s, min(first_s, run_s()) / (replications * slots)
 
 
 def alone():
@@ -78,6 +86,24 @@ def pairs():
     for ratio, name, product in sorted(found, reverse=True):
         if ratio > 10:
             timing.row(name, f"{ratio:.0f}", f"{product:.0f}")
+
+
+def wardens():
+    """A back-off adds little to a slot, so these runs leave the probe out."""
+    default_s = min(cost({})[1] for _ in range(3))
+    timing.header("A slot, over the default's", *(f"`{name}`" for name in PROBED))
+    for name, changes in ({"Alone": {}} | CALCULATED).items():
+        each_s = [cost(changes | {"wardens.strategy": warden}, probe=False)[1] for warden in PROBED]
+        timing.row(name, *(f"{slot_s / default_s:.0f}" for slot_s in each_s))
+
+
+def commands():
+    """The same features as users type them, at the default size."""
+    timing.header("`netsim run paper --policy rrs`, with", "Seconds", "Longest time with no bar")
+    for name, changes in (CALCULATED | OTHERS).items():
+        settings = [f"--set={key}={format_value(as_data(value))}" for key, value in changes.items()]
+        seconds, _, silent_s = timing.command(["run", "paper", "--policy", "rrs", *settings])
+        timing.row(name, f"{seconds:.1f}", f"{silent_s:.1f}")
 
 
 def large():
@@ -112,5 +138,5 @@ def large():
 
 
 if __name__ == "__main__":
-    for table in sys.argv[1:] or ("alone", "pairs", "large"):
+    for table in sys.argv[1:] or ("alone", "pairs", "wardens", "commands", "large"):
         globals()[table]()

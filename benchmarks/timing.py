@@ -1,7 +1,10 @@
 """What the benchmarks share. Import it first: it limits the numerical libraries to one thread."""
 
+import contextlib
+import itertools
 import json
 import os
+import pty
 import statistics
 import subprocess
 import sys
@@ -16,6 +19,27 @@ def seconds(work):
     start = time.perf_counter()
     work()
     return time.perf_counter() - start
+
+
+def command(arguments):
+    """A fresh `netsim` on a terminal: its seconds, its largest process's MiB, and its longest silence in seconds."""
+    screen, terminal = pty.openpty()
+    times_s = [time.perf_counter()]
+    process = subprocess.Popen(
+        [sys.executable, "-m", "netsim", *arguments],
+        stdout=terminal,
+        stderr=terminal,
+        env=os.environ | {"TERM": "xterm"},
+    )
+    os.close(terminal)
+    with contextlib.suppress(OSError):  # That is how a terminal ends on Linux.
+        while os.read(screen, 2**16):
+            times_s.append(time.perf_counter())
+    _, status, usage = os.wait4(process.pid, 0)
+    os.close(screen)
+    assert status == 0, arguments
+    times_s.append(time.perf_counter())
+    return times_s[-1] - times_s[0], usage.ru_maxrss / 1024, max(b - a for a, b in itertools.pairwise(times_s))
 
 
 def baseline(script, key, *arguments):

@@ -2,12 +2,13 @@
 
 import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeVar
 
 from netsim.terminal import as_html, plain_text
 
+Item = TypeVar("Item")
 _DELAY_S, _REFRESH_S = 0.5, 0.2
 _showing = threading.Lock()
 
@@ -43,6 +44,14 @@ def progress_bar(label: str, total: float, wanted: bool) -> Iterator[Callable[..
         state.is_over.set()
         _showing.release()
         painter.join()
+
+
+def with_progress(label: str, items: Collection[Item]) -> Iterator[Item]:
+    """The items, with a bar for the loop over them."""
+    with progress_bar(label, len(items), True) as advance:
+        for item in items:
+            yield item
+            advance(1)
 
 
 def _paint(state: _State, in_notebook: bool) -> None:

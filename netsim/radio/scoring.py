@@ -22,6 +22,7 @@ from netsim.errors import InputError
 from netsim.network.network import Network
 from netsim.numerics.keyed import Draws
 from netsim.numerics.units import to_db
+from netsim.progress import with_progress
 from netsim.radio.sigmf_files import Recording, read_recording
 from netsim.registry.scenarios import ScenarioLike, with_parts
 from netsim.running.job import Extent, whole_number
@@ -61,7 +62,7 @@ def score(
         raise InputError("topology.wardens: there is no warden to score recordings.")
     first = whole_number("replication", replication, 0, limits.SLOTS), whole_number("slot", slot, 0, limits.SLOTS)
     heard = _Heard(setup.network, noise_power)
-    for each in recordings if isinstance(recordings, list | tuple) else [recordings]:
+    for each in with_progress("reading", recordings if isinstance(recordings, list | tuple) else [recordings]):
         first = heard.add(each, *first)  # type: ignore[arg-type]
     if heard.seeds and (replication or slot or seed not in (None, *heard.seeds)):
         raise InputError("These recordings give their own replication, slot and seed. Leave those arguments out.")

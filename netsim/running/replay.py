@@ -5,6 +5,7 @@ from typing import Any
 from netsim.engine.engine import Engine
 from netsim.engine.lanes import Lanes
 from netsim.engine.setup import Setup
+from netsim.progress import with_progress
 from netsim.registry.scenarios import ScenarioLike, with_parts
 from netsim.running.job import Extent, whole_number
 from netsim.scenario import limits
@@ -33,5 +34,6 @@ def replay(
     first = 0 if setup.remembers else slot
     engine = Engine(setup, Lanes.of(extent.replications, first), extent.seed)
     engine.explain()
-    engine.run(slot - first + 1)
+    for _ in with_progress("replaying", range(first, slot + 1)):
+        engine.run(1)
     return SlotView.of(engine.record)

@@ -16,9 +16,10 @@ from pyarrow import parquet
 from netsim.arrays import Array
 from netsim.caching import cached_property
 from netsim.errors import InputError
+from netsim.progress import with_progress
 from netsim.terminal import as_html
 from netsim.trace.columns import KEYS
-from netsim.trace.manifest import part_path, read_manifest
+from netsim.trace.manifest import PartRange, part_path, read_manifest
 from netsim.trace.message_story import MessageView
 from netsim.trace.slot_view import Rows, SlotView
 from netsim.trace.where import parse_where
@@ -81,7 +82,7 @@ class Trace:
         if name not in self.manifest.tables:
             raise InputError(f"{self.folder} has no {name} table. It has: {', '.join(self.manifest.tables)}.")
         if where is None and replication is None:
-            pieces = [self.read(name, number) for number in range(len(self.manifest.parts))]
+            pieces = [self.read(name, number) for number, _ in self.parts()]
         else:
             pieces = list(self._rows_for(name, self.find(where, replication, first=name)))
         if not pieces:
@@ -147,7 +148,7 @@ class Trace:
             if where is not None and self.manifest.parts
             else None
         )
-        for number, part in enumerate(self.manifest.parts):
+        for number, part in self.parts():
             if replication is not None and not part.replications[0] <= replication <= part.replications[1]:
                 continue
             if clauses is None:
@@ -174,6 +175,10 @@ class Trace:
             for key, place in zip(keys.tolist(), standing.tolist(), strict=True)
             if rows[key]["slots"]
         ]
+
+    def parts(self) -> Iterator[tuple[int, PartRange]]:
+        """Each with its number. A long loop over them shows a bar."""
+        return enumerate(with_progress("reading the trace", self.manifest.parts))
 
     def read(self, table: str, number: int, columns: Sequence[str] | None = None) -> pa.Table:
         """One file of a table."""
@@ -205,7 +210,7 @@ class Trace:
 
     def _rows_for(self, table: str, keys: Array) -> Iterator[pa.Table]:
         replication, slot = keys >> 32, keys & 0xFFFFFFFF
-        for number, part in enumerate(self.manifest.parts):
+        for number, part in self.parts():
             (first, last), (early, late) = part.replications, part.slots
             near = keys[(first <= replication) & (replication <= last) & (early <= slot) & (slot <= late)]
             if near.size:

@@ -29,7 +29,7 @@ _COUNTED = {
 
 def summary_of(trace: Trace) -> dict[str, Any]:
     counts, rate_sum = dict.fromkeys([*_COUNTED, *_COUNTED.values()], 0), 0.0
-    for number in range(len(trace.manifest.parts)):
+    for number, _ in trace.parts():
         rows = trace.read("slots", number)
         flags = {name: rows[name].to_numpy() for name in (*_COUNTED, "judged")}
         active, judged = flags["active"], flags["judged"]
@@ -54,7 +54,7 @@ def _rate_of_flows(trace: Trace) -> float | None:
     if "flows" not in trace.manifest.tables:
         return None
     sums = np.zeros((2, limits.FLOWS + 1))
-    for number in range(len(trace.manifest.parts)):
+    for number, _ in trace.parts():
         rows = trace.read("flows", number)
         for total, column in zip(sums, ("rate_bps_hz", "active"), strict=True):
             total += np.bincount(rows["flow"].to_numpy(), rows[column].to_numpy(), len(total))

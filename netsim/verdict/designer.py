@@ -1,6 +1,7 @@
 """Makes the design that a run is handed: its back-offs, the probe's findings, and the wardens' thresholds."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -35,14 +36,21 @@ def designed(setup: Setup, horizon: int, seed: int, progress: bool = True, may_f
         may_fold: whether the run computes slots side by side if no part remembers. Their word is then checked.
     """
     scenario = setup.network.scenario
-    against = threats_of(scenario)
-    steps = _USUAL_STEPS * (1 + (not setup.network.has_exact_budget)) + 2 * len(against)
-    is_probed = not setup.network.has_exact_budget or any(part.kind != "egc" for part in (scenario.strategy, *against))
-    with progress_bar("probing", steps, progress and is_probed) as advance:
-        designer = Designer(setup, horizon, seed, lambda: advance(1))
+    with probing(setup, horizon, seed, progress) as designer:
         if may_fold:
             designer.refuse_hidden_state()
-        return setup.with_design(designer.design(scenario.strategy, against))
+        return setup.with_design(designer.design(scenario.strategy, threats_of(scenario)))
+
+
+@contextmanager
+def probing(setup: Setup, horizon: int, seed: int, progress: bool = True) -> Iterator["Designer"]:
+    """A designer whose work shows on a progress bar."""
+    network, scenario = setup.network, setup.network.scenario
+    against = threats_of(scenario)
+    is_probed = not network.has_exact_budget or any(part.kind != "egc" for part in (scenario.strategy, *against))
+    steps = _USUAL_STEPS * (1 if network.has_exact_budget else 2) + 2 * len(against)
+    with progress_bar("probing", steps, progress and is_probed) as advance:
+        yield Designer(setup, horizon, seed, lambda: advance(1))
 
 
 def probed_for_longer(setup: Setup, slots: int, seed: int) -> Setup:
@@ -53,7 +61,8 @@ def probed_for_longer(setup: Setup, slots: int, seed: int) -> Setup:
     """
     design, scenario = setup.design, setup.network.scenario
     horizon = max(slots, 2 * design.probed_slots)
-    again = Designer(setup, horizon, seed).findings([scenario.strategy, *threats_of(scenario)], design.backoffs)
+    with probing(setup, horizon, seed) as designer:
+        again = designer.findings([scenario.strategy, *threats_of(scenario)], design.backoffs)
     findings = tuple(
         old if old.passes is False or (new.passes is None and not setup.network.moves) else new
         for old, new in zip(design.findings, again, strict=True)

@@ -96,3 +96,23 @@ def test_some_rows_of_a_sweep_plot_as_a_sweep_and_some_columns_as_a_frame():
     axes = table[table["covertness.epsilon"] == 0.1].plot()
     assert len(axes.containers) == 1 and axes.get_xlabel() == "relays"
     assert len(table[["rate", "outage"]].plot().lines) == 2
+
+
+def test_work_that_can_last_opens_a_bar_and_an_error_closes_it(monkeypatch, tmp_path, paper, quick_probes):
+    def bars_of(work):
+        labels.clear()
+        work()
+        return set(labels)
+
+    labels = []
+    netsim.run(paper, policy="rrs", replications=2, slots=2, trace=tmp_path)
+    monkeypatch.setattr("sys.stderr.isatty", lambda: True)
+    monkeypatch.setattr("netsim.progress._paint", lambda state, _: labels.append(state.label))
+    trace, voting = netsim.read_trace(tmp_path), paper.with_changes({"wardens.strategy": "vote", "policy": "rrs"})
+    assert bars_of(lambda: netsim.replay("queued", 0, 3, policy="rrs")) == {"replaying"}
+    assert bars_of(lambda: netsim.RelayVectorEnv(voting, lanes=1)) == {"probing"}
+    assert bars_of(lambda: trace["hops"]) == {"reading the trace"}
+    next(tmp_path.glob("hops/*")).write_bytes(b"")
+    with pytest.raises(netsim.InputError, match="damaged"):
+        trace["hops"]
+    assert bars_of(lambda: trace.where("outage")) == {"reading the trace"}

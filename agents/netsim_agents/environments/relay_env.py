@@ -15,7 +15,7 @@ from netsim.numerics.units import from_db
 from netsim.registry.scenarios import ScenarioLike, load
 from netsim.running.job import whole_number
 from netsim.scenario import limits
-from netsim.verdict.designer import Designer
+from netsim.verdict.designer import probing
 from netsim.verdict.one_plan import plan_backoff_db
 from netsim.verdict.threats import threats_of
 from netsim_agents.environments.encoding import Observe
@@ -65,9 +65,9 @@ class RelayEnv(ParallelEnv):  # type: ignore[misc]
         observation_space, action_space, self.state_space, self.observation_names = spaces(bare, observe)
         # What a strategy learns, and what an odd channel hides, is found on the plans of a stand-in policy.
         stand_in = Setup.of(scenario.with_changes({"policy": "rrs"}))
-        designer = Designer(stand_in, self._slots, seed=0)
-        self._setup = bare.with_design(Design(backoffs=designer.channel_backoffs))
-        self._wardens = designer.beyond_the_budget(threats_of(scenario))
+        with probing(stand_in, self._slots, seed=0) as designer:
+            self._setup = bare.with_design(Design(backoffs=designer.channel_backoffs))
+            self._wardens = designer.beyond_the_budget(threats_of(scenario))
         self.possible_agents = network.names[: network.helpers]
         self.agents: list[str] = []
         self.observation_spaces = {name: copy.deepcopy(observation_space) for name in self.possible_agents}

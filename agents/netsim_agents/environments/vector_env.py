@@ -12,7 +12,7 @@ from netsim.errors import InputError
 from netsim.registry.scenarios import ScenarioLike, load
 from netsim.running.job import whole_number
 from netsim.scenario import limits
-from netsim.verdict.designer import Designer
+from netsim.verdict.designer import probing
 from netsim.verdict.threats import threats_of
 from netsim_agents.environments.encoding import Observe
 from netsim_agents.environments.game import (
@@ -61,7 +61,8 @@ class RelayVectorEnv(VectorEnv[Array, Array, Array]):
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         # The back-off for a stronger warden is that of the scenario's own policy. Plans unlike its own get a safe power.
-        backoffs = Designer(Setup.of(resolved), self._slots, seed=0).backoffs_against(threats_of(resolved))
+        with probing(Setup.of(resolved), self._slots, seed=0) as designer:
+            backoffs = designer.backoffs_against(threats_of(resolved))
         self._setup = bare.with_design(Design(backoffs=tuple(backoffs.values())))
         self._seed, self._episode = 0, -1
         self._game: Game | None = None

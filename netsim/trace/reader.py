@@ -177,7 +177,6 @@ class Trace:
         ]
 
     def parts(self) -> Iterator[tuple[int, PartRange]]:
-        """Each with its number. A long loop over them shows a bar."""
         return enumerate(with_progress("reading the trace", self.manifest.parts))
 
     def read(self, table: str, number: int, columns: Sequence[str] | None = None) -> pa.Table:

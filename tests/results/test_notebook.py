@@ -115,4 +115,4 @@ def test_work_that_can_last_opens_a_bar_and_an_error_closes_it(monkeypatch, tmp_
     next(tmp_path.glob("hops/*")).write_bytes(b"")
     with pytest.raises(netsim.InputError, match="damaged"):
         trace["hops"]
-    assert bars_of(lambda: trace.where("outage")) == {"reading the trace"}
+    assert bars_of(lambda: trace["slots"]) == {"reading the trace"}

@@ -9,6 +9,7 @@ from netsim.arrays import Array
 from netsim.engine.record import SlotRecord
 from netsim.engine.setup import Setup
 from netsim.errors import PartError
+from netsim.progress import with_progress
 from netsim.registry.scenarios import ScenarioLike, with_parts
 from netsim.running.job import Extent, drive
 from netsim.verdict.designer import Designer
@@ -28,7 +29,8 @@ def check_warden(warden: Any, scenario: ScenarioLike = "paper") -> None:
     base = with_parts(scenario, "rrs", warden)
     if base.colluding == 0:
         raise PartError("check_warden needs a scenario with a warden.")
-    for changes in ({}, {"jamming.enabled": False, "source.max_power_dbm": 60, "source.power_dbm": 60}):
+    loud = {"jamming.enabled": False, "source.max_power_dbm": 60, "source.power_dbm": 60}
+    for changes in with_progress("checking", ({}, loud)):
         setup = Setup.of(base.with_changes({"source.activity": 0.5, **changes}))
         setup = Designer(setup, _SLOTS, seed=0).unprobed(base.strategy)
         _check_conduct(setup, setup.strategy, _scores)

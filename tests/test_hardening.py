@@ -234,6 +234,7 @@ def test_ctrl_c_leaves_no_half_written_file_and_no_worker(cli, whole_group):
         (os.killpg if whole_group else os.kill)(process.pid, signal.SIGINT)
         errors = process.communicate(timeout=60)[1]
     assert process.returncode == 130 and len(workers) >= 2 and "Traceback" not in errors
+    assert "the same command goes on" in errors
     for worker in psutil.wait_procs(workers, timeout=5)[1]:
         with contextlib.suppress(psutil.NoSuchProcess):
             assert worker.status() == psutil.STATUS_ZOMBIE

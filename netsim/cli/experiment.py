@@ -1,6 +1,8 @@
 """`sweep` and `reproduce`."""
 
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -37,7 +39,7 @@ def sweep(
     from netsim.scenario.toml import parse_axes, parse_settings
 
     axes = parse_axes(vary or ())
-    with warnings.catch_warnings(action="ignore", category=PointsFailed):
+    with _resumable(out), warnings.catch_warnings(action="ignore", category=PointsFailed):
         frame = sweep(
             scenario,
             axes,
@@ -89,8 +91,19 @@ def reproduce(
             raise InputError(
                 "--field takes no --figure or --set: each closed form is for its own scenario. Sweep that instead."
             )
-        say(reproduce_field(out, seed=seed, jobs=jobs, dask=dask, progress=True))
+        with _resumable(out):
+            say(reproduce_field(out, seed=seed, jobs=jobs, dask=dask, progress=True))
         return say(f"Wrote the figures and field.md in {out}.", stderr=True)
     changes = parse_settings(settings or ())
-    say(reproduce(out, figure, quick=quick, changes=changes, seed=seed, jobs=jobs, dask=dask, progress=True))
+    with _resumable(out):
+        say(reproduce(out, figure, quick=quick, changes=changes, seed=seed, jobs=jobs, dask=dask, progress=True))
     say(f"Wrote the figures and report.md in {out}.", stderr=True)
+
+
+@contextmanager
+def _resumable(out: Path) -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        say(f"Stopped. Any finished points are in {out}, and the same command goes on from them.", stderr=True)
+        raise

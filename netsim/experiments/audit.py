@@ -81,6 +81,7 @@ def audit(
             designer.collect_plans()  # Once, for all its copies.
 
         faced: dict[int, _Faced] = {}
+        advance(0, f"facing {len(parts)} strategies")
         longest_first = sorted(alike.values(), key=len, reverse=True)
         facing = [partial(_face, {at: setups[at] for at in places}, threats, extent) for places in longest_first]
         for found in _with_designer(designer, facing, workers):

@@ -6,6 +6,7 @@ from typing import Any
 
 from netsim.engine.setup import Setup
 from netsim.errors import InputError
+from netsim.experiments.sweeps.grid import label_of
 from netsim.registry.scenarios import ScenarioLike, load, with_parts
 from netsim.results.collections import Comparison
 from netsim.results.result import Result
@@ -37,11 +38,14 @@ def compare(
 
 
 def _told_apart(results: list[Result]) -> list[Result]:
-    """Policies of one name get numbers, in the order given."""
+    """Policies of one name get their options, as in a sweep; or else numbers, in the order given."""
     names = [result.policy for result in results]
-    return [
-        dataclasses.replace(result, policy=f"{name} #{names[: at + 1].count(name)}")
-        if names.count(name) > 1
-        else result
-        for at, (result, name) in enumerate(zip(results, names, strict=True))
+    labels = [
+        label_of(each.scenario.policy, (), "policy") if names.count(each.policy) > 1 else each.policy
+        for each in results
     ]
+    numbered = (
+        f"{label} #{labels[: at + 1].count(label)}" if labels.count(label) > 1 else label
+        for at, label in enumerate(labels)
+    )
+    return [dataclasses.replace(result, policy=name) for result, name in zip(results, numbered, strict=True)]

@@ -55,16 +55,18 @@ class CentralView(PublicView):
         """A choice of (lanes,) forwarder, if it picks one, and of (lanes, n) jammers, all by default, to try powers on."""
         network = self.network
         check_forwarder_is_asked_for(self, forwarder, "view.candidate()")
-        jammer = network.every_helper.repeat(self.lanes, axis=1) if jammers is None else jammers.T
+        jammer = network.every_helper.repeat(self.lanes, axis=1) if jammers is None else np.transpose(jammers)
         if (routes := self._routes) is None:
             relay = self._numbers(forwarder, network.relays)
             routes = Routes((Route.through(network, relay[None], np.ones(self.lanes, bool)),))
-        return Candidate(self, routes, self._numbers(jammer, network.helpers))
+        return Candidate(self, routes, self._numbers(jammer, network.helpers).reshape(-1, self.lanes))
 
     def _numbers(self, given: Array | None, count: int) -> Array:
         numbers = np.array(given, np.int64, order="C")
         if numbers.shape[-1:] != (self.lanes,) or ((numbers < 0) | (numbers >= count)).any():
-            raise IndexError(f"candidate() needs numbers from 0 to {count - 1}, one row a lane")
+            raise IndexError(
+                f"candidate() needs numbers from 0 to {count - 1}, with a row for each of {self.lanes} lanes"
+            )
         return numbers
 
 
@@ -108,7 +110,8 @@ class Candidate:
 
         For several flows it is the one SINR that would give the same mean of log(1 + SINR).
         Where a fixed source power would be exposed it is negative: minus that power over the budget.
-        `rough` spares a slow budget and leaves out any back-off, unless exposure hangs on it.
+        `rough` is for ranking many plans quickly: it approximates a slow budget, and leaves out any back-off.
+        With a fixed source power it does neither.
         """
         weakest = self._weakest(jam_dbm, rough)
         if len(weakest) == 1:
@@ -116,14 +119,27 @@ class Candidate:
         return np.where(weakest[0] < 0, weakest[0], np.expm1(in_order_sum(np.log1p(weakest.clip(0))) / len(weakest)))
 
     def rate(self, jam_dbm: Array) -> Array:
-        """(lanes,) covert rate in bit/s/Hz under those powers, summed over flows; 0 in outage or when exposed."""
+        """(lanes,) covert rate in bit/s/Hz under those powers, summed over flows; 0 in outage or when exposed.
+
+        It rests on the gains that the relays measure, and on the mean of any redraw, so a slot's own rate may differ.
+        """
         return in_order_sum(self._network.rate(np.maximum(self._weakest(jam_dbm, False), 0)))
+
+    def _checked(self, jam_dbm: Array) -> Array:
+        """With the lanes last."""
+        given, shape = np.asarray(jam_dbm, float), self._jammer.shape[::-1]
+        if given.shape not in (shape, (*shape, self._network.hops)) or np.isnan(given.min(initial=0)):
+            raise PartError(
+                f"A candidate needs powers in dBm of shape {shape} or {(*shape, self._network.hops)}, with no NaN. "
+                f"These have the shape {given.shape}."
+            )
+        return np.ascontiguousarray(given.T)
 
     def _weakest(self, jam_dbm: Array, rough: bool) -> Array:
         """(flows, lanes)"""
         network = self._network
         routes = self._routes
-        asked_dbm = np.ascontiguousarray(jam_dbm.T)
+        asked_dbm = self._checked(jam_dbm)
 
         def jamming(hop: int) -> Jamming:
             asked = asked_dbm if asked_dbm.ndim == 2 else asked_dbm[hop]

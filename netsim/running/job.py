@@ -1,7 +1,7 @@
 """A run's arguments, checked, and the loop that drives the engine over them."""
 
 import numbers
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import closing
 from dataclasses import dataclass
 
@@ -14,6 +14,7 @@ from netsim.errors import InputError
 from netsim.results.result import Result
 from netsim.results.summary import summarise
 from netsim.results.tally import Tally
+from netsim.running.notes import notes_on
 from netsim.scenario import Scenario, limits
 
 
@@ -78,24 +79,5 @@ def drive(setup: Setup, extent: Extent, observers: Iterable[Observer]) -> None:
 
 def result_of(setup: Setup, tally: Tally, extent: Extent, uncovered: str = "") -> Result:
     replications = len(extent.replications)
-    notes = list(_notes(setup, replications))
+    notes = list(notes_on(setup, replications))
     return summarise(setup, tally.by_unit(), replications, extent.seed, notes, uncovered, tally.accounts())
-
-
-def _notes(setup: Setup, replications: int) -> Iterator[str]:
-    network, scenario = setup.network, setup.network.scenario
-    yield from network.graph.graph["notes"]
-    yield from setup.policy.notes(network) if setup.policy else ()
-    if setup.traffic and replications == 1:
-        yield "a queue ties a replication's slots together, so one has no intervals. Run more."
-    elif network.random_layout and replications == 1:
-        yield "one replication is one random layout, so there are no intervals. Run more."
-    if network.moves and scenario.radio.slot_interval_s is None:
-        yield "slots follow each other without a gap, so nodes barely move. See radio.slot_interval_s."
-    if len(network.interferers) and not (network.steady_mw or setup.processes.keys() & network.interferers.tolist()):
-        yield "the interferers are silent. Set interference.power_dbm, or give them a process."
-    ends = [end for link in scenario.channel.links for end in link.between]
-    for table, keys in (("channel.links", ends), ("motion", scenario.motion), ("processes", scenario.processes)):
-        for key in dict.fromkeys(keys):
-            if not network.by_node({key: None}, table):
-                yield f"{table} names {key}, and this network has none."

@@ -1,6 +1,7 @@
 """The tables of a trace. Every table starts with `replication` and `slot`; the docs are made from this."""
 
 from netsim.channel.air import Kind
+from netsim.engine.messages import OFFENCES
 from netsim.engine.queue import Event
 from netsim.scenario import Scenario
 
@@ -148,11 +149,13 @@ TABLES: dict[str, tuple[str, dict[str, str]]] = {
         },
     ),
 }
-NODE_COLUMNS = ("forwarder", "sender", "receiver", "relay", "transmitter", "warden", "node")
 # All that these columns can hold.
 WORDS = {
     "role": ["off", "idle", "jammer", "forwarder"],
     "kind": [kind.value for kind in Kind],
+    "blamed_for": [
+        " and ".join(name for bit, name in enumerate(OFFENCES) if bits >> bit & 1) for bits in range(2 ** len(OFFENCES))
+    ],
     "event": [event.name.lower() for event in Event],
 }
 # Whose `log` adds columns to a table, and the column that says which of its rows.

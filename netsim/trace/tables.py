@@ -8,7 +8,6 @@ import numpy as np
 
 from netsim.arrays import Array, in_order_sum
 from netsim.channel.air import Kind, Transmission
-from netsim.engine.messages import OFFENCES
 from netsim.engine.queue import EVENT_COLUMNS, Event
 from netsim.engine.record import SlotRecord
 from netsim.network.announced import Announced
@@ -18,9 +17,6 @@ from netsim.numerics.units import to_db
 from netsim.trace.columns import WORDS
 
 Columns = dict[str, Any]  # Values broadcast to (rows a slot, lanes).
-_BLAMES = [
-    " and ".join(name for bit, name in enumerate(OFFENCES) if bits >> bit & 1) for bits in range(2 ** len(OFFENCES))
-]
 KEPT = "kept"  # Not a column: which of the rows exist.
 
 
@@ -154,7 +150,7 @@ def relays(record: SlotRecord) -> Columns:
         "sent_jam_dbm": to_db(planned_mw if conduct.plan is conduct.agreement.plan else loudest_mw(conduct.plan)),
         "lied": lied & (role > 0),
         "trust": record.trust.T,
-        "blamed_for": Named(conduct.slot.blame, _BLAMES),
+        "blamed_for": Named(conduct.slot.blame, WORDS["blamed_for"]),
     }
 
 

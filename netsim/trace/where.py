@@ -2,14 +2,15 @@
 
 import operator
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import pyarrow as pa
 from pyarrow import compute
 
 from netsim.errors import InputError, suggest
-from netsim.trace.columns import KEYS, NODE_COLUMNS, WORDS
+from netsim.trace.columns import KEYS, TABLES
+from netsim.trace.names import as_written
 
 Clause = dict[str, compute.Expression]  # For each table, what one of its rows must satisfy.
 _OPERATORS = {
@@ -26,7 +27,7 @@ _LONGEST = 2000
 
 
 def parse_where(
-    text: str, schemas: Mapping[str, pa.Schema], nodes: Collection[str], first: str = "slots"
+    text: str, schemas: Mapping[str, pa.Schema], nodes: Mapping[str, str], first: str = "slots"
 ) -> list[Clause]:
     """A slot matches if any clause holds. `and` binds more tightly than `or`."""
     if len(text) > _LONGEST:
@@ -41,7 +42,7 @@ def _split(text: str, word: str) -> list[str]:
 
 
 def _clause(
-    conditions: list[str], schemas: Mapping[str, pa.Schema], nodes: Collection[str], order: list[str]
+    conditions: list[str], schemas: Mapping[str, pa.Schema], nodes: Mapping[str, str], order: list[str]
 ) -> Clause:
     parsed = []
     for condition in conditions:
@@ -56,6 +57,8 @@ def _clause(
         column = word if word in known else word.lower()
         homes = [home for home in order if column in schemas[home].names and (table or home).lower() == home]
         if not homes:
+            if lacking := [name for name in TABLES if name not in schemas and column in TABLES[name][1] and not table]:
+                raise InputError(f"--where: {column} is a column of the table {lacking[0]}, which this trace lacks.")
             names = [f"{home}.{name}" for home in order for name in schemas[home].names] if table else known
             asked = f"{table}.{word}" if table else word
             raise InputError(f"--where: this trace has no column {asked!r}. {suggest(asked, names)}")
@@ -73,7 +76,7 @@ def _clause(
     return clause
 
 
-def _test(field: pa.Field, sign: str | None, text: str | None, nodes: Collection[str]) -> compute.Expression:
+def _test(field: pa.Field, sign: str | None, text: str | None, nodes: Mapping[str, str]) -> compute.Expression:
     column, is_switch = compute.field(field.name), pa.types.is_boolean(field.type)
     if sign is None or text is None:
         if not is_switch:
@@ -87,10 +90,7 @@ def _test(field: pa.Field, sign: str | None, text: str | None, nodes: Collection
     elif pa.types.is_dictionary(field.type):
         if sign not in ("=", "==", "!="):
             raise InputError(f"--where: {field.name} holds names. Compare it with = or !=.")
-        known = nodes if field.name in NODE_COLUMNS else WORDS.get(field.name)
-        if known and value and value.lower() not in map(str.lower, known):
-            what = "node" if field.name in NODE_COLUMNS else field.name
-            raise InputError(f"--where: there is no {what} {value!r}. {suggest(value, known)}")
+        value = as_written(field.name, value, nodes)
         column = compute.utf8_lower(column.cast(pa.string()))
         value = value.lower().encode(errors="replace").decode()
     else:

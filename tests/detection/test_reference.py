@@ -88,14 +88,24 @@ def test_search_is_a_strong_yardstick(paper):
         ("two-flows", {}, 1.3),
     ],
 )
-def test_search_is_never_below_greedy(name, changes, gain):
+def test_search_keeps_greedys_plan_where_it_finds_no_better(name, changes, gain):
     scenario = netsim.load(name).with_changes(changes)
     greedy, search = (
         netsim.Simulation(scenario, policy=policy, replications=300).step() for policy in ("greedy", "search")
     )
-    sinrs = [np.array([flow.weakest_sinr for flow in record.flows]) for record in (greedy, search)]
-    assert (np.log1p(sinrs[1]).sum(axis=0) >= np.log1p(sinrs[0]).sum(axis=0) - 1e-9).all()
+    merits = [sum(np.log1p(flow.weakest_sinr) for flow in record.flows) for record in (greedy, search)]
+    assert (merits[1] >= merits[0] - 1e-9).all()
     assert search.offered_rate.mean() > gain * greedy.offered_rate.mean()
+
+
+@pytest.mark.parametrize("jam_dbm", [-10, np.zeros((2, 3)), np.full((2, 8), np.nan)])
+def test_a_candidate_refuses_bad_powers(jam_dbm):
+    class Careless(netsim.Planner):
+        def plan(self, view):
+            view.candidate(np.zeros(view.lanes, int)).rate(jam_dbm)
+
+    with pytest.raises(netsim.PartError, match=r"shape \(2, 8\)"):
+        netsim.Simulation("paper", policy=Careless(), replications=2).step()
 
 
 def test_a_jammer_at_its_unit_power_doubles_the_noise_on_average(paper):

@@ -61,6 +61,8 @@ def test_a_comparison_tells_policies_of_one_name_apart():
     jamming = [{"kind": "fixed", "jammers": {"R2": dbm}} for dbm in (0.0, 10.0)]
     results = netsim.compare("paper", [jamming[0], "rrs", jamming[1]], replications=4, slots=2)
     assert [result.policy for result in results] == ["fixed #1", "rrs", "fixed #2"]
+    results = netsim.compare("paper", [{"kind": "search", "forwarders": 1}, "search"], replications=2, slots=1)
+    assert [result.policy for result in results] == ["search {forwarders = 1}", "search"]
 
 
 BEACON = {"kind": "beacon", "power_dbm": 0, "on_s": 1e-4, "off_s": 1e-4}
@@ -70,7 +72,16 @@ BEACON = {"kind": "beacon", "power_dbm": 0, "on_s": 1e-4, "off_s": 1e-4}
     ("changes", "mend", "said"),
     [
         ({"topology.interferers": 2}, {"interference.power_dbm": 0}, "interferers are silent"),
-        ({"topology.interferers": 2}, {"processes.I2": BEACON}, "interferers are silent"),
+        ({"topology.interferers": 2, "processes.I1": BEACON}, {"processes.I2": BEACON}, "silent: I2."),
+        ({"trust.threshold": 0.5}, {"trust.enabled": True}, "trust.threshold has no effect"),
+        ({"insiders.chance": 0.5}, {"insiders.drop": ["R1"]}, "insiders.chance has no effect"),
+        ({"radio.self_interference_db": -90}, {"jamming.full_duplex": True}, "self_interference_db has no effect"),
+        ({"topology.warden_area": [[0, 9], [90, 99]]}, {"topology.wardens": 2}, "warden_area has no effect"),
+        (
+            {"channel.links": [{"between": ["W1", "W2"], "gain_db": 3}]},
+            {"channel.links.0.between": ["W1", "S"]},
+            "between wardens",
+        ),
         ({"processes.jammers": BEACON}, {"topology.jammers": 1}, "processes names jammers"),
         ({"channel.links": [{"between": ["S", "jammers"], "gain_db": 3}]}, {"topology.jammers": 1}, "names jammers"),
     ],

@@ -133,11 +133,28 @@ def test_filters_agree_with_pandas(traced, where, table, query):
     assert 0 < len(expected) < len(trace) and np.array_equal(trace.where(where)[list(KEYS)], expected)
 
 
+def test_a_group_or_a_route_may_be_typed_in_any_way(traced):
+    trace = traced[1]
+    group = next(group for group in trace["hops"].bound_by if "+" in group)
+    route = next(route for route in trace["slots"].route if route)
+    for column, written, typed in (
+        ("bound_by", group, " + ".join(group.lower().split("+")[::-1])),
+        ("route", route, route.replace(" ", "").lower()),
+    ):
+        expected = trace.where(f"{column} = {written}")
+        assert len(expected) and trace.where(f"{column} = {typed}").equals(expected)
+
+
 @pytest.mark.parametrize(
     ("where", "named"),
     [
         ("outag", "Did you mean outage"),
-        ("forwarder = R33", "no node 'R33'. Did you mean R3"),
+        ("forwarder = R33", "never holds 'R33'. Did you mean R3"),
+        ("forwarder = W1", "never holds 'W1'"),
+        ("bound_by = W1+W9", "never holds 'W9'"),
+        ("route = R3", "a whole route"),
+        ("blamed_for = lieing", "Did you mean lying"),
+        ("event = retry", "table messages"),
         ("role != jamer", "Did you mean jammer"),
         ("sinr_db", "Compare it"),
         ("sinr_db < low", "number"),

@@ -1,9 +1,10 @@
-"""Speed beside an earlier commit, on one core; and how it grows with the hops. Argument: the commit (0.1.0's)."""
+"""Speed beside an earlier commit, of runs on one core and of commands; and by hops. Argument: the commit (0.1.0's)."""
 
 import os
 import subprocess
 import sys
 import tempfile
+from functools import partial
 
 import timing
 
@@ -25,6 +26,7 @@ WORK = {
     "`greedy`": {"policy": "greedy", "replications": 2000, "slots": 50},
     "`rlrs`": {"policy": "rlrs", "replications": 8000, "slots": 40},
 }
+COMMANDS = ("run paper --policy search", "audit paper", "reproduce --out figures")
 
 
 def install(commit, folder):
@@ -51,6 +53,11 @@ def timer(options, folder, **environment):
     return slots_per_s
 
 
+def command_s(line, **environment):
+    with tempfile.TemporaryDirectory() as folder:
+        return timing.command(line.split(), folder, **environment)[0]
+
+
 def on_route(hops):
     path = ["S", *(f"R{n}" for n in range(1, hops)), "D"]
     changes = {"policy": "rrs", "topology.relays": 20, "routing": {"kind": "fixed", "path": path}}
@@ -68,6 +75,12 @@ if __name__ == "__main__":
                 timer(options, empty), timer(options, empty, PYTHONPATH=earlier), ROUNDS
             )
             timing.row(name, f"{round(ours, -3):,.0f}", f"{round(theirs, -3):,.0f}", f"{ratio:.2f}")
+        timing.header("Command", "Seconds", "Earlier commit", "Times as fast")
+        for line in COMMANDS:
+            ours, theirs, ratio = timing.side_by_side(
+                partial(command_s, line), partial(command_s, line, PYTHONPATH=earlier), 3
+            )
+            timing.row(f"`{line}`", f"{ours:.1f}", f"{theirs:.1f}", f"{1 / ratio:.2f}")
     timing.header("Hops", "µs a slot", "Times that of two hops")
     for hops in (1, 2, 4, 8, 16):
         own_s, _, ratio = timing.side_by_side(on_route(hops), on_route(2), ROUNDS)

@@ -21,7 +21,7 @@ def seconds(work):
     return time.perf_counter() - start
 
 
-def command(arguments):
+def command(arguments, cwd=None, **environment):
     """A fresh `netsim` on a terminal: its seconds, its largest process's MiB, and its longest silence in seconds."""
     screen, terminal = pty.openpty()
     times_s = [time.perf_counter()]
@@ -29,7 +29,8 @@ def command(arguments):
         [sys.executable, "-m", "netsim", *arguments],
         stdout=terminal,
         stderr=terminal,
-        env=os.environ | {"TERM": "xterm"},
+        cwd=cwd,
+        env=os.environ | {"TERM": "xterm", **environment},
     )
     os.close(terminal)
     with contextlib.suppress(OSError):  # That is how a terminal ends on Linux.

@@ -125,13 +125,12 @@ def _best_single_jammer(view: CentralView, forwarder: Array | None) -> Array:
     lanes, helpers = view.lanes, view.network.helpers
     nobody = np.zeros((lanes, 0), int)
     best_merit = view.candidate(forwarder, nobody).merit(nobody, rough=True)
-    best_helper, best_dbm = np.zeros(lanes, int), np.full(lanes, -np.inf)
+    levels_dbm, best = _levels_dbm(view), np.full(lanes, -1)  # Counts through the helpers, and each one's levels.
     for helper in range(helpers):
         candidate = view.candidate(forwarder, np.full((lanes, 1), helper))
-        for level_dbm in _levels_dbm(view):
+        for trial, level_dbm in enumerate(levels_dbm, start=helper * len(levels_dbm)):
             merit = candidate.merit(np.full((lanes, 1), level_dbm), rough=True)
-            better = merit > best_merit
-            best_merit[better] = merit[better]
-            best_helper[better] = helper
-            best_dbm[better] = level_dbm
-    return np.where(np.arange(helpers) == best_helper[:, None], best_dbm[:, None], -np.inf)
+            best += (trial - best) * (merit > best_merit)
+            best_merit = np.maximum(merit, best_merit)
+    best_helper, level = np.divmod(best, len(levels_dbm))
+    return np.where(np.arange(helpers) == best_helper[:, None], levels_dbm[level, None], -np.inf)

@@ -52,6 +52,7 @@ OWN_FEATURES = (
 # New features go last, so that a network which was trained on fewer reads the first of them.
 JAM_FEATURES = (*OWN_FEATURES, *_PROSPECT, "quiet_sinr", "capped_snr", *CONSTANTS, *SITUATION)
 _BID_ROW = {name: row for row, name in enumerate(BID_FEATURES)}
+OWN_BID_FEATURES = _BID_ROW["sinr_threshold"]  # So many differ between helpers.
 _REACH, _TYPICAL_SNR = 1e5, 1e3
 
 
@@ -71,6 +72,11 @@ def constants(network: Network) -> dict[str, float]:
         "flows": len(network.sources) ** 2,
         "redraw_variance": (1 + network.redraw.relative_variance) ** 3,
     }
+
+
+def joined(own: Array, shared: Array | None) -> Array:
+    """(helpers, features, lanes) from each helper's own features, and (features, lanes) that all share."""
+    return own if shared is None else np.concatenate([own, np.broadcast_to(shared, (len(own), *shared.shape))], axis=1)
 
 
 def encode(ratios: Array) -> Array:
@@ -139,8 +145,8 @@ class Prospect:
         self.capped_snr: Array = signal * (terrain.network.sender_cap_mw / _TYPICAL_SNR)
 
 
-def bid_features(view: BidView, extra_mw: Array | None = None) -> Array:
-    """(helpers, len(BID_FEATURES), lanes) for the view's flow. `extra_mw` is as in `SlotLinks`."""
+def bid_features(view: BidView, extra_mw: Array | None = None) -> tuple[Array, Array]:
+    """`BID_FEATURES` for the view's flow, as `joined` takes them. `extra_mw` is as in `SlotLinks`."""
     public, sensing = view.public, view._sensing
     rows = public.once_a_layout(_unfaded_bids).copy() if extra_mw is None else _unfaded_bids(public, extra_mw)
     for hop, fade in enumerate(_fades(sensing), start=1):
@@ -148,7 +154,11 @@ def bid_features(view: BidView, extra_mw: Array | None = None) -> Array:
             rows[:, _BID_ROW[f"{name}_hop{hop}"]] += fade
     for hop, fade in enumerate(_fades(sensing.earlier(1)) if _past_helps(public.network) else (), start=1):
         rows[:, _BID_ROW[f"earlier_fade_hop{hop}"]] = fade
-    return np.asarray(rows)
+    return rows, public.once_a_layout(_shared_bids)
+
+
+def _shared_bids(public: PublicView) -> Array:
+    return encoded(BID_FEATURES[OWN_BID_FEATURES:], public.once_a_layout(Terrain).constants, public.lanes)
 
 
 def _fades(sensing: Sensing) -> list[Array]:
@@ -175,10 +185,7 @@ def _unfaded_bids(public: PublicView, extra_mw: Array | None = None) -> Array:
             np.stack([single(public.mean_gain_to_relay(np.full(public.lanes, helper)).T / noise_mw), to_destination]),
             public.available.T & (network.every_helper != helper),
         )
-        ratios: dict[str, Array | float] = {
-            **terrain.constants,
-            **{f"mean_{name}": value for name, value in prospect.summary.items()},
-        }
+        ratios: dict[str, Array | float] = {f"mean_{name}": value for name, value in prospect.summary.items()}
         for hop, (quiet, capped) in enumerate(zip(prospect.quiet_sinr, prospect.capped_snr, strict=True), start=1):
             ratios |= {
                 f"fade_hop{hop}": 1,
@@ -186,7 +193,7 @@ def _unfaded_bids(public: PublicView, extra_mw: Array | None = None) -> Array:
                 f"quiet_sinr_hop{hop}": quiet,
                 f"capped_snr_hop{hop}": capped,
             }
-        rows.append(encoded(BID_FEATURES, ratios, public.lanes))
+        rows.append(encoded(BID_FEATURES[:OWN_BID_FEATURES], ratios, public.lanes))
     return np.stack(rows)
 
 
@@ -203,7 +210,13 @@ class Span(NamedTuple):
     prospect: Prospect
     cost: Array  # (2, helpers, lanes) faded gains to the two receivers.
     unit_mw: Array  # (helpers, lanes) the power whose interference, weighted over the links, equals the noise.
-    features: Array  # (helpers, len(JAM_FEATURES), lanes)
+    own_features: Array  # (helpers, len(OWN_FEATURES), lanes)
+    shared_features: Array  # (features, lanes) the rest of `JAM_FEATURES`, which are the same for all.
+
+    @property
+    def features(self) -> Array:
+        """(helpers, len(JAM_FEATURES), lanes)"""
+        return joined(self.own_features, self.shared_features)
 
 
 def jam_spans(view: JamView, extra_mw: Array | None = None, by_hop: bool = False) -> list[Span]:
@@ -223,7 +236,7 @@ def _span(terrain: Terrain, hops: tuple[int, int], by_hop: list[Link], earlier: 
         for name in ("mean_gain_to_receiver", "gain_to_receiver")
     )
     prospect = Prospect(terrain, senders, signal, mean_cost, links[0].hops[0].may_jam.T & links[1].hops[0].may_jam.T)
-    rows = np.empty((len(terrain.to_wardens), len(JAM_FEATURES), signal.shape[1]), np.float32)
+    rows = np.empty((len(terrain.to_wardens), len(OWN_FEATURES), signal.shape[1]), np.float32)
     own_rows(
         terrain.to_wardens,
         cost,
@@ -237,12 +250,8 @@ def _span(terrain: Terrain, hops: tuple[int, int], by_hop: list[Link], earlier: 
     weighted, fades = cost * prospect.hop_shares[:, None], cost / mean_cost
     unit_mw, earlier_fades = 1 / weighted.sum(0), np.ones(2)
     if earlier:
-        earlier_fades = (
-            np.stack(
-                [link.pooled("gain_to_receiver", earlier[hop].hops) for link, hop in zip(links, hops, strict=True)]
-            )
-            / mean_cost
-        )
+        before = [link.pooled("gain_to_receiver", earlier[hop].hops) for link, hop in zip(links, hops, strict=True)]
+        earlier_fades = np.stack(before) / mean_cost
     own = {
         "earlier_fade_to_forwarder": earlier_fades[0],
         "earlier_fade_to_destination": earlier_fades[1],
@@ -254,7 +263,8 @@ def _span(terrain: Terrain, hops: tuple[int, int], by_hop: list[Link], earlier: 
     }
     for name, ratio in own.items():
         rows[:, OWN_FEATURES.index(name)] = ratio
-    encode(rows[:, : len(OWN_FEATURES)])
+    for helpers_rows in rows:  # One at a time stays in the cache.
+        encode(helpers_rows)
     shared: dict[str, Array | float] = {
         **terrain.constants,
         **prospect.summary,
@@ -262,5 +272,5 @@ def _span(terrain: Terrain, hops: tuple[int, int], by_hop: list[Link], earlier: 
         "quiet_sinr": prospect.quiet_sinr.min(0),
         "capped_snr": prospect.capped_snr.min(0),
     }
-    rows[:, len(OWN_FEATURES) :] = encoded(JAM_FEATURES[len(OWN_FEATURES) :], shared, rows.shape[2])
-    return Span(hops, links, prospect, cost, unit_mw, rows)
+    shared_rows = encoded(JAM_FEATURES[len(OWN_FEATURES) :], shared, rows.shape[2])
+    return Span(hops, links, prospect, cost, unit_mw, rows, shared_rows)

@@ -1,7 +1,8 @@
 """How helpers turn their views into actions, whatever runs their networks."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
@@ -9,12 +10,14 @@ from netsim.arrays import Array
 from netsim.network.public import PublicView
 from netsim.policies.views import BidView, JamView
 from netsim_agents.actors.actions import absolute_jam_dbm, relative_jam_dbm
-from netsim_agents.actors.features import OWN_FEATURES, Span, bid_features, jam_spans
+from netsim_agents.actors.features import OWN_BID_FEATURES, OWN_FEATURES, Span, bid_features, jam_spans
 from netsim_agents.actors.perceptron import Layers, Perceptron
 from netsim_agents.actors.revising import Revision, revision
 
-Net = Callable[[Array], Array]
-"""Maps (helpers, features, lanes) to (helpers, outputs, lanes), before squashing."""
+
+class Net(Protocol):
+    def __call__(self, own: Array, shared: Array | None = None) -> Array:
+        """From features as `joined` takes them to (helpers, outputs, lanes), before squashing."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +55,7 @@ class Mind:
         return np.asarray(by_span[0] if len(spans) == 1 else by_span.T)
 
     def _bids(self, _: PublicView, view: BidView, extra_mw: Array | None) -> Array:
-        return self.bid_actions(view, bid_features(view, extra_mw))
+        return self.bid_actions(view, *bid_features(view, extra_mw))
 
     def _first_round(self, _: PublicView, view: JamView, extra_mw: Array | None) -> tuple[list[Span], Array]:
         spans = jam_spans(view, extra_mw, self.by_hop)
@@ -63,14 +66,15 @@ class Mind:
     def _revised(self, view: JamView, span: Span) -> Array:
         return self.revised_action(view, span, revision(view, span))
 
-    def bid_actions(self, view: BidView, features: Array) -> Array:
+    def bid_actions(self, view: BidView, own: Array, shared: Array) -> Array:
         """(helpers, outputs, lanes)"""
-        return self.bid_net(features) if self.jam_net else np.tanh(self.bid_net(features))
+        outputs = self.bid_net(own, shared)
+        return outputs if self.jam_net else np.tanh(outputs)
 
     def jam_actions(self, view: JamView, span: Span) -> Array:
         """(helpers, lanes)"""
         assert self.jam_net is not None
-        return np.tanh(self.jam_net(span.features)[:, 0])
+        return np.tanh(self.jam_net(span.own_features, span.shared_features)[:, 0])
 
     def revised_action(self, view: JamView, span: Span, told: Revision) -> Array:
         """(lanes,)"""
@@ -98,4 +102,5 @@ def mind_of(nets: Mapping[str, Net], by_hop: bool) -> Mind:
 
 
 def perceptrons(networks: Mapping[str, Sequence[Layers]]) -> dict[str, Net]:
-    return {role: Perceptron(copies, len(OWN_FEATURES) if role == "jam" else None) for role, copies in networks.items()}
+    own = {"bid": OWN_BID_FEATURES, "jam": len(OWN_FEATURES)}
+    return {role: Perceptron(copies, own.get(role)) for role, copies in networks.items()}

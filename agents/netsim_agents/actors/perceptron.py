@@ -33,14 +33,15 @@ class Perceptron:
             for (w1, b1), second, last in copies
         ]
 
-    def __call__(self, features: Array) -> Array:
-        """From (helpers, features, lanes) to (helpers, outputs, lanes), before squashing."""
-        sizes = self._own, self._inputs, self._outputs
+    def __call__(self, own: Array, shared: Array | None = None) -> Array:
+        """From (helpers, own, lanes) and (rest, lanes) to (helpers, outputs, lanes), before squashing."""
+        shared = own[0, :0] if shared is None else shared[: self._inputs - self._own]
+        if own.shape[1] != self._own or len(shared) != self._inputs - self._own:  # The loops check no bounds.
+            raise ValueError(f"expected {self._own} own features of {self._inputs}, not {own.shape} and {shared.shape}")
         if len(self._arrays) == 1:
-            return _forward(features, sizes, *self._arrays[0])
-        return np.concatenate(
-            [_forward(own[None], sizes, *arrays) for own, arrays in zip(features, self._arrays, strict=True)]
-        )
+            return _forward(own, shared, self._outputs, *self._arrays[0])
+        each = zip(own, self._arrays, strict=True)
+        return np.concatenate([_forward(rows[None], shared, self._outputs, *arrays) for rows, arrays in each])
 
 
 def _padded(values: Array, inputs_a_tile: int = _UNITS) -> Array:
@@ -96,10 +97,11 @@ def _copy(source: Array, first_row: int, rows: int, start: int, target: Array, c
 
 @kernel
 def _forward(
-    features: Array,
-    sizes: tuple[int, int, int],
     own: Array,
     shared: Array,
+    outputs: int,
+    own_w1: Array,
+    shared_w1: Array,
     b1: Array,
     w2: Array,
     b2: Array,
@@ -107,22 +109,22 @@ def _forward(
     b3: Array,
 ) -> Array:
     """Units are worked out 8 at a time, and used while they are still in the first-level cache."""
-    (helpers, _, lanes), (own_inputs, all_inputs, outputs) = features.shape, sizes
+    helpers, own_inputs, lanes = own.shape
     out, width = np.empty((helpers, outputs, lanes), np.float32), min(_LANES, lanes)
-    inputs, common = _scratch(own.shape[1] + shared.shape[1], width), _scratch(len(b1), width)
+    inputs, common = _scratch(own_w1.shape[1] + shared_w1.shape[1], width), _scratch(len(b1), width)
     first, second = _scratch(len(b1), width), _scratch(_UNITS, width)
     for start in range(0, lanes, width):
         columns = min(width, lanes - start)
-        _copy(features[0], own_inputs, all_inputs - own_inputs, start, inputs, columns)
+        _copy(shared, 0, len(shared), start, inputs, columns)
         for unit in range(len(b1)):
             common[unit] = b1[unit]
         for unit in range(0, len(b1), _UNITS):
-            _add_product(shared[unit:], inputs, common[unit:], columns)
+            _add_product(shared_w1[unit:], inputs, common[unit:], columns)
         for helper in range(helpers):
-            _copy(features[helper], 0, own_inputs, start, inputs, columns)
+            _copy(own[helper], 0, own_inputs, start, inputs, columns)
             for unit in range(0, len(b1), _UNITS):
                 _copy(common, unit, _UNITS, 0, first[unit:], columns)
-                _add_product(own[unit:], inputs, first[unit:], columns)
+                _add_product(own_w1[unit:], inputs, first[unit:], columns)
                 flat = first[unit : unit + _UNITS].ravel()
                 for i in range(len(flat)):
                     flat[i] = max(flat[i], _ZERO)

@@ -11,7 +11,7 @@ from netsim.network.public import PublicView
 from netsim.policies.base import Actor
 from netsim.policies.views import BidView, JamView
 from netsim_agents.actors.actions import relative_jam_dbm
-from netsim_agents.actors.features import BID_FEATURES, JAM_FEATURES, Span, bid_features, jam_spans
+from netsim_agents.actors.features import BID_FEATURES, JAM_FEATURES, Span, bid_features, jam_spans, joined
 from netsim_agents.actors.revising import REVISE_FEATURES, revision
 from netsim_agents.actors.spans import spans_of
 
@@ -73,7 +73,7 @@ def _bidding(public: PublicView, view: BidView) -> Array:
     network = public.network
     rows = np.zeros((network.helpers, len(public.once_a_layout(_names)), public.lanes), np.float32)
     if network.holds_election and network.flow:
-        rows[:, _FIRST_BID_ROW:_FIRST_JAM_ROW] = bid_features(view)
+        rows[:, _FIRST_BID_ROW:_FIRST_JAM_ROW] = joined(*bid_features(view))
     return rows
 
 

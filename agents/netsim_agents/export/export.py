@@ -19,8 +19,9 @@ from netsim.registry.scenarios import ScenarioLike, load, with_parts
 from netsim.running.job import Extent, drive
 from netsim.running.run import run
 from netsim.scenario import Scenario
-from netsim_agents.actors.mind import Net, mind_of
-from netsim_agents.actors.perceptron import Layers, Perceptron
+from netsim_agents.actors.features import joined
+from netsim_agents.actors.mind import Net, mind_of, perceptrons
+from netsim_agents.actors.perceptron import Layers
 from netsim_agents.actors.policy import MindActor
 from netsim_agents.checkpoint import PolicyCard, policy_folder, read_actors
 from netsim_agents.export.onnx_file import network_names, read_onnx, to_int8, to_onnx
@@ -94,16 +95,16 @@ def _sample_inputs(
     scenario: Scenario, by_role: dict[str, list[Layers]], card: PolicyCard, seed: int
 ) -> dict[str, Array]:
     """What each network is fed in slots that the measuring runs do not use."""
-    names = network_names(card)
+    names, nets = network_names(card), perceptrons(by_role)
     seen: dict[str, list[Array]] = defaultdict(list)
 
     def recording(role: str) -> Net:
-        net = Perceptron(by_role[role])
+        net = nets[role]
 
-        def call(features: Array) -> Array:
-            for name, own in zip(cycle(names[role]), features):
-                seen[name].append(own.T[:, : len(by_role[role][0][0][0])])
-            return net(features)
+        def call(own: Array, shared: Array | None = None) -> Array:
+            for name, rows in zip(cycle(names[role]), joined(own, shared)):
+                seen[name].append(rows.T[:, : len(by_role[role][0][0][0])])
+            return net(own, shared)
 
         return call
 

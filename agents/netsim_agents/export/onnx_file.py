@@ -14,6 +14,7 @@ import numpy as np
 
 from netsim.arrays import Array
 from netsim.errors import InputError
+from netsim_agents.actors.features import joined
 from netsim_agents.actors.mind import Mind, mind_of
 from netsim_agents.actors.perceptron import Layers
 from netsim_agents.checkpoint import PolicyCard, parse_card
@@ -108,8 +109,8 @@ class OnnxNet:
     model: OnnxModel
     names: Sequence[str]
 
-    def __call__(self, features: Array) -> Array:
-        return np.stack([self.model.run(name, own.T).T for name, own in zip(cycle(self.names), features)])
+    def __call__(self, own: Array, shared: Array | None = None) -> Array:
+        return np.stack([self.model.run(name, rows.T).T for name, rows in zip(cycle(self.names), joined(own, shared))])
 
 
 def read_onnx(path: Path) -> tuple[PolicyCard, Mind]:

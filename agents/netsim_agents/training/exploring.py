@@ -6,7 +6,7 @@ import numpy as np
 
 from netsim.arrays import Array
 from netsim.policies.views import BidView, JamView
-from netsim_agents.actors.features import Span
+from netsim_agents.actors.features import Span, joined
 from netsim_agents.actors.mind import Mind
 from netsim_agents.actors.revising import Revision
 from netsim_agents.presets import Preset
@@ -33,8 +33,8 @@ class Explorer(Mind):
     common_noise: float = 0.0
     seen: Seen = field(default_factory=Seen)
 
-    def bid_actions(self, view: BidView, features: Array) -> Array:
-        actions, preset = super().bid_actions(view, features), self.preset
+    def bid_actions(self, view: BidView, own: Array, shared: Array) -> Array:
+        actions, preset = super().bid_actions(view, own, shared), self.preset
         if self.jam_net is None:
             noise = np.stack([preset.bid_noise * _noise(view, "bid"), preset.jam_noise * _noise(view, "jam")], axis=1)
             actions = (actions + noise).clip(-1, 1)
@@ -42,7 +42,7 @@ class Explorer(Mind):
             # Now and then any relay wins, so that poor ones learn to bid low too.
             anyone = view.public.random("explore").uniform() < _RANDOM_FORWARDER_SHARE
             actions = actions * ~anyone + preset.bid_noise * _noise(view, "bid")[:, None]
-        self.seen.bid_features, self.seen.bid_actions = features, actions
+        self.seen.bid_features, self.seen.bid_actions = joined(own, shared), actions
         return actions
 
     def jam_actions(self, view: JamView, span: Span) -> Array:

@@ -104,7 +104,9 @@ class PlainReading:
     def energy(self, power: Array) -> Array:
         if self.along_signal is None:
             return np.asarray((1 + power) * self.elsewhere)
-        power = np.broadcast_to(power if self.share is None else power * self.share, self.elsewhere.shape)
+        power = power if self.share is None else power * self.share
+        if power.shape != self.elsewhere.shape:
+            power = np.full(self.elsewhere.shape, power)
         return _with_envelope(power.ravel(), self.along_signal.ravel(), self.elsewhere.ravel()).reshape(power.shape)
 
 

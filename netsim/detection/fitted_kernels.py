@@ -64,28 +64,30 @@ def _surface(coefficients: Array, term: int, rest: float, skew: float) -> float:
 
 
 @inlined
-def _add_warden(sums: Array, own: Array, width: int) -> None:
-    """Both are the four moments."""
-    top, first, second, third = sums[0], sums[1], sums[2], sums[3]
-    own_top, own_first, own_second, own_third = own[0], own[1], own[2], own[3]
+def _pooled(out: Array, first: Array, second: Array, width: int) -> Array:
+    """The four moments of two sets of wardens together."""
+    top, total, squares, cubes = out[0], out[1], out[2], out[3]
+    a0, a1, a2, a3 = first[0], first[1], first[2], first[3]
+    b0, b1, b2, b3 = second[0], second[1], second[2], second[3]
     for i in range(width):
-        lesser = min(top[i], own_top[i])
-        top[i] = max(top[i], own_top[i])
-        first[i] += own_first[i] + lesser
-        second[i] += own_second[i] + lesser * lesser
-        third[i] += own_third[i] + lesser * lesser * lesser
+        lesser = min(a0[i], b0[i])
+        top[i] = max(a0[i], b0[i])
+        total[i] = a1[i] + (b1[i] + lesser)
+        squares[i] = a2[i] + (b2[i] + lesser * lesser)
+        cubes[i] = a3[i] + (b3[i] + lesser * lesser * lesser)
+    return out
 
 
 @inlined
-def _sum_gains(total: Array, squares: Array, gains: Array, group: Array, start: int, width: int) -> None:
-    total.fill(0.0)
-    squares.fill(0.0)
-    for warden in group:
-        for sender in range(len(gains) if warden >= 0 else 0):
-            gain = gains[sender, warden, start:]
+def _sum_gains(total: Array, squares: Array, gains: Array, members: Array, start: int, width: int) -> None:
+    for term in range(len(members) * len(gains)):
+        gain = gains[term % len(gains), members[term // len(gains)], start:]
+        if term == 0:
             for i in range(width):
-                total[i] += gain[i]
-                squares[i] += gain[i] * gain[i]
+                total[i], squares[i] = gain[i], gain[i] * gain[i]
+        else:
+            for i in range(width):
+                total[i], squares[i] = total[i] + gain[i], squares[i] + gain[i] * gain[i]
 
 
 @kernel
@@ -105,11 +107,11 @@ def group_limits(
     hops, senders, wardens, lanes = gains.shape
     limit, binding = np.full((hops, lanes), np.inf), np.zeros((hops, lanes), np.int64)
     alone, summed = np.empty((hops, wardens, lanes)), coefficients.sum(axis=2).reshape(_REST_TERMS, _SKEW_TERMS, 1)
-    moments, sums, work = np.empty((wardens, 4, BLOCK)), np.empty((4, BLOCK)), np.empty((7, BLOCK))
+    moments, spare, work = np.empty((wardens, 4, BLOCK)), np.empty((2, 4, BLOCK)), np.empty((7, BLOCK))
     total, squares = np.empty(BLOCK), np.empty(BLOCK)
     sigma, rest, skew = work[0], work[1], work[2]
     constant, linear, square = work[3], work[4], work[5]
-    top, first, second, third = sums[0], sums[1], sums[2], sums[3]
+    sizes = (groups >= 0).sum(axis=1)
     for start in range(0, lanes, BLOCK):
         width = min(BLOCK, lanes - start)
         moments.fill(0.0)
@@ -118,14 +120,12 @@ def group_limits(
             for jammer in range(len(jamming)):
                 _add_jammer(own[0], own[1], own[2], own[3], jamming[jammer, warden, start : start + width])
         for group in range(len(groups)):
-            sums.fill(0.0)
-            size = 0.0
-            for warden in groups[group]:
-                if warden >= 0:
-                    size += 1
-                    _add_warden(sums, moments[warden], width)
+            size, sums = sizes[group], moments[groups[group, 0]]
+            for place in range(1, size):  # A loop that wrote where it reads would not run as vectors.
+                sums = _pooled(spare[place % 2], sums, moments[groups[group, place]], width)
+            top, first, second, third = sums[0], sums[1], sums[2], sums[3]
             for i in range(width):
-                sigma[i], rest[i], skew[i] = _shape(top[i], first[i], second[i], third[i], size, law)
+                sigma[i], rest[i], skew[i] = _shape(top[i], first[i], second[i], third[i], float(size), law)
             one_term = size * senders == 1  # The concentration is then 1, and the three surfaces add up to one.
             surfaces = summed if one_term else coefficients
             for term in range(surfaces.shape[2]):
@@ -140,7 +140,7 @@ def group_limits(
                     for i in range(width):
                         power[i] = constant[i] / gain[i]
                 else:
-                    _sum_gains(total, squares, gains[hop], groups[group], start, width)
+                    _sum_gains(total, squares, gains[hop], groups[group, :size], start, width)
                     for i in range(width):
                         inverse = 1 / total[i]
                         concentration = squares[i] * inverse * inverse

@@ -24,7 +24,11 @@ class RandomSelection(Actor):
         jammer = (
             public.once_a_slot(_draw_roles)[1] if network.elects_one_relay else public.once_a_slot(_draw_jammer, view)
         )
-        return look_up(np.array([-np.inf, network.scenario.jammer_cap_dbm]), jammer == view.number)
+        return look_up(public.once_a_layout(_idle_and_cap_dbm), jammer == view.number)
+
+
+def _idle_and_cap_dbm(public: PublicView) -> Array:
+    return np.array([-np.inf, public.network.scenario.jammer_cap_dbm])
 
 
 def _draw_roles(public: PublicView) -> tuple[Array, Array]:

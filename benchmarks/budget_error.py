@@ -42,7 +42,7 @@ def extremes(model, wardens, senders, epsilon, rng):
 
 if __name__ == "__main__":
     rng = np.random.default_rng(0)
-    fitted, saddlepoint, steady = (0.01, 0.1, 0.25, 0.5), (1e-5, 0.005, 0.1, 0.3), Redraw()
+    fitted, saddlepoint, steady = (0.01, 0.1, 0.25, 0.5), (1e-5, 0.005, 0.07, 0.3), Redraw()
     families = {
         "Rayleigh": ([Rayleigh()], steady, fitted),
         "Rician, 0 to 30 dB": ([Rician(k) for k in (0, 3, 10, 30)], steady, fitted),
@@ -60,7 +60,7 @@ if __name__ == "__main__":
     }
     timing.header("Channel", "Wardens in the group", "Flows", "Furthest below (dB)", "Nearest (dB)")
     for name, (fadings, redraw, epsilons) in list(families.items())[int(sys.argv[1]) if sys.argv[1:] else 0 :]:
-        for wardens, senders in ((2, 1), (4, 1), (2, 2), (4, 32)):
+        for wardens, senders in ((2, 1), (4, 1), (12, 1), (2, 2), (4, 32)):
             models = (
                 EnergyModel(Radiometer(samples), fading, redraw) for fading, samples in product(fadings, (10, 100_000))
             )

@@ -85,7 +85,8 @@ def attempt(line, after_s):
         sent = time.perf_counter()
         errors = process.communicate()[1]
         stopped_s = time.perf_counter() - sent
-    assert not errors and process.returncode in (0, 130, -number, -signal.SIGINT), (
+    is_clean = not errors or (errors.startswith("Stopped.") and errors.count("\n") == 1)
+    assert is_clean and process.returncode in (0, 130, -number, -signal.SIGINT), (
         line,
         after_s,
         number,

@@ -138,8 +138,9 @@ class SaddlepointBudget(Budget):
     def _margin_db(self, senders: int) -> float:
         """Just above the worst overshoot that `benchmarks/budget_error.py` can find."""
         fading, redraw = self.model.fading, self.model.redraw
-        redrawn_db = 0.18 + 0.1 * (redraw.range_db > 20) + 0.2 * (fading.cumulants[0] < 0.999)
-        return 0.22 + redrawn_db * bool(redraw) + (0.26 + 0.07 * math.log2(senders)) * (not fading.log_concave)
+        doublings = math.log2(max(self.groups.shape[1], 2) * senders / 2)  # Of the signal's terms, from a pair's two.
+        redrawn_db = 0.18 + 0.1 * (redraw.range_db > 20) + 0.2 * (fading.cumulants[0] < 0.999) + 0.06 * doublings
+        return 0.22 + redrawn_db * bool(redraw) + (0.26 + 0.07 * doublings) * (not fading.log_concave)
 
     def limits(self, jamming: Array, gains: Array) -> Limits:
         power_mw, _ = self._solve(jamming, gains, np.ones(gains.shape[2:], bool), self.groups, self.epsilon)
@@ -159,9 +160,8 @@ class SaddlepointBudget(Budget):
 
     @cached_property
     def _redraw(self) -> tuple[Array, Array, int]:
-        factors, weights = self.model.redraw.quadrature(
-            0.6 / min(self.model.fading.cumulants[0], 1) ** 0.5, self.epsilon / 100
-        )
+        nodes_a_neper = 0.6 * self.model.sharpness(self.groups.shape[1])
+        factors, weights = self.model.redraw.quadrature(nodes_a_neper, self.epsilon / 100)
         return factors.astype(np.float32), weights.astype(np.float32), self.model.redraw.steady_rows
 
 

@@ -90,10 +90,14 @@ class EnergyModel:
             total[jams] += self._log_laplace_redrawn(z[jams], at_wardens[:, jams])
         return total
 
+    def sharpness(self, wardens: int) -> float:
+        """How finely a redraw must be integrated. Fading smooths over it, but less if it is mild, or summed over many."""
+        return float((max(wardens / 2, 1) / min(self.fading.cumulants[0], 1)) ** 0.5)
+
     def _log_laplace_redrawn(self, z: Array, powers: Array) -> Array:
         variance, redraw = self.fading.cumulants[0], self.redraw
-        if variance:  # The milder the fading, the less it smooths over the draw.
-            factors, weights = redraw.quadrature(1.8 / min(variance, 1) ** 0.5, 1e-8)
+        if variance:
+            factors, weights = redraw.quadrature(1.8 * self.sharpness(len(powers)), 1e-8)
             return _log_mean([self.fading.log_laplace(z, factor * powers) for factor in factors], weights)
         # The mean of exp(-factor x) is exact over each piece on which the factor's density is taken as even.
         edges = (

@@ -5,10 +5,12 @@ from hypothesis import strategies as st
 from oracles import fft_budget_dbm, powers_at_wardens, random_lanes, records_of
 
 import netsim
+from netsim.channel.fading import Rayleigh
 from netsim.channel.radiometer import Radiometer
+from netsim.channel.redraw import Redraw
 from netsim.detection.budget import ExactBudget, FittedBudget, choose_budget
-from netsim.detection.energy_sum import EnergyModel
-from netsim.detection.exact import detection_error
+from netsim.detection.energy_sum import EnergyModel, GroupSum
+from netsim.detection.exact import detection_error, highest_power
 from netsim.detection.groups import list_groups
 from netsim.numerics.units import from_db, to_db
 
@@ -128,3 +130,22 @@ def test_gaussian_signals_may_use_the_fast_budget(seed, jammers, epsilon, times,
     )
     below_db = to_db(ExactBudget(*problem).limits(*lanes).power_mw / fast.limits(*lanes).power_mw)
     assert isinstance(fast, FittedBudget) and -0.005 <= below_db.min() <= below_db.max() <= 1.1
+
+
+def over_exact(redraw, epsilon, jamming, gains):
+    model, wardens = EnergyModel(Radiometer(10_000), Rayleigh(), redraw), jamming.shape[1]
+    budget = choose_budget(model, np.tile(np.arange(wardens, dtype=np.int32), (wardens, 1)), epsilon)
+    exact = highest_power(GroupSum(model, jamming, gains, gains[0] > 0), epsilon)
+    return budget.limits(jamming, gains[None]).power_mw[0] / exact
+
+
+def test_a_large_group_averages_the_fading_away_and_the_budget_still_holds_under_a_redraw():
+    loud, second = (each.ravel() for each in np.meshgrid(np.logspace(-2, 5, 22), np.logspace(-5, 0, 6)))
+    jamming = np.stack([loud, loud * second])[:, None].repeat(12, axis=1)
+    assert (over_exact(Redraw(40), 0.05, jamming, np.ones((1, 12, len(loud)))) <= 1).all()
+
+
+def test_so_it_does_for_two_flows_and_three_evenly_jammed_wardens_of_four():
+    jamming = 10 ** np.array([[2.04, 2.03, 1.99, -5.64]])
+    gains = 10 ** np.array([[0.58, -0.19, 0.53, 0.38], [-0.05, 0.56, 0.5, 0.39]])
+    assert 0.9 < over_exact(Redraw(uniform=True), 0.07, jamming[..., None], gains[..., None])[0] <= 1

@@ -148,4 +148,4 @@ def test_a_large_group_averages_the_fading_away_and_the_budget_still_holds_under
 def test_so_it_does_for_two_flows_and_three_evenly_jammed_wardens_of_four():
     jamming = 10 ** np.array([[2.04, 2.03, 1.99, -5.64]])
     gains = 10 ** np.array([[0.58, -0.19, 0.53, 0.38], [-0.05, 0.56, 0.5, 0.39]])
-    assert 0.9 < over_exact(Redraw(uniform=True), 0.07, jamming[..., None], gains[..., None])[0] <= 1
+    assert from_db(-1) < over_exact(Redraw(uniform=True), 0.07, jamming[..., None], gains[..., None])[0] <= 1

@@ -102,10 +102,11 @@ def check_slot(view, shown):
 
 
 @pytest.mark.xdist_group("pages")
-@pytest.mark.parametrize("runner", [chromium_runner, firefox_runner])
-def test_the_page_equals_the_trace_for_every_warden_routing_and_traitor(pages, runner):
+@pytest.mark.parametrize("name", ["chromium", "firefox"])
+def test_the_page_equals_the_trace_for_every_warden_routing_and_traitor(pages, name, request):
     looks = set()
-    with runner() as run:
+    # One process can start Playwright only once at a time, so Chromium is the one that the other tests use.
+    with chromium_runner(request.getfixturevalue("browser")) if name == "chromium" else firefox_runner() as run:
         for path, views in pages.items():
             read = run(path, READ_EVERY_SLOT)
             assert not read["errors"]

@@ -34,8 +34,13 @@ class Perceptron:
         ]
 
     def __call__(self, own: Array, shared: Array | None = None) -> Array:
-        """From (helpers, own, lanes) and (rest, lanes) to (helpers, outputs, lanes), before squashing."""
-        shared = own[0, :0] if shared is None else shared[: self._inputs - self._own]
+        """From (helpers, own, lanes) and (rest, lanes) to (helpers, outputs, lanes), before squashing.
+
+        With no `shared`, each helper's rows go on with them.
+        """
+        if shared is None:
+            own, shared = np.ascontiguousarray(own[:, : self._own]), np.ascontiguousarray(own[0, self._own :])
+        shared = shared[: self._inputs - self._own]
         if own.shape[1] != self._own or len(shared) != self._inputs - self._own:  # The loops check no bounds.
             raise ValueError(f"expected {self._own} own features of {self._inputs}, not {own.shape} and {shared.shape}")
         if len(self._arrays) == 1:

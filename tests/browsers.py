@@ -18,16 +18,16 @@ def chromium():
 
 
 @contextmanager
-def chromium_runner():
+def chromium_runner(browser):
     """Yields a function that opens a file, runs the body of an async function in it, and returns its value."""
-    with chromium() as browser:
-        page = browser.new_page(offline=True)
+    page = browser.new_page(offline=True)
 
-        def run(path, script):
-            page.goto(path.as_uri())
-            return page.evaluate(f"async () => {{ {WAIT_FOR_THE_MAP} {script} }}")
+    def run(path, script):
+        page.goto(path.as_uri())
+        return page.evaluate(f"async () => {{ {WAIT_FOR_THE_MAP} {script} }}")
 
-        yield run
+    yield run
+    page.close()
 
 
 @contextmanager

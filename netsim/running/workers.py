@@ -1,6 +1,7 @@
 """Runs tasks in this process, on its threads, on worker processes, or on a Dask cluster."""
 
 import atexit
+import multiprocessing
 import os
 import signal
 import sys
@@ -60,6 +61,8 @@ class Workers:
     def for_work(self, is_ours: bool, may_leave: bool = True, is_long: bool = False) -> "Workers":
         """Work that is known to be long, or to gain nothing from threads, starts on processes."""
         unset = self.jobs is None and self.dask is None
+        if unset and multiprocessing.current_process().daemon:  # As in a user's own pool, it may start no process.
+            may_leave = False
         jobs = cores() if unset and is_long and is_ours and may_leave else self.jobs
         return replace(self, jobs=jobs, is_ours=is_ours, may_leave=may_leave)
 

@@ -1,5 +1,6 @@
 """Threads and reading ahead are only for speed: each must give what the plain engine gives."""
 
+import multiprocessing
 import threading
 import time
 
@@ -102,6 +103,13 @@ def test_long_work_of_ours_moves_from_threads_to_processes(three_cores, sent_awa
     tasks = [lambda away, number=number: lambda: (time.sleep(0.02), number)[1] for number in range(8)]
     assert sorted(workers.Workers().for_work(is_ours).values(tasks)) == [(number, number) for number in range(8)]
     assert bool(sent_away) == moves and 0 not in sent_away
+
+
+def test_work_in_a_users_own_pool_starts_no_process(three_cores, monkeypatch):
+    assert not workers.Workers().for_work(True, is_long=True).starts_here
+    monkeypatch.setitem(multiprocessing.current_process()._config, "daemon", True)
+    inside = workers.Workers().for_work(True, is_long=True)
+    assert inside.starts_here and not inside.may_leave
 
 
 def test_a_probe_stops_once_its_thread_is_cancelled(quick_probes):

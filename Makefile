@@ -23,12 +23,15 @@ pytest: .venv/installed-dev
 reference: .venv/installed-dev
 	$(BIN)/python docs/make_reference.py
 
-.venv/installed: pyproject.toml
+.venv/torch:
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install -q $(foreach word,$(TORCH),'$(word)')
+	touch $@
+
+.venv/installed: .venv/torch pyproject.toml
 	$(BIN)/pip install -q -e .
 	touch $@
 
-.venv/installed-dev: .venv/installed
+.venv/installed-dev: .venv/torch pyproject.toml
 	$(BIN)/pip install -q -e ".[dev]"
-	touch $@
+	touch $@ .venv/installed

@@ -19,7 +19,7 @@ def shrunk(arguments):
         arguments = shlex.split(re.sub(r"--(seconds|updates) \d+", "", shlex.join(arguments)))
         return [*arguments, "--updates", "3"]
     if arguments[0] == "reproduce":  # The field's results are run in full by a test of their own.
-        return [*arguments, "--help"] if "--field" in arguments else [*arguments, "--quick", "--figure", "5"]
+        return [*arguments, "--help"] if "--field" in arguments else [*arguments, "--quick", "--figure", "6"]
     if "--replications" in arguments or "--trace" in arguments:
         return arguments
     return [*arguments, *SHRUNK.get(arguments[0], [])]

@@ -78,7 +78,7 @@ def own_policy(rows, text):
 
 
 def own_warden(rows, text):
-    assert text.startswith("covert against") and "Quietest" in text and rows[-1][1] > 0
+    assert text.startswith("covert against") and "Quietest" in text and rows[-1][1] > 0.1
 
 
 def patrolling_warden(rows, text):
@@ -118,7 +118,9 @@ def warden_distance(rows, text):
 
 
 @pytest.mark.parametrize("script", sorted(EXAMPLES.glob("*.py")), ids=lambda script: script.name)
-def test_example(script, tmp_path, monkeypatch, capsys, quick_probes):
+def test_example(script, tmp_path, monkeypatch, capsys, request):
+    if script.stem != "own_warden":  # It checks a rate, which a rough probe's cautious back-off would lose.
+        request.getfixturevalue("quick_probes")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "argv", [str(script), *(["2048"] if script.stem == "own_algorithm" else [])])
     runpy.run_path(str(script), run_name="__main__")

@@ -82,9 +82,10 @@ class Nodes:
         found: dict[int, Value] = {}
         for key, kind in kinds.items():
             found |= {node: entries[key] for node, own in enumerate(self.kinds) if own == kind}
-        for key in (key for key in entries if key.lower() in KINDS and key.lower() not in plural):
-            if key.lower() not in map(str.lower, self.names):
-                raise InputError(f"{table}: there is no node {key!r}. For all of that kind, write {key.lower()}s.")
+        for key in entries:
+            word = key.lower()
+            if word in KINDS and word not in plural and word not in map(str.lower, self.names):
+                raise InputError(f"{table}: there is no node {key!r}. For all of that kind, write {word}s.")
         return found | {self.number_of(key, table): entry for key, entry in entries.items() if key not in kinds}
 
 

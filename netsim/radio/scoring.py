@@ -106,12 +106,9 @@ class _Heard:
 
     def __init__(self, network: Network, noise_power: float | Mapping[str, float] | None) -> None:
         self._network, self._names = network, network.names[network.first_warden :]
-        powers = (
-            noise_power.values()
-            if isinstance(noise_power, Mapping)
-            else ([noise_power] if noise_power is not None else [])
-        )
-        if not all(isinstance(power, Real) and 0 < float(power) < math.inf for power in powers):
+        powers = noise_power.values() if isinstance(noise_power, Mapping) else [noise_power]
+        are_usable = all(isinstance(power, Real) and 0 < float(power) < math.inf for power in powers)
+        if noise_power is not None and not are_usable:
             raise InputError(
                 f"noise_power = {noise_power!r}: give a linear power above 0, in the units of the file's |x|^2."
             )

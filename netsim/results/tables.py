@@ -90,9 +90,9 @@ def _message_counts(result: Result) -> list[Text]:
     if (counts := result.messages) is None:
         return []
     fates = f"{counts.delivered:,} delivered, {counts.dropped:,} dropped, {counts.queued:,} still queued"
-    overloaded = (
-        ", overloaded" + (" in some replications" if (counts.load or 2) <= 1 else "") if counts.overloaded else ""
-    )
+    overloaded = ""
+    if counts.overloaded:
+        overloaded = ", overloaded in some replications" if (counts.load or 2) <= 1 else ", overloaded"
     return [Text(f"Of {counts.offered:,} messages, {fates}. Load {number(counts.load, 2)}{overloaded}.")]
 
 

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from netsim.engine.setup import Setup
 from netsim.network.network import Network
-from netsim.scenario import Scenario
 
 
 def notes_on(setup: Setup, replications: int) -> Iterator[str]:
@@ -40,7 +39,7 @@ def _on_names(network: Network) -> Iterator[str]:
 
 def _on_keys(network: Network) -> Iterator[str]:
     """Keys that were changed, and that act only together with another."""
-    scenario, usual, insiders = network.scenario, Scenario(), network.scenario.insiders
+    scenario, insiders = network.scenario, network.scenario.insiders
     for table, keys, needs, has_it in (
         ("trust", ("threshold", "recovery_slots"), "trust.enabled = true", scenario.trust.enabled),
         ("channel", ("impulse_power_db",), "channel.impulse_share", scenario.channel.impulse_share),
@@ -48,6 +47,7 @@ def _on_keys(network: Network) -> Iterator[str]:
         ("radio", ("self_interference_db",), "jamming.full_duplex or a process", network.self_gain is not None),
         ("insiders", ("chance", "until_slot"), "a traitor", insiders.drop or insiders.lie or insiders.silent),
     ):
+        section = getattr(scenario, table)
         for key in () if has_it else keys:
-            if getattr(getattr(scenario, table), key) != getattr(getattr(usual, table), key):
+            if getattr(section, key) != section.known_keys()[key].default:
                 yield f"{table}.{key} has no effect without {needs}."

@@ -107,9 +107,8 @@ def to_toml(scenario: Scenario, template: bool = False) -> str:
     for name, entries in {"motion": data["motion"], "processes": data["processes"], **parts}.items():
         lines += ["", *([f"# {Scenario.model_fields[name].description}"] if template else [])]
         lines += [f"# [{name}]"] if entries is None else [f"[{name}]", *map(_format_pair, entries, entries.values())]
-    lines += (
-        ["", f"# {Scenario.model_fields['flows'].description}", "# [[flows]]"] if template and not data["flows"] else []
-    )
+    if template and not data["flows"]:
+        lines += ["", f"# {Scenario.model_fields['flows'].description}", "# [[flows]]"]
     for flow in data["flows"]:
         lines += ["", "[[flows]]", *map(_format_pair, flow, flow.values())]
     return "\n".join(lines) + "\n"

@@ -33,7 +33,7 @@ def overlaps(trace: Trace) -> list[Overlap]:
             break
         slots = trace.read("slots", number)
         rows = trace.read("hops", number)
-        read = read + part.count
+        read += part.count
         keys, hop = keys_of(rows), rows["hop"].to_numpy()
         first = np.unique(np.stack([keys, hop]), axis=1, return_index=True)[1] if trace.manifest.flows else slice(None)
         order = np.argsort(keys_of(slots))

@@ -12,7 +12,8 @@ def explanation(facts: Facts) -> str:
         busy = sorted((flow for flow in facts.flows if flow["active"]), key=lambda flow: flow["delivered"])
         fates = ((flow["flow"], _fate(facts, flow)) for flow in busy[:MOST_LISTED])
         sentences = [f"Flow {number}: {fate[0].lower()}{fate[1:]}" for number, fate in fates] or ["Idle."]
-        sentences += [f"{len(busy) - MOST_LISTED} more flows were active."] if len(busy) > MOST_LISTED else []
+        if len(busy) > MOST_LISTED:
+            sentences.append(f"{len(busy) - MOST_LISTED} more flows were active.")
     if dropped := len(facts.where("messages", event="dropped")):
         sentences.append(f"The queue was full, and dropped {dropped:,} message{'s' * (dropped > 1)}.")
     if slot["exposed"]:
@@ -83,11 +84,9 @@ def _wardens(facts: Facts) -> list[str]:
         queued = "messages" in facts.manifest.tables or facts.manifest.scenario["source"].get("traffic")
         whole = "a window that was busy, or idle, throughout" if queued else "the message"
         return [f"The wardens decide only at the end of {whole}."]
-    return (
-        ["The wardens missed it." if slot["active"] else "The wardens raised no alarm."]
-        if "warden" in facts.manifest.nodes.values()
-        else []
-    )
+    if "warden" not in facts.manifest.nodes.values():
+        return []
+    return ["The wardens missed it." if slot["active"] else "The wardens raised no alarm."]
 
 
 def _why_seen(alarm: Decision, warden: str) -> str:
